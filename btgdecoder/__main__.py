@@ -1,0 +1,5 @@
+import sys
+
+from btgdecoder.cli import main
+
+sys.exit(main())

@@ -1,0 +1,95 @@
+"""The `btg` command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`.
+
+These modules parse, call and print. They import the rest of the package inside `run`, so that
+`--help` is instant and each command loads only what it needs.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from btgdecoder.errors import BtgError, InputError
+from btgdecoder.progress import log
+
+COMMANDS = {
+    "decode": "translate text",
+    "train": "turn parallel text into tuned systems",
+    "compare": "score systems by BLEU and test their differences",
+    "explain": "show why a sentence was translated as it was",
+    "tune": "tune a system's weights by MERT",
+    "tokenize": "tokenise raw text",
+    "clean": "drop empty, over-long and lopsided sentence pairs",
+    "align": "align the words of parallel text",
+    "extract": "extract and score a phrase table",
+    "lm": "estimate a language model",
+    "train-reordering": "train a reordering classifier",
+    "random-search": "choose the paper network's hyper-parameters",
+    "vectors": "explore a neural model's phrase vectors",
+    "import": "write a config for a Moses system",
+    "cache": "list or clear the compiled models",
+}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run `btg` and return its exit status."""
+    handler = logging.StreamHandler(sys.stderr)
+    level = log.level
+    log.addHandler(handler)
+    try:
+        args = _parse(list(sys.argv[1:] if arguments is None else arguments))
+        log.setLevel(logging.WARNING if args.quiet else logging.INFO)
+        args.run(args)
+        sys.stdout.flush()
+    except BtgError as error:
+        return _fail(str(error), error.status)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        return _fail(f"{error.filename or 'output'}: {error.strerror or error}", 1)
+    except MemoryError:
+        return _fail("out of memory; use less data, a narrower search or fewer threads", 1)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return 0
+
+
+def decode_main() -> int:
+    """Run `decode.py`, which is `btg decode`."""
+    return main(["decode", *sys.argv[1:]])
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = _Parser(prog="btg", description="Phrase-based translation with BTG reordering.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        # An abbreviation that works today would break when a later flag shares its prefix.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if arguments[:1] == [name]:
+            module_name = "import_moses" if name == "import" else name.replace("-", "_")
+            module = importlib.import_module(f"{__name__}.{module_name}")
+            module.add_arguments(command)
+            command.add_argument("--quiet", action="store_true", help="no progress or messages")
+            command.set_defaults(run=module.run)
+    return parser.parse_args(arguments)
+
+
+def _fail(message: str, status: int) -> int:
+    print("btg: " + " ".join(message.splitlines()), file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""BLEU, significance and reports. Imports the decoder and below."""

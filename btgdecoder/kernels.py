@@ -1,0 +1,173 @@
+"""How this package compiles its loops.
+
+`kernel` is an ordinary cached Numba function. `inner` may not allocate, and in return counts no
+references, which would otherwise cost an atomic operation per array per call. Both release the GIL.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import cgutils, event, imputils, types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    overload,
+    register_model,
+)
+
+from btgdecoder.progress import log
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value")
+
+# Lets sums vectorise and fuse. Full `fastmath` would also assume that nothing is infinite.
+_VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^from btgdecoder([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that may allocate arrays."""
+    return _compile(function, _nrt=True)
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that allocates nothing and returns no array to Python."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """`inner`, for a small function on a hot path."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def vectorized(function: Function) -> Function:
+    """`inner`, for floating-point loops that the compiler may reorder to use SIMD."""
+    return _compile(function, _nrt=False, fastmath=_VECTOR_MATH)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    if numba.config.DISABLE_JIT:
+        return function
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # No folder is writable: compile in every process.
+        return cast(Function, compiled)
+    # Numba watches only the function's own file, and would keep a stale copy of its callees.
+    compiled._cache._cache_file._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+    return cast(Function, compiled)
+
+
+@functools.cache
+def _source_stamp(path: Path) -> str:
+    """A hash of a source file and of all that it imports from this package, however indirectly."""
+    files, pending = {path}, [path]
+    while pending:
+        imported = _imports(pending.pop()) - files
+        files |= imported
+        pending += imported
+    return hashlib.sha256("".join(sorted(map(_source, files))).encode()).hexdigest()
+
+
+@functools.cache
+def _source(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+@functools.cache
+def _imports(path: Path) -> set[Path]:
+    """The files that `path` imports at its top level and that define kernels or their constants."""
+    found = set()
+    for module, names in _IMPORT.findall(_source(path)):
+        base = _PACKAGE.joinpath(*module.split(".")[1:])
+        found.add(base.with_suffix(".py"))
+        found.update(base / f"{name}.py" for name in re.findall(r"\w+", names))
+    return {file for file in found if file.is_file() and "import numpy" in _source(file)} | {
+        Path(__file__)
+    }
+
+
+class _AnnounceCompiling(event.Listener):
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("btgdecoder"):
+            self.announced = True
+            log.info("Compiling to machine code: up to a minute, on first use only.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _AnnounceCompiling())
+
+
+def by_reference(fields: Value) -> Value:
+    """In a kernel, turn a named tuple into a pointer with the same attributes.
+
+    Numba passes a tuple by copying every array header in it; a pointer costs one register. It is
+    valid until the kernel that made it returns.
+    """
+    return fields
+
+
+class _Reference(types.Type):
+    def __init__(self, fields: types.BaseNamedTuple) -> None:
+        self.fields = fields
+        # The name ends up in every symbol, so keep it short.
+        digest = hashlib.sha256(fields.name.encode()).hexdigest()[:12]
+        super().__init__(f"{fields.instance_class.__name__}&{digest}")
+
+
+@register_model(_Reference)
+class _ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, reference: _Reference) -> None:
+        pointer = manager.lookup(reference.fields).get_value_type().as_pointer()
+        super().__init__(manager, reference, pointer)
+
+
+@infer_getattr
+class _ReferenceAttribute(AttributeTemplate):
+    key = _Reference
+
+    def generic_resolve(self, reference: _Reference, name: str) -> types.Type | None:
+        if name not in reference.fields.fields:
+            return None
+        field = reference.fields[reference.fields.fields.index(name)]
+        return _Reference(field) if isinstance(field, types.BaseNamedTuple) else field
+
+
+@lower_getattr_generic(_Reference)
+def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
+    index = reference.fields.fields.index(name)
+    address = cgutils.gep_inbounds(builder, pointer, 0, index)
+    if isinstance(reference.fields[index], types.BaseNamedTuple):
+        return address
+    field = builder.load(address)
+    return imputils.impl_ret_borrowed(context, builder, reference.fields[index], field)
+
+
+@intrinsic
+def _put_on_stack(typing_context: Any, fields: types.BaseNamedTuple) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once_value(builder, arguments[0])
+
+    return _Reference(fields)(fields), generate
+
+
+@overload(by_reference, inline="always")
+def _by_reference(fields: Any) -> Any:
+    return lambda fields: _put_on_stack(fields)

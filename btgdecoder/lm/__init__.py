@@ -1,0 +1,1 @@
+"""Language models: estimation, ARPA, the compiled model and chart state. Imports `text`."""

@@ -1,0 +1,1 @@
+"""Word alignment, phrase extraction and the compiled table. Imports `lm` and `text`."""

@@ -1,0 +1,1 @@
+"""The stages of `btg train`, and resuming them. Imports everything but `cli`."""

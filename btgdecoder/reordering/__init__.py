@@ -1,0 +1,1 @@
+"""The models that score a merge's order, and their trainers. Imports `phrases` and below."""

@@ -1,0 +1,1 @@
+"""MERT. It knows features only by name and width. Imports `evaluation` and below."""
