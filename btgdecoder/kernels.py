@@ -57,9 +57,10 @@ def vectorized(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    # Left unset, these two would be inherited from whichever caller is compiled first.
+    options = {"fastmath": False, "forceinline": False, **options}
+    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = jit(function)
     if numba.config.DISABLE_JIT:
         return function
     try:
@@ -168,6 +169,6 @@ def _put_on_stack(typing_context: Any, fields: types.BaseNamedTuple) -> Any:
     return _Reference(fields)(fields), generate
 
 
-@overload(by_reference, inline="always")
+@overload(by_reference, inline="always", strict=False)
 def _by_reference(fields: Any) -> Any:
     return lambda fields: _put_on_stack(fields)
