@@ -1,0 +1,44 @@
+"""`btg tokenize`: raw text to words, as training does it."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import itertools
+import sys
+
+from btgdecoder.cli.arguments import add_encoding
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-i", "--input", metavar="FILE", help="default: standard input")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument(
+        "--language",
+        metavar="CODE",
+        help="zh, en, or any other written with spaces (default: guessed from the text)",
+    )
+    parser.add_argument("--keep-case", action="store_true", help="do not lower-case")
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.files import write_binary
+    from btgdecoder.text.lines import decode_lines, read_lines
+    from btgdecoder.text.tokenizing import guess_language, tokenize
+
+    if args.input:
+        lines = read_lines(args.input, args.encoding)
+    else:
+        lines = decode_lines(sys.stdin.buffer, "standard input", args.encoding)
+    language = args.language
+    if language is None:
+        lines, sample = itertools.tee(lines)
+        language = guess_language(sample)
+        del sample  # Or every later line would be kept for it.
+
+    output = write_binary(args.output) if args.output else contextlib.nullcontext(sys.stdout.buffer)
+    with output as stream:
+        for line in lines:
+            words = tokenize(line, language, lowercase=not args.keep_case)
+            stream.write(" ".join(words).encode() + b"\n")
