@@ -1,0 +1,66 @@
+"""`btg clean`: a parallel corpus without its empty, over-long and lopsided pairs."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from btgdecoder.cli.arguments import add_encoding, whole_number
+from btgdecoder.errors import InputError
+from btgdecoder.progress import log
+
+
+def add_corpus(parser: argparse.ArgumentParser) -> None:
+    """The flags that say where a parallel corpus is and how to read it."""
+    group = parser.add_argument_group("the corpus")
+    group.add_argument("--source", metavar="FILE", help="sentences, one a line")
+    group.add_argument("--target", metavar="FILE", help="their translations, line for line")
+    group.add_argument("--corpus", metavar="FILE", help="both in one file: TSV, or TMX if *.tmx")
+    for side in ("source", "target"):
+        group.add_argument(
+            f"--{side}-language", metavar="CODE", help="as in zh or en (default: from the text)"
+        )
+    group.add_argument(
+        "--tokenized", action="store_true", help="words are already separated by spaces"
+    )
+    group.add_argument(
+        "--max-words",
+        type=whole_number(1, 1000),
+        default=100,
+        metavar="N",
+        help="drop pairs with a longer sentence (default: 100)",
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_corpus(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        nargs=2,
+        metavar=("SOURCE", "TARGET"),
+        help="the pairs kept, as they were written",
+    )
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.text.cleaning import clean_corpus
+    from btgdecoder.text.pairs import open_parallel
+
+    names = [*args.output, *{args.source, args.target, args.corpus} - {None}]
+    files = [os.path.realpath(name) for name in names]
+    for name, file in zip(args.output, files):
+        if files.count(file) > 1:
+            raise InputError("is named twice; give each output a file of its own", name)
+    corpus = open_parallel(
+        args.source,
+        args.target,
+        args.corpus,
+        source_language=args.source_language,
+        target_language=args.target_language,
+        encoding=args.encoding,
+    )
+    cleaner = clean_corpus(corpus, *args.output, tokenized=args.tokenized, max_words=args.max_words)
+    log.info(f"Cleaning {cleaner.summary()}.")
