@@ -1,0 +1,86 @@
+"""The phrase table as the search sees it: a memory-mapped trie of source phrases."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from btgdecoder.cache import cached
+from btgdecoder.files import PathLike, atomic_path
+from btgdecoder.kernels import inlined
+from btgdecoder.phrases.storage import (
+    LINK_BASE,
+    VERSION,
+    TableArrays,
+    is_compiled,
+    map_table,
+    write_table,
+)
+
+ROOT = 0
+NO_NODE = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PhraseTable:
+    """Every translation of every source phrase, likeliest first. Words are spelt plainly."""
+
+    arrays: TableArrays
+    source_ids: dict[str, int]
+    target_vocabulary: list[str]
+    max_source_length: int
+
+    @classmethod
+    def load(cls, path: PathLike) -> PhraseTable:
+        """Open a compiled table, or one in Moses' text format, which is compiled on first use."""
+        compiled = path
+        if not is_compiled(path):
+            compiled = cached(path, "phrase-table", VERSION, lambda file: _compile(path, file))
+        arrays, source_vocabulary, target_vocabulary, max_source_length = map_table(compiled)
+        source_ids = {word: number for number, word in enumerate(source_vocabulary)}
+        return cls(arrays, source_ids, target_vocabulary, max_source_length)
+
+    @property
+    def score_count(self) -> int:
+        return int(self.arrays.scores.shape[1])
+
+    def alignment(self, entry: int) -> list[tuple[int, int]]:
+        """An entry's aligned (source, target) positions; none if the table gives none."""
+        start, end = self.arrays.link_starts[entry : entry + 2]
+        sources, targets = np.divmod(self.arrays.links[start:end], LINK_BASE)
+        return list(zip(sources.tolist(), targets.tolist(), strict=True))
+
+
+def compile_table(source: PathLike, output: PathLike) -> None:
+    """Write the compiled form of a table, which `PhraseTable.load` opens without the cache."""
+    with atomic_path(output) as scratch:
+        if is_compiled(source):
+            map_table(source)  # Refuses a damaged one.
+            shutil.copyfile(source, scratch)
+        else:
+            _compile(source, scratch)
+
+
+def _compile(source: PathLike, output: Path) -> None:
+    # Imported here so that opening a compiled table does not set up the parser's kernels.
+    from btgdecoder.phrases.compiling import compile_text
+
+    write_table(compile_text(source), output)
+
+
+@inlined
+def next_node(arrays: TableArrays, node: int, source_id: int) -> int:
+    """The node for the phrase of `node` followed by one more word, or NO_NODE."""
+    low, high = arrays.child_starts[node], arrays.child_starts[node + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if arrays.node_words[middle] == source_id:
+            return middle
+        if arrays.node_words[middle] < source_id:
+            low = middle + 1
+        else:
+            high = middle
+    return NO_NODE
