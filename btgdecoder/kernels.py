@@ -36,6 +36,10 @@ _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from btgdecoder([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
+class OutOfRoom(Exception):
+    """An `inner` function filled the scratch array that it names; retry with a larger one."""
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that may allocate arrays."""
     return _compile(function, _nrt=True)

@@ -1,0 +1,129 @@
+"""`btg decode`, also known as `decode.py`."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from btgdecoder.cli.arguments import add_encoding, add_overrides, add_threads, whole_number
+from btgdecoder.errors import InputError
+from btgdecoder.files import read_binary, write_binary
+from btgdecoder.progress import progress
+from btgdecoder.search.settings import MAX_NBEST
+from btgdecoder.text.lines import decode_lines
+from btgdecoder.threads import map_as_they_come
+
+if TYPE_CHECKING:
+    from btgdecoder.decoder import Decoder
+
+_STANDARD = "-"
+_DEFAULT_NBEST = 100
+
+
+class _Answer(NamedTuple):
+    output: str
+    nbest: str
+    unknown_words: list[str]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-c", "--config", metavar="FILE", help="default: the bundled demo system")
+    add("-i", "--input", default=_STANDARD, metavar="FILE", help="default: standard input")
+    add("-o", "--output", default=_STANDARD, metavar="FILE", help="default: standard output")
+    add("--format", choices=["text", "jsonl"], default="text", help="jsonl adds derivations")
+    add("--nbest", type=whole_number(1, MAX_NBEST), metavar="N", help="translations to list")
+    add("--nbest-file", metavar="FILE", help="where to list them; - replaces the usual output")
+    add("--unknown-file", metavar="FILE", help="list the untranslated words, with their counts")
+    add_overrides(parser)
+    add_threads(parser)
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.nbest and not args.nbest_file and args.format == "text":
+        raise InputError(
+            "--nbest needs --nbest-file FILE (- for standard output) or --format jsonl"
+        )
+    from btgdecoder.decoder import Decoder
+
+    with ExitStack() as files:
+        stream: BinaryIO
+        name = "standard input" if args.input == _STANDARD else args.input
+        if args.input == _STANDARD:
+            # Unbuffered: a thread waiting for input would hold a buffer's lock at exit.
+            stream = files.enter_context(open(sys.stdin.fileno(), "rb", 0, closefd=False))
+        else:
+            stream = files.enter_context(read_binary(args.input))
+        decoder = Decoder(args.config, args.overrides)
+        paths = [args.output, args.nbest_file, args.unknown_file]
+        write_output, write_nbest, write_unknown = (_writer(path, files) for path in paths)
+        if args.output == args.nbest_file:
+            write_output = _writer(None, files)
+        if set(paths) <= {_STANDARD, None}:
+            files.enter_context(_dying_at_interrupt())
+
+        lines = enumerate(decode_lines(stream, name, args.encoding))
+        answers = map_as_they_come(
+            lambda line: _answer(decoder, args, name, *line), lines, args.threads
+        )
+        if sys.stderr.isatty() and (args.output != _STANDARD or not sys.stdout.isatty()):
+            answers = iter(progress(answers, "Translating", unit=" lines"))
+        unknown: Counter[str] = Counter()
+        for answer in answers:
+            write_nbest(answer.nbest)
+            write_output(answer.output)
+            unknown.update(answer.unknown_words)
+        write_unknown("".join(f"{word}\t{count}\n" for word, count in unknown.most_common()))
+
+
+def _answer(
+    decoder: Decoder, args: argparse.Namespace, name: str, number: int, line: str
+) -> _Answer:
+    from btgdecoder.formats import json_line, nbest_lines
+    from btgdecoder.results import translate_line, unknown_words
+
+    system, text = decoder.system, decoder.text
+    wanted = args.nbest or (_DEFAULT_NBEST if args.nbest_file else 1)
+    try:
+        result = translate_line(system, text, line, wanted)
+    except InputError as error:
+        raise error if error.path else InputError(error.problem, name, number + 1) from None
+    return _Answer(
+        json_line(system, text, result) if args.format == "jsonl" else result.texts[0] + "\n",
+        nbest_lines(system, number, result) if args.nbest_file else "",
+        unknown_words(result, text) if args.unknown_file else [],
+    )
+
+
+def _writer(path: str | None, files: ExitStack) -> Callable[[str], object]:
+    if path is None:
+        return lambda text: None
+    if path != _STANDARD:
+        file = files.enter_context(write_binary(path))
+        return lambda text: file.write(text.encode())
+
+    def write_at_once(text: str) -> None:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+
+    return write_at_once
+
+
+@contextmanager
+def _dying_at_interrupt() -> Iterator[None]:
+    """With no file to tidy up, Ctrl-C need not wait for a long sentence's kernel to return."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,122 @@
+"""A system's config: which models, how to search, and the weights."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+
+from btgdecoder.errors import InputError
+from btgdecoder.files import PathLike, write_text
+from btgdecoder.schema import Between, Place, Reader, apply_override, parse_file
+from btgdecoder.search.settings import PRESETS, SearchSettings
+from btgdecoder.text.settings import TextSettings
+
+Weight = Annotated[float, Between(-(10**12), 10**12)]
+
+
+@dataclass(frozen=True)
+class ReorderingSettings:
+    model: Literal["flat", "maxent", "neural"] = "flat"
+    path: Path | None = None
+    straight_probability: Annotated[float, Between(0, 1)] = 0.95
+
+
+@dataclass(frozen=True)
+class Weights:
+    """None stands for the defaults, which depend on the table and the reordering model."""
+
+    lm: Weight = 0.5
+    translation: tuple[Weight, ...] | None = None
+    word_penalty: Weight = -1.0
+    phrase_penalty: Weight = 0.22
+    reordering: Weight | tuple[Weight, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    phrase_table: Path
+    language_model: Path
+    reordering: tuple[ReorderingSettings, ...] = (ReorderingSettings(),)
+    search: SearchSettings = SearchSettings()
+    weights: Weights = Weights()
+    text: TextSettings = TextSettings()
+    places: dict[str, Place] = field(default_factory=dict, compare=False, repr=False)
+
+    def error(self, key: str, problem: str) -> InputError:
+        """An error at the line of `key`, or else of the nearest section around it."""
+        while key and key not in self.places:
+            key = key.rpartition(".")[0]
+        return self.places[key].error(problem) if self.places else InputError(problem)
+
+
+def demo_config_path() -> Path:
+    """The bundled system: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    folder = package / "demo" if (package / "demo").is_dir() else package.parent / "models" / "demo"
+    return folder / "neural.yaml"
+
+
+def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
+    """Read a config. Each override is `key.path=value`, with paths from the current folder."""
+    root = parse_file(path)
+    for override in overrides:
+        apply_override(root, override)
+    reader = Reader()
+    config: Config = reader.read(root, Config)
+    preset = PRESETS[config.search.preset]
+    unset = {key: value for key, value in preset.items() if f"search.{key}" not in reader.places}
+    config = replace(config, search=replace(config.search, **unset), places=reader.places)
+    if not config.reordering:
+        raise config.error("reordering", "reordering lists no model; name one, or remove the key")
+    return config
+
+
+def write_config(config: Config, path: PathLike) -> None:
+    """Write what differs from the defaults, with paths that work from where `path` is."""
+    folder = os.path.dirname(os.path.realpath(path))
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Path):
+            # The folders' links are resolved because `..` does not lead back through a link.
+            located = os.path.join(os.path.realpath(value.parent), value.name)
+            near = Path(located).parts[:2] == Path(folder).parts[:2]
+            return Path(os.path.relpath(located, folder) if near else located).as_posix()
+        return list(value) if isinstance(value, tuple) else value
+
+    def changes(settings: Any, defaults: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key.name: plain(getattr(settings, key.name))
+            for key in dataclasses.fields(settings)
+            if getattr(settings, key.name) != defaults.get(key.name, key.default)
+        }
+
+    models = [{"model": model.model} | changes(model, {}) for model in config.reordering]
+    weights = vars(config.weights).items()
+    sections = {
+        "phrase_table": plain(config.phrase_table),
+        "language_model": plain(config.language_model),
+        "reordering": models[0] if len(models) == 1 else models,
+        "search": changes(config.search, PRESETS[config.search.preset]),
+        "weights": {name: plain(value) for name, value in weights if value is not None},
+        "text": changes(config.text, {}),
+    }
+    written = {name: section for name, section in sections.items() if section}
+    with write_text(path) as file:
+        yaml.dump(written, file, _Dumper, sort_keys=False, allow_unicode=True, width=200)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a list of numbers on one line."""
+
+    def represent_list(self, items: Any) -> yaml.SequenceNode:
+        numbers = all(isinstance(item, int | float) for item in items)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=numbers)
+
+
+_Dumper.add_representer(list, _Dumper.represent_list)

@@ -1,0 +1,73 @@
+"""Translations as Moses n-best lists and as JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from btgdecoder.results import LineResult, unknown_words
+from btgdecoder.search.candidates import Candidates, Rule
+from btgdecoder.system import System
+from btgdecoder.text.escaping import escape
+from btgdecoder.text.processing import TextProcessor
+
+JSON_VERSION = 1
+# JSON allows these raw in strings, but many readers would end the line at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def nbest_lines(system: System, number: int, result: LineResult) -> str:
+    """The entries for line `number`, counted from 0."""
+    labelled = [f"{feature.label}=" + " %.7g" * feature.width for feature in system.features]
+    template = f"{number} ||| %s ||| {' '.join(labelled)} UnknownWordPenalty0= %.7g ||| %.7g\n"
+    texts = escape("\n".join(result.texts)).split("\n")
+    rows = zip(texts, result.features.tolist(), result.totals.tolist())
+    return "".join([template % (text, *features, total) for text, features, total in rows])
+
+
+def json_line(system: System, text: TextProcessor, result: LineResult) -> str:
+    first, *others = (_translation(system, result, row) for row in range(len(result.texts)))
+    record = {
+        "version": JSON_VERSION,
+        "source": result.line,
+        **first,
+        "unknown_words": unknown_words(result, text),
+        "alternatives": others,
+    }
+    return json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
+
+
+def named_features(system: System, values: Sequence[float]) -> dict[str, tuple[float, ...]]:
+    """A row of feature values, the unknown-word penalty last, by name."""
+    return system.by_feature(values) | {"unknown_word_penalty": (float(values[-1]),)}
+
+
+def _translation(system: System, result: LineResult, row: int) -> dict[str, Any]:
+    chosen = zip(result.sentences, result.choices[row].tolist())
+    return {
+        "text": result.texts[row],
+        "score": float(result.totals[row]),
+        "features": named_features(system, result.features[row]),
+        "sentences": [_sentence(system, *pair) for pair in chosen if pair[0].source.words],
+    }
+
+
+def _sentence(system: System, found: Candidates, index: int) -> dict[str, Any]:
+    rules = found.rules(index)
+    phrases = [rule for rule in rules if not rule.children]
+    return {
+        "source_words": list(found.source.words),
+        "target_words": found.words(index),
+        "phrases": [{"source": rule.source, "target": rule.target} for rule in phrases],
+        "alignment": sorted(link for rule in phrases for link in rule.alignment),
+        "tree": [_node(system, rule) for rule in rules],
+    }
+
+
+def _node(system: System, rule: Rule) -> dict[str, Any]:
+    node: dict[str, Any] = {"kind": rule.kind, "source": rule.source, "target": rule.target}
+    features = system.by_feature(rule.features.tolist())
+    if rule.children:
+        return node | {"children": rule.children, "reordering": features["reordering"]}
+    return node | {"translation": features["translation"]}

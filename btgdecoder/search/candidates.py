@@ -1,0 +1,103 @@
+"""The translations found for one sentence, in Python's terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.reordering.blocks import INVERTED
+from btgdecoder.search.kbest import NONE
+from btgdecoder.search.options import COPIED, FORCED
+from btgdecoder.search.plan import BOUNDARY
+from btgdecoder.text.source import Output, Source
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A node of a derivation tree. Spans are (start, end), in words."""
+
+    kind: str  # A merge is straight or inverted; a phrase is table, copied or forced.
+    source: tuple[int, int]
+    target: tuple[int, int]
+    children: tuple[int, ...]  # Places in the list of rules, in source order.
+    features: np.ndarray  # Its own share, with the unknown-word penalty last.
+    alignment: list[tuple[int, int]]  # Of a phrase, in the sentence's positions.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Distinct translations: the search's choice, then the rest, best first."""
+
+    source: Source
+    texts: list[str]
+    features: np.ndarray  # A row for each text, a column for each weight.
+    fixed_scores: np.ndarray  # The unknown-word penalty, whose weight is always 1.
+    totals: np.ndarray
+    _roots: np.ndarray
+    _steps: np.ndarray
+    _step_features: np.ndarray
+    _table: PhraseTable
+
+    def words(self, index: int) -> list[str]:
+        return self.texts[index].split(" ") if self.texts[index] else []
+
+    def rules(self, index: int) -> list[Rule]:
+        """The derivation of a translation, root first, then depth first in target order."""
+        steps = self._steps
+        visits: list[tuple[int, int]] = []  # Each step, and where its target words start.
+        pending = [(self._without_markers(self._roots[index]), 0)] if self.source.words else []
+        while pending:
+            visits.append(pending.pop())
+            step, position = visits[-1]
+            if steps["first"][step] != NONE:
+                first = self._without_markers(steps["first"][step])
+                second = int(steps["second"][step])
+                pending += [(second, position + int(steps["length"][first])), (first, position)]
+        places = {step: place for place, (step, _) in enumerate(visits)}
+        return [self._rule(step, position, places) for step, position in visits]
+
+    def output(self, index: int) -> Output:
+        rules = self.rules(index)
+        words = self.words(index)
+        forced = {
+            number: _find(words, list(span.target), rule.target[0])
+            for rule in rules
+            if not rule.children
+            for number, span in enumerate(self.source.forced)
+            if rule.source[0] <= span.start < rule.source[1]
+        }
+        copied = {rule.target[0]: rule.source[0] for rule in rules if rule.kind == "copied"}
+        alignment = sorted(link for rule in rules for link in rule.alignment)
+        return Output(words, alignment, copied, forced)
+
+    def _without_markers(self, step: int) -> int:
+        steps = self._steps
+        while steps["first"][step] != NONE and steps["label"][step] == BOUNDARY:
+            first, second = steps["first"][step], steps["second"][step]
+            step = second if steps["end"][first] == 0 else first  # Only <s> ends at 0.
+        return int(step)
+
+    def _rule(self, step: int, position: int, places: dict[int, int]) -> Rule:
+        entry, label, first, second, start, end, length, _ = self._steps[step].tolist()
+        spans = (start, end), (position, position + length)
+        features = self._step_features[step]
+        if first != NONE:
+            features = features - self._step_features[first] - self._step_features[second]
+            children = places[self._without_markers(first)], places[second]
+            if label == INVERTED:
+                return Rule("inverted", *spans, children[::-1], features, [])
+            return Rule("straight", *spans, children, features, [])
+        if entry >= 0:
+            links = self._table.alignment(entry)
+        else:  # Word for word, with any left over on the longer side linked to the other's last.
+            count = max(end - start, length) if length else 0
+            links = [(min(i, end - start - 1), min(i, length - 1)) for i in range(count)]
+        kind = {COPIED: "copied", FORCED: "forced"}.get(entry, "table")
+        return Rule(kind, *spans, (), features, [(start + i, position + j) for i, j in links])
+
+
+def _find(words: list[str], wanted: list[str], start: int) -> int:
+    positions = range(start, len(words) + 1)
+    return next(i for i in positions if words[i : i + len(wanted)] == wanted)

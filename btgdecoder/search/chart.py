@@ -1,0 +1,190 @@
+"""The hypotheses of one sentence: a packed forest, with recombination."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.lm.state import STATE, join
+from btgdecoder.reordering import scoring
+from btgdecoder.reordering.blocks import INVERTED, NO_WORD
+from btgdecoder.search.hashing import mix, next_slot, slot_of
+from btgdecoder.search.kbest import EDGE, NONE, Forest
+from btgdecoder.search.options import Options, target_of
+from btgdecoder.search.plan import BOUNDARY
+from btgdecoder.search.room import Room
+
+_JUNCTIONS = 1 << 14
+
+NODE = np.dtype(
+    [
+        # Its first words count with the context they have so far; `join` puts that right.
+        ("score", np.float64),
+        ("key", np.uint64),
+        ("block", np.int32),  # Its row in the reordering model, or NONE until that is needed.
+        ("first_word", np.int32),
+        ("last_word", np.int32),
+        ("start", np.int16),
+        ("end", np.int16),
+    ],
+    align=True,
+)
+_JUNCTION = np.dtype([("key", np.uint64), ("score", np.float64)])
+_COUNTS = np.dtype([(name, np.int64) for name in ("nodes", "edges", "ranked", "cell_start")])
+
+
+class Chart(NamedTuple):
+    recombine: bool
+    nodes: np.ndarray
+    states: np.ndarray  # By node.
+    forest: Forest  # An edge's label is its phrase if it has no children, or else its order.
+    ranked: np.ndarray  # Nodes, best first within each cell.
+    by_key: np.ndarray  # A hash table of the nodes of the cell being built.
+    junctions: np.ndarray  # A cache of what the language model adds where two states meet.
+    counts: np.ndarray
+
+
+def make_chart(recombine: bool, options: Options, room: Room) -> Chart:
+    return Chart(
+        recombine,
+        np.empty(room.nodes, NODE),
+        np.empty(room.nodes, STATE),
+        Forest(np.empty(room.nodes, np.int32), np.empty(room.edges, EDGE), options.strings),
+        np.empty(2 * room.nodes, np.int32),  # A node may also be in the cell that includes its own.
+        np.empty(2 * room.queue, np.int32),
+        np.zeros(_JUNCTIONS, _JUNCTION),
+        np.zeros(1, _COUNTS),
+    )
+
+
+@inlined
+def clear(chart: Chart) -> None:
+    counts = chart.counts[0]
+    counts.nodes = counts.edges = counts.ranked = 0
+    for slot in range(len(chart.by_key)):
+        chart.by_key[slot] = NONE
+
+
+@inlined
+def junction_score(chart: Chart, options: Options, first: int, second: int) -> float:
+    """What the language model adds when `second`'s words follow `first`'s."""
+    before, after = chart.states[first], chart.states[second]
+    key = mix(before.right_key, after.left_key)
+    junction = chart.junctions[slot_of(key, chart.junctions)]
+    if junction.key != key:
+        junction.key = key
+        junction.score = join(options.lm, before, after, chart.states[chart.counts[0].nodes])
+    return junction.score
+
+
+@inner
+def add_phrase(chart: Chart, options: Options, scorer: scoring.Scorer, phrase: int) -> None:
+    new = chart.counts[0].nodes
+    node, target = chart.nodes[new], target_of(options, phrase)
+    node.score = options.phrases[phrase].score
+    node.first_word = target[0] if len(target) else NO_WORD
+    node.last_word = target[len(target) - 1] if len(target) else NO_WORD
+    chart.states[new] = options.states[phrase]
+    edge = _new_edge(chart, phrase, NONE, NONE, node.score, options.phrases[phrase].lm)
+    _add_or_recombine(chart, scorer, edge)
+
+
+@inner
+def add_merge(
+    chart: Chart,
+    options: Options,
+    scorer: scoring.Scorer,
+    first: int,
+    second: int,
+    order: int,
+    score: float,
+) -> None:
+    """Add the hypothesis that joins two nodes, given in target order, and has `score` in all."""
+    new = chart.counts[0].nodes
+    node, before, after = chart.nodes[new], chart.nodes[first], chart.nodes[second]
+    node.score = score
+    node.first_word = after.first_word if before.first_word == NO_WORD else before.first_word
+    node.last_word = before.last_word if after.last_word == NO_WORD else after.last_word
+    lm = join(options.lm, chart.states[first], chart.states[second], chart.states[new])
+    edge = _new_edge(chart, order, first, second, score - before.score - after.score, lm)
+    _add_or_recombine(chart, scorer, edge)
+
+
+@inner
+def add_goal(chart: Chart, options: Options, last_prefix: np.record, marker: np.record) -> int:
+    """End every whole translation with </s>, all in one node."""
+    goal, end = chart.counts[0].nodes, chart.ranked[marker.first_node]
+    for rank in range(last_prefix.node_count):
+        prefix = chart.ranked[last_prefix.first_node + rank]
+        lm = junction_score(chart, options, prefix, end)
+        edge = _new_edge(chart, BOUNDARY, prefix, end, options.weights.lm * lm, lm)
+        score = chart.nodes[prefix].score + chart.nodes[end].score + options.weights.lm * lm
+        if rank == 0:
+            chart.nodes[goal].score, chart.nodes[goal].block = score, NONE
+            chart.nodes[goal].start, chart.nodes[goal].end = 0, last_prefix.end
+            chart.forest.best_edges[goal] = edge
+        else:
+            _link(chart, goal, edge, score)
+    return goal
+
+
+@inner
+def _add_or_recombine(chart: Chart, scorer: scoring.Scorer, edge: int) -> None:
+    """Keep the node written just past the last, or give its edge to one with the same future."""
+    new = chart.counts[0].nodes
+    node, state = chart.nodes[new], chart.states[new]
+    if chart.recombine:
+        boundary_words = scoring.recombination_key(scorer, node.first_word, node.last_word)
+        node.key = mix(mix(state.left_key, state.right_key), boundary_words)
+        slot = slot_of(node.key, chart.by_key)
+        while chart.by_key[slot] >= chart.counts[0].cell_start:
+            if chart.nodes[chart.by_key[slot]].key == node.key:
+                _link(chart, chart.by_key[slot], edge, node.score)
+                return
+            slot = next_slot(slot, chart.by_key)
+        chart.by_key[slot] = new
+    if new + 1 == len(chart.nodes):
+        raise OutOfRoom("nodes")
+    node.block, chart.forest.best_edges[new] = NONE, edge
+    chart.counts[0].nodes += 1
+
+
+@inlined
+def _link(chart: Chart, node: int, edge: int, score: float) -> None:
+    """Add an edge to a node, keeping the best edge first."""
+    edges, best = chart.forest.edges, chart.forest.best_edges[node]
+    if score > chart.nodes[node].score:
+        chart.nodes[node].score = score
+        edges[edge].next, chart.forest.best_edges[node] = best, edge
+    else:
+        edges[edge].next, edges[best].next = edges[best].next, edge
+
+
+@inlined
+def _new_edge(chart: Chart, label: int, first: int, second: int, score: float, lm: float) -> int:
+    index = chart.counts[0].edges
+    if index == len(chart.forest.edges):
+        raise OutOfRoom("edges")
+    chart.counts[0].edges += 1
+    edge = chart.forest.edges[index]
+    edge.label, edge.first, edge.second, edge.next = label, first, second, NONE
+    edge.score, edge.lm = score, lm
+    return index
+
+
+@inner
+def make_block(chart: Chart, options: Options, scorer: scoring.Scorer, node: int) -> None:
+    """Give a node the block of its best edge. Most nodes are never merged, and never get one."""
+    edge = chart.forest.edges[chart.forest.best_edges[node]]
+    if edge.first != NONE and edge.label == BOUNDARY:  # <s> changes nothing about a block.
+        edge = chart.forest.edges[chart.forest.best_edges[edge.second]]
+    if edge.first == NONE:
+        start, end = chart.nodes[node].start, chart.nodes[node].end
+        block = scoring.start_block(scorer, start, end, target_of(options, edge.label))
+    else:
+        first, second = chart.nodes[edge.first].block, chart.nodes[edge.second].block
+        left, right = (second, first) if edge.label == INVERTED else (first, second)
+        block = scoring.compose(scorer, left, right, edge.label)
+    chart.nodes[node].block = block

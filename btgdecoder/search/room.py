@@ -1,0 +1,36 @@
+"""The sizes of one thread's scratch arrays.
+
+Kernels never allocate. One that fills an array raises OutOfRoom with the name of a field below,
+and the search starts again with more.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Room(NamedTuple):
+    words: int = 128  # In the sentence, or copied and forced into its translation.
+    width: int = 64  # Of a span that does not start the sentence.
+    phrase_length: int = 32
+    phrases: int = 1 << 16
+    phrase_words: int = 1 << 19
+    merges: int = 1 << 18
+    queue: int = 1 << 11
+    nodes: int = 1 << 17
+    edges: int = 1 << 18
+    blocks: int = 1 << 16
+    derivations: int = 1 << 14
+    output_words: int = 1 << 15
+
+    def at_least(self, **sizes: int) -> Room:
+        """This room, with any field that is too small doubled until it fits."""
+        larger = {
+            name: 1 << (size - 1).bit_length()
+            for name, size in sizes.items()
+            if size > getattr(self, name)
+        }
+        return self._replace(**larger) if larger else self
+
+    def doubled(self, name: str) -> Room:
+        return self.at_least(**{name: getattr(self, name) + 1})

@@ -1,0 +1,38 @@
+"""The `search` section of a config, and its presets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from btgdecoder.schema import Between
+
+MAX_NBEST = 10_000
+
+Count = Annotated[int, Between(0, 10**9)]
+Ratio = Annotated[float, Between(0, 1)]
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """How much of the chart to build. docs/config.md explains each key."""
+
+    preset: Literal["fast", "default", "paper"] | None = None
+    beam: Annotated[int, Between(1, 10**9)] = 40
+    pop_limit: Count | None = None
+    recombine: bool = True
+    threshold: Ratio = 0.5
+    table_limit: Count = 20
+    max_inversion: Count | None = None
+    max_span: Count = 60
+    left_branching: bool = False
+    block_threshold: Ratio = 0.0
+    merge_threshold: Ratio = 0.0
+
+
+PRESETS: dict[str | None, dict[str, Any]] = {
+    None: {},
+    "paper": {},
+    "default": {"beam": 30, "max_span": 30, "left_branching": True},
+    "fast": {"beam": 10, "max_span": 20, "left_branching": True},
+}

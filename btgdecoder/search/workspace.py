@@ -1,0 +1,33 @@
+"""One thread's scratch arrays, and the kernels that take a sentence through them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from btgdecoder.kernels import by_reference, inner
+from btgdecoder.reordering import scoring
+from btgdecoder.search.cube import Search, fill_chart
+from btgdecoder.search.kbest import KBest, find_best
+from btgdecoder.search.options import collect_options
+from btgdecoder.search.plan import plan_sentence
+from btgdecoder.search.replay import Replay, replay_derivations
+from btgdecoder.search.sentence import Sentence
+
+
+class Workspace(NamedTuple):
+    search: Search
+    kbest: KBest
+    replay: Replay
+
+
+@inner
+def translate(workspace: Workspace, sentence: Sentence, width: int, wanted: int) -> None:
+    """Leave the `wanted` best translations in `workspace.replay`."""
+    space, source = by_reference(workspace), by_reference(sentence)
+    search = space.search
+    scoring.read_sentence(search.scorer, source.length)
+    collect_options(search.options, source, width)
+    plan_sentence(search.plan, search.options, search.scorer, source, width)
+    goal = fill_chart(search)
+    best = find_best(space.kbest, search.chart.forest, goal, wanted)
+    replay_derivations(space.replay, search, space.kbest, best)

@@ -1,0 +1,149 @@
+"""A config's models, loaded, with its weights: tokenised words in, tokenised words out."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from btgdecoder.config import Config, ReorderingSettings, Weights
+from btgdecoder.errors import InputError
+from btgdecoder.lm.model import LanguageModel
+from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.reordering.combination import Combination
+from btgdecoder.search.candidates import Candidates
+from btgdecoder.search.searcher import Models, Searcher
+from btgdecoder.text.source import Source
+from btgdecoder.threads import map_as_they_come
+
+_TRANSLATION_WEIGHTS = (0.28, 0.22, 0.25, 0.125)
+
+
+class Feature(NamedTuple):
+    name: str  # In a config's weights.
+    label: str  # In an n-best list.
+    width: int
+
+
+class System:
+    def __init__(self, config: Config) -> None:
+        table_path = _existing(config, "phrase_table", config.phrase_table)
+        lm_path = _existing(config, "language_model", config.language_model)
+        table = PhraseTable.load(table_path)
+        reordering = _load_reordering(config, table.target_vocabulary)
+        self.features = [
+            Feature("lm", "LM0", 1),
+            Feature("translation", "TranslationModel0", table.score_count),
+            Feature("word_penalty", "WordPenalty0", 1),
+            Feature("phrase_penalty", "PhrasePenalty0", 1),
+            Feature("reordering", "Reordering0", len(reordering.score_names)),
+        ]
+        self.weights = _weight_vector(config, table.score_count, reordering)
+        self.models = Models(table, LanguageModel.load(lm_path), reordering)
+        self.config = config
+        self._searcher = Searcher(self.models, config.search, self.weights)
+
+    def search(self, source: Source, n: int = 1) -> Candidates:
+        """Up to `n` distinct translations. Several threads may call this at once."""
+        return self._searcher.search(source, n)
+
+    def search_all(
+        self, sources: Iterable[Source], n: int = 1, threads: int = 1
+    ) -> Iterator[Candidates]:
+        return map_as_they_come(lambda source: self.search(source, n), sources, threads)
+
+    def by_feature(self, values: Sequence[float]) -> dict[str, tuple[float, ...]]:
+        """Cut a vector of weights or feature values into its features."""
+        remaining = map(float, values)
+        return {
+            feature.name: tuple(next(remaining) for _ in range(feature.width))
+            for feature in self.features
+        }
+
+    def with_weights(self, vector: Sequence[float] | np.ndarray) -> System:
+        """The same models under other weights."""
+        named = self.by_feature(list(vector))
+        weights = Weights(
+            named["lm"][0],
+            named["translation"],
+            named["word_penalty"][0],
+            named["phrase_penalty"][0],
+            named["reordering"] if len(named["reordering"]) > 1 else named["reordering"][0],
+        )
+        return self._with(replace(self.config, weights=weights), np.array(vector, np.float64))
+
+    def with_search(self, **settings: Any) -> System:
+        """The same models under other search settings."""
+        search = replace(self.config.search, **settings)
+        return self._with(replace(self.config, search=search), self.weights)
+
+    def _with(self, config: Config, weights: np.ndarray) -> System:
+        other = copy.copy(self)
+        other.config, other.weights = config, weights
+        other._searcher = Searcher(self.models, config.search, weights)
+        return other
+
+
+def _existing(config: Config, key: str, path: Path) -> Path:
+    if not path.is_file():
+        raise config.error(key, f"there is no file {path}; paths start from the config's folder")
+    return path
+
+
+def _load_reordering(config: Config, target_vocabulary: Sequence[str]) -> Combination:
+    combination = Combination(target_vocabulary)
+    for index, settings in enumerate(config.reordering):
+        key = f"reordering.{index}" if f"reordering.{index}" in config.places else "reordering"
+        try:
+            _add_model(combination, config, key, settings)
+        except InputError as error:
+            raise error if error.path else config.error(f"{key}.model", error.problem) from None
+    return combination
+
+
+def _add_model(
+    combination: Combination, config: Config, key: str, settings: ReorderingSettings
+) -> None:
+    if settings.model == "flat":
+        # An explicit `model: flat` may keep a path, so that --set can switch a classifier off.
+        if settings.path and config.places and f"{key}.model" not in config.places:
+            raise InputError("reordering has a path but no model; add model: maxent or neural")
+        combination.add_flat(settings.straight_probability)
+    elif settings.path is None:
+        raise InputError(f"a {settings.model} model needs a path: the file from train-reordering")
+    else:
+        combination.add_trained(settings.model, _existing(config, f"{key}.path", settings.path))
+
+
+def _weight_vector(config: Config, table_scores: int, reordering: Combination) -> np.ndarray:
+    weights = config.weights
+    translation = weights.translation
+    if translation is None:
+        translation = _default_translation_weights(table_scores)
+    if len(translation) != table_scores:
+        problem = f"{len(translation)} translation weights for a table with {table_scores} scores"
+        raise config.error("weights.translation", f"{problem}; give one for each")
+
+    defaults = reordering.default_weights
+    if weights.reordering is None:
+        scores = defaults
+    elif isinstance(weights.reordering, tuple):
+        scores = list(weights.reordering)
+    else:
+        scale = weights.reordering / (defaults[0] or 1.0)
+        scores = [weights.reordering, *(scale * weight for weight in defaults[1:])]
+    if len(scores) != len(defaults):
+        problem = f"{len(scores)} reordering weights for scores {', '.join(reordering.score_names)}"
+        raise config.error("weights.reordering", f"{problem}; give one for each, or one number")
+    penalties = weights.word_penalty, weights.phrase_penalty
+    return np.array([weights.lm, *translation, *penalties, *scores], np.float64)
+
+
+def _default_translation_weights(scores: int) -> tuple[float, ...]:
+    if scores in (4, 5):  # An old table's fifth score is a constant: the phrase penalty again.
+        return (*_TRANSLATION_WEIGHTS, 0.0)[:scores]
+    return (sum(_TRANSLATION_WEIGHTS) / scores,) * scores
