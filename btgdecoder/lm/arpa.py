@@ -1,0 +1,225 @@
+"""Reading an ARPA file in batches of hashed words and numbers."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from btgdecoder.errors import InputError
+from btgdecoder.files import PathLike
+from btgdecoder.kernels import inlined, inner
+from btgdecoder.lm.binary import require_order
+from btgdecoder.lm.probing import hash_word
+
+LOG_ZERO = -99.0  # What ARPA files write for the logarithm of 0.
+
+_BLOCK_BYTES = 1 << 20  # Also the longest line.
+_BATCH_LINES = 1 << 15
+_MAX_PREAMBLE_LINES = 1000
+_COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,12})")
+_NEWLINE, _BACKSLASH, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b"\n\\+-.09e"
+_MINUS_INFINITY = tuple(b"-inf")
+_LOWER_CASE = 0x20
+
+_GOOD, _MALFORMED, _POSITIVE = range(3)
+
+
+class Batch(NamedTuple):
+    """Consecutive n-grams of one order."""
+
+    words: np.ndarray  # uint64, a column per word: their keys in the vocabulary
+    probabilities: np.ndarray  # float32
+    backoffs: np.ndarray  # float32
+    lines: np.ndarray  # int64: where each was read
+
+
+class ArpaReader:
+    """`counts` is known at once. Then take `section(n)` for each order in turn, and `finish()`."""
+
+    def __init__(self, stream: BinaryIO, path: PathLike) -> None:
+        self._stream, self._path = stream, path
+        self._block, self._position, self._line = b"", 0, 1
+        self.counts = self._read_counts()
+
+    def section(self, order: int) -> Iterator[Batch]:
+        self._expect(f"\\{order}-grams:")
+        promised, listed = self.counts[order - 1], 0
+        while (line := self._peek()) and not line.startswith(b"\\"):
+            batch = self._parse(order)
+            listed += len(batch.lines)
+            if listed > promised:
+                problem = f"more {order}-grams than the {promised:,} in the header; correct it"
+                raise InputError(problem, self._path, int(batch.lines[promised - listed]))
+            yield batch
+        if listed < promised:
+            remedy = "correct the header" if line else "the file is cut short, so copy it again"
+            raise self._error(f"only {listed:,} of the {promised:,} {order}-grams; {remedy}")
+
+    def finish(self) -> None:
+        self._expect("\\end\\")
+        if self._peek():
+            raise self._error("text after \\end\\; a file holds one model")
+
+    def _read_counts(self) -> list[int]:
+        while (line := self._peek()) != b"\\data\\":  # Some toolkits write remarks first.
+            if not line or self._line > _MAX_PREAMBLE_LINES:
+                problem = "has no \\data\\ line; expected an ARPA file or a KenLM probing binary"
+                raise InputError(problem, self._path)
+            self._skip_line()
+        self._skip_line()
+        counts: list[int] = []
+        while not counts or self._peek().startswith(b"ngram"):
+            match = _COUNT.fullmatch(self._peek())
+            if not match or int(match[1]) != len(counts) + 1:
+                raise self._error(f"expected `ngram {len(counts) + 1}=COUNT`")
+            counts.append(int(match[2]))
+            self._skip_line()
+        require_order(len(counts), self._path)
+        return counts
+
+    def _parse(self, order: int) -> Batch:
+        batch = Batch(
+            np.empty((_BATCH_LINES, order), np.uint64),
+            np.empty(_BATCH_LINES, np.float32),
+            np.empty(_BATCH_LINES, np.float32),
+            np.empty(_BATCH_LINES, np.int64),
+        )
+        text = np.frombuffer(self._block, np.uint8)
+        size, self._position, self._line, fault = _parse_lines(
+            text, self._position, self._line, batch
+        )
+        if fault == _POSITIVE:
+            raise self._error("the log probability is above 0; correct it or estimate again")
+        if fault == _MALFORMED:
+            found = self._peek().decode()[:60]
+            raise self._error(
+                f"expected a log probability, {order} word{'s' * (order > 1)} and perhaps a "
+                f"back-off weight, not {found!r}; the file is damaged or cut short"
+            )
+        return Batch(*(column[:size] for column in batch))
+
+    def _expect(self, heading: str) -> None:
+        line = self._peek()
+        if not line:
+            raise self._error(f"the file ends before {heading}; it is cut short, so copy it again")
+        if line != heading.encode():
+            raise self._error(f"expected {heading}, not {line.decode()[:60]!r}")
+        self._skip_line()
+
+    def _peek(self) -> bytes:
+        """Move to the next line that is not blank, and return it; nothing at the end."""
+        while self._position < len(self._block) or self._read_block():
+            line = self._block[self._position : self._block.index(b"\n", self._position)].strip()
+            if line:
+                return line
+            self._skip_line()
+        return b""
+
+    def _skip_line(self) -> None:
+        self._position = self._block.index(b"\n", self._position) + 1
+        self._line += 1
+
+    def _read_block(self) -> bool:
+        """Take the next whole lines, the last of them ended too."""
+        block, rest = self._stream.read(_BLOCK_BYTES), self._stream.readline(_BLOCK_BYTES)
+        if len(rest) == _BLOCK_BYTES:
+            problem = f"line is longer than {_BLOCK_BYTES:,} bytes; expected an ARPA file"
+            raise InputError(problem, self._path, self._line + block.count(b"\n"))
+        block = (block.removeprefix(codecs.BOM_UTF8) if self._line == 1 else block) + rest
+        try:
+            block.decode()
+        except UnicodeDecodeError as error:
+            problem = "not UTF-8 text; expected an ARPA file (iconv converts other encodings)"
+            line = self._line + block.count(b"\n", 0, error.start)
+            raise InputError(problem, self._path, line) from None
+        self._block = block if block.endswith(b"\n") or not block else block + b"\n"
+        self._position = 0
+        return bool(block)
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(problem, self._path, self._line)
+
+
+@inner
+def _parse_lines(
+    text: np.ndarray, position: int, line: int, batch: Batch
+) -> tuple[int, int, int, int]:
+    """Fill `batch`, stopping at a heading or a fault. Returns its size, the place, the fault."""
+    size = 0
+    while position < len(text) and size < len(batch.lines):
+        start, stop = _next_field(text, position)
+        if text[start] == _BACKSLASH:
+            break
+        if start < stop:
+            probability, complete = _parse_number(text, start, stop), True
+            for i in range(batch.words.shape[1]):
+                start, stop = _next_field(text, stop)
+                batch.words[size, i] = hash_word(text, start, stop)
+                complete = start < stop
+            start, stop = _next_field(text, stop)
+            backoff = _parse_number(text, start, stop) if start < stop else 0.0
+            start, stop = _next_field(text, stop)
+            if not complete or start < stop or not abs(probability) + abs(backoff) < 1e30:
+                return size, position, line, _MALFORMED
+            if probability > 0:
+                return size, position, line, _POSITIVE
+            batch.probabilities[size], batch.backoffs[size] = probability, backoff
+            batch.lines[size] = line
+            size += 1
+        position, line = stop + 1, line + 1
+    return size, position, line, _GOOD
+
+
+@inlined
+def _next_field(text: np.ndarray, start: int) -> tuple[int, int]:
+    """The bounds of the next field. At the end of the line, both are the newline's place."""
+    while text[start] != _NEWLINE and _is_space(text[start]):
+        start += 1
+    stop = start
+    while not _is_space(text[stop]):
+        stop += 1
+    return start, stop
+
+
+@inlined
+def _is_space(byte: int) -> bool:
+    # KenLM's four: its words may hold a form feed or a vertical tab.
+    return byte <= 32 and (byte == 32 or byte == 9 or byte == 10 or byte == 13)  # noqa: SIM109
+
+
+@inner
+def _parse_number(text: np.ndarray, start: int, stop: int) -> float:
+    """A decimal number, or NaN if the field is anything else."""
+    if stop - start == len(_MINUS_INFINITY):
+        matched = 0
+        for byte in _MINUS_INFINITY:
+            matched += text[start + matched] | _LOWER_CASE == byte
+        if matched == len(_MINUS_INFINITY):
+            return LOG_ZERO  # Joins subtract scores, so these must be finite.
+    value, position = _parse_decimal(text, start)
+    if text[position] | _LOWER_CASE == _E:
+        exponent, position = _parse_decimal(text, position + 1)
+        value *= 10.0**exponent
+    return value if position == stop else np.nan
+
+
+@inlined
+def _parse_decimal(text: np.ndarray, position: int) -> tuple[float, int]:
+    sign = -1.0 if text[position] == _MINUS else 1.0
+    if text[position] == _MINUS or text[position] == _PLUS:
+        position += 1
+    value, scale, digits, fraction = 0.0, 1.0, 0, False
+    while True:
+        if _ZERO <= text[position] <= _NINE:
+            value = 10 * value + (text[position] - _ZERO)
+            scale *= 10.0 if fraction else 1.0
+            digits += 1
+        elif text[position] == _POINT and not fraction:
+            fraction = True
+        else:
+            return sign * value / scale if digits else np.nan, position
+        position += 1

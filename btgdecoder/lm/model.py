@@ -1,0 +1,105 @@
+"""A language model, opened for the search."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from btgdecoder.cache import cached
+from btgdecoder.errors import InputError
+from btgdecoder.files import PathLike, read_binary
+from btgdecoder.kernels import inner
+from btgdecoder.lm.binary import MAGIC, map_binary
+from btgdecoder.lm.probing import ABSENT, UNKNOWN, VOCABULARY, Tables, find, hash_word
+from btgdecoder.text.escaping import escape, unescape
+
+_COMPILER_VERSION = 1
+_MARKERS = ("<s>", "</s>")
+_NEWLINE = ord("\n")
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    path: Path  # Of the probing binary that is mapped.
+    tables: Tables
+    end_id: int
+
+    @classmethod
+    def load(cls, path: PathLike) -> LanguageModel:
+        """Map a KenLM probing binary in place, or the one compiled from an ARPA file."""
+        binary = _binary_for(path)
+        cells, levels = map_binary(binary, path)
+        tables = Tables(cells, levels, len(levels) - 1, UNKNOWN)
+        begin_id, end_id = _look_up(tables, "\n".join(_MARKERS)).tolist()
+        if UNKNOWN in (begin_id, end_id):
+            missing = "<s>" if begin_id == UNKNOWN else "</s>"
+            raise InputError(f"has no {missing}; estimate it with sentence boundaries", path)
+        return cls(binary, tables._replace(begin_id=begin_id), end_id)
+
+    @property
+    def order(self) -> int:
+        return self.tables.order
+
+    @property
+    def begin_id(self) -> int:
+        return self.tables.begin_id
+
+    def word_ids(self, words: Sequence[str]) -> np.ndarray:
+        """The ids of plain words, in Moses' spelling or else their own; 0 for unknown ones."""
+        if not len(words):
+            return np.zeros(0, np.int32)
+        plain = "\n".join(words)
+        escaped = escape(plain)
+        ids = _look_up(self.tables, escaped)
+        if len(ids) != len(words):
+            raise ValueError("a word cannot hold a newline")
+        if escaped != plain:
+            plain_ids = _look_up(self.tables, plain)
+            for i in np.flatnonzero((ids == UNKNOWN) & (plain_ids != UNKNOWN)):
+                # In a model, <s> is the marker and &amp; is an ampersand: other words than these.
+                if words[i] not in _MARKERS and unescape(words[i]) == words[i]:
+                    ids[i] = plain_ids[i]
+        return ids
+
+
+def _binary_for(path: PathLike) -> Path:
+    with read_binary(path) as stream:
+        is_binary = stream.read(len(MAGIC)) == MAGIC
+    if is_binary:
+        with open(path, "rb") as file:
+            if file.read(len(MAGIC)) == MAGIC:
+                return Path(path)
+
+    def build(output: Path) -> None:
+        if is_binary:
+            with read_binary(path) as stream, open(output, "wb") as decompressed:
+                shutil.copyfileobj(stream, decompressed)
+        else:
+            from btgdecoder.lm.compiler import compile_arpa
+
+            compile_arpa(path, output)
+
+    return cached(path, "lm", _COMPILER_VERSION, build)
+
+
+def _look_up(tables: Tables, lines: str) -> np.ndarray:
+    text = (lines + "\n").encode(errors="surrogatepass")
+    ids = np.empty(text.count(b"\n"), np.int32)
+    _look_up_lines(tables, np.frombuffer(text, np.uint8), ids)
+    return ids
+
+
+@inner
+def _look_up_lines(tables: Tables, text: np.ndarray, ids: np.ndarray) -> None:
+    start = 0
+    for i in range(len(ids)):
+        stop = start
+        while text[stop] != _NEWLINE:
+            stop += 1
+        value = find(tables, VOCABULARY, hash_word(text, start, stop))
+        ids[i] = UNKNOWN if value == ABSENT else tables.cells[value]
+        start = stop + 1
