@@ -1,0 +1,75 @@
+"""The network's parameters: two autoencoders and a classifier, in memory and in a model's file."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.reordering.autoencoder.lanes import zero_rows
+from btgdecoder.reordering.autoencoder.network import Autoencoder
+from btgdecoder.reordering.model import ReorderingModel
+
+KIND = "autoencoder"
+# The classifier's rows. The bias is the first number in its row.
+LEFT_SOURCE, LEFT_TARGET, RIGHT_SOURCE, RIGHT_TARGET, BIAS = range(5)
+
+
+class Network(NamedTuple):
+    """Parameters, or their gradient. The other fields are views of `rows`, word vectors last."""
+
+    rows: np.ndarray
+    classifier: np.ndarray
+    source: Autoencoder
+    target: Autoencoder
+
+
+def zero_network(dimension: int, source_ids: int, target_ids: int) -> Network:
+    """A network for so many word ids, the unknown word's included."""
+    layers = [2 * dimension + 1, 2 * dimension + 2]
+    ends = np.cumsum([BIAS + 1, *layers, *layers, source_ids, target_ids])
+    rows = zero_rows(ends[-1], dimension)
+    classifier, *matrices, source_words, target_words = np.split(rows, ends[:-1])
+    source = Autoencoder(dimension, source_words, *matrices[:2])
+    return Network(rows, classifier, source, Autoencoder(dimension, target_words, *matrices[2:]))
+
+
+def to_arrays(network: Network) -> dict[str, np.ndarray]:
+    """The network as the `autoencoder` part of a model."""
+    return {name: view.copy() for name, view in named_views(network).items()}
+
+
+def from_model(model: ReorderingModel) -> Network:
+    arrays = model.parts[KIND]
+    shape = np.shape(arrays.get("classifier", ()))
+    if (
+        len(shape) != 2
+        or shape[1] == 0
+        or np.shape(arrays.get("source_encoder")) != (2 * shape[1], shape[1])
+    ):
+        raise ValueError("the autoencoder's layers do not fit together")
+    sizes = len(model.source_vocabulary) + 1, len(model.target_vocabulary) + 1
+    network = zero_network(shape[1], *sizes)
+    for name, view in named_views(network).items():
+        if name not in arrays or arrays[name].shape != view.shape:
+            raise ValueError(f"{KIND}.{name} should have the shape {view.shape}")
+        view[...] = arrays[name]
+    return network
+
+
+def named_views(network: Network) -> dict[str, np.ndarray]:
+    """Each group of parameters, without padding, under its name in a model's file."""
+    n = network.source.dimension
+    views = {
+        "classifier": network.classifier[:BIAS, :n],
+        "classifier_bias": network.classifier[BIAS, :1],
+    }
+    for side, autoencoder in (("source", network.source), ("target", network.target)):
+        views |= {
+            f"{side}_words": autoencoder.words[:, :n],
+            f"{side}_encoder": autoencoder.encoder[: 2 * n, :n],
+            f"{side}_encoder_bias": autoencoder.encoder[2 * n, :n],
+            f"{side}_decoder": autoencoder.decoder[: 2 * n, :n],
+            f"{side}_decoder_bias": autoencoder.decoder[2 * n :, :n],
+        }
+    return views

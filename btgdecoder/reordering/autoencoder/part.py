@@ -1,0 +1,173 @@
+"""The autoencoders in the search: a block part, as `reordering/blocks.py` describes.
+
+The logit is a sum of one term for the left block and one for the right, so each block stores both.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import inlined, inner
+from btgdecoder.reordering.autoencoder.lanes import zero_rows
+from btgdecoder.reordering.autoencoder.network import (
+    Autoencoder,
+    Forest,
+    clear_row,
+    copy_row,
+    dot,
+    encode,
+    grow_greedy_tree,
+    make_forest,
+)
+from btgdecoder.reordering.autoencoder.parameters import (
+    BIAS,
+    LEFT_SOURCE,
+    LEFT_TARGET,
+    RIGHT_SOURCE,
+    RIGHT_TARGET,
+    Network,
+    from_model,
+    zero_network,
+)
+from btgdecoder.reordering.blocks import INVERTED, NO_WORD, Room
+from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.search.hashing import mix, slot_of
+
+Weights = Network
+_REMEMBERED = 1024
+_PHRASE, _MERGE = np.uint64(1), np.uint64(2)
+
+
+class Side(NamedTuple):
+    """One language's side of every block.
+
+    Many blocks have the same tree on one side: all translations of a phrase share their source.
+    So a tree has a key, and recent vectors are remembered by it.
+    """
+
+    autoencoder: Autoencoder
+    vectors: np.ndarray
+    keys: np.ndarray
+    recent_vectors: np.ndarray
+    recent_keys: np.ndarray
+
+
+class Part(NamedTuple):
+    source: Side
+    target: Side
+    classifier: np.ndarray
+    forest: Forest
+    terms: np.ndarray  # What a block adds to the logit on the left of a merge, and on the right.
+
+
+def load(model: ReorderingModel) -> Weights:
+    return from_model(model)
+
+
+def absent() -> Weights:
+    return zero_network(1, 1, 1)
+
+
+def make_part(weights: Weights, room: Room) -> Part:
+    def make_side(autoencoder: Autoencoder) -> Side:
+        return Side(
+            autoencoder,
+            zero_rows(room.blocks, autoencoder.dimension),
+            np.empty(room.blocks, np.uint64),
+            zero_rows(_REMEMBERED, autoencoder.dimension),
+            np.zeros(_REMEMBERED, np.uint64),
+        )
+
+    forest = make_forest(room.phrase_words, weights.source.dimension)
+    terms = np.empty((room.blocks, 2), np.float32)
+    sides = make_side(weights.source), make_side(weights.target)
+    return Part(*sides, weights.classifier, forest, terms)
+
+
+@inlined
+def read_sentence(part: Part, words: np.ndarray) -> None:
+    """Nothing to do: a vector depends on its own words alone."""
+
+
+@inner
+def start_block(
+    part: Part, blocks: np.ndarray, block: int, words: np.ndarray, target: np.ndarray
+) -> None:
+    source = words[blocks[block]["start"] : blocks[block]["end"]]
+    _start_side(part.source, part.forest, block, source)
+    _start_side(part.target, part.forest, block, target)
+    _store_terms(part, block)
+
+
+@inner
+def compose(part: Part, blocks: np.ndarray, block: int, left: int, right: int, order: int) -> None:
+    _compose_side(part.source, block, left, right)
+    first, second = (right, left) if order == INVERTED else (left, right)
+    if blocks[first]["first"] == NO_WORD:
+        _inherit_side(part.target, block, second)
+    elif blocks[second]["first"] == NO_WORD:
+        _inherit_side(part.target, block, first)
+    else:
+        _compose_side(part.target, block, first, second)
+    _store_terms(part, block)
+
+
+@inlined
+def logit(part: Part, blocks: np.ndarray, words: np.ndarray, left: int, right: int) -> float:
+    return np.float64(part.terms[left, 0] + part.terms[right, 1])
+
+
+@inner
+def _start_side(side: Side, forest: Forest, block: int, words: np.ndarray) -> None:
+    key = _PHRASE
+    for word in words:
+        key = mix(key, word)
+    if len(words) == 0:
+        clear_row(side.vectors, block)
+    elif not _recall(side, block, key):
+        root = grow_greedy_tree(side.autoencoder, forest, words, 0)
+        copy_row(forest.vectors, root, side.vectors, block)
+        _remember(side, block, key)
+    side.keys[block] = key
+
+
+@inner
+def _compose_side(side: Side, block: int, first: int, second: int) -> None:
+    key = mix(mix(_MERGE, side.keys[first]), side.keys[second])
+    if not _recall(side, block, key):
+        encode(side.autoencoder, side.vectors, first, second, block)
+        _remember(side, block, key)
+    side.keys[block] = key
+
+
+@inlined
+def _inherit_side(side: Side, block: int, child: int) -> None:
+    copy_row(side.vectors, child, side.vectors, block)
+    side.keys[block] = side.keys[child]
+
+
+@inlined
+def _recall(side: Side, block: int, key: np.uint64) -> bool:
+    slot = slot_of(key, side.recent_keys)
+    if side.recent_keys[slot] != key:
+        return False
+    copy_row(side.recent_vectors, slot, side.vectors, block)
+    return True
+
+
+@inlined
+def _remember(side: Side, block: int, key: np.uint64) -> None:
+    slot = slot_of(key, side.recent_keys)
+    side.recent_keys[slot] = key
+    copy_row(side.vectors, block, side.recent_vectors, slot)
+
+
+@inner
+def _store_terms(part: Part, block: int) -> None:
+    classifier, source, target = part.classifier, part.source.vectors, part.target.vectors
+    left = dot(classifier, LEFT_SOURCE, source, block) + dot(classifier, LEFT_TARGET, target, block)
+    right = dot(classifier, RIGHT_SOURCE, source, block)
+    right += dot(classifier, RIGHT_TARGET, target, block)
+    part.terms[block, 0], part.terms[block, 1] = left + classifier[BIAS, 0], right
