@@ -1,0 +1,81 @@
+"""`btg compare`: scores, significance, and where systems differ."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+
+from btgdecoder.cli.arguments import add_encoding, add_overrides, add_seed, add_threads
+from btgdecoder.errors import InputError
+
+# Those of sacreBLEU's that need no download and no other package.
+TOKENIZERS = ("13a", "zh", "intl", "char", "none")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "systems",
+        nargs="+",
+        metavar="OUTPUT",
+        help="a file of translations, or a .yaml config to run; the first is the baseline",
+    )
+    parser.add_argument(
+        "--reference",
+        action="append",
+        required=True,
+        metavar="FILE",
+        help="the right translations; repeat for several references",
+    )
+    parser.add_argument("--source", metavar="FILE", help="the text translated; configs need it")
+    parser.add_argument(
+        "--tokenize",
+        choices=TOKENIZERS,
+        help="sacreBLEU's tokeniser (default: zh for Chinese references, otherwise 13a)",
+    )
+    parser.add_argument("--lowercase", action="store_true", help="ignore case")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    parser.add_argument("--html", metavar="FILE", help="also write a page with plots and examples")
+    add_overrides(parser)
+    add_seed(parser)
+    add_threads(parser)
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.evaluation.comparison import compare
+    from btgdecoder.evaluation.report import render_text
+    from btgdecoder.files import write_text
+
+    if args.html:
+        _check_page_name(args.html)
+    comparison = compare(
+        args.systems,
+        args.reference,
+        source=args.source,
+        tokenize=args.tokenize,
+        lowercase=args.lowercase,
+        overrides=args.overrides,
+        threads=args.threads,
+        seed=args.seed,
+        encoding=args.encoding,
+    )
+    if args.json:
+        print(json.dumps(comparison.as_json(), indent=2))
+    else:
+        print(render_text(comparison), end="")
+    if args.html:
+        from btgdecoder.evaluation.page import render_html
+
+        with write_text(args.html) as page:
+            page.write(render_html(comparison))
+
+
+def _check_page_name(path: str) -> None:
+    """`--html a.out b.out`, with the page's name forgotten, must not overwrite a.out."""
+    if (
+        os.path.isfile(path)
+        and os.path.getsize(path)
+        and not path.lower().endswith((".html", ".htm"))
+    ):
+        raise InputError("exists and is not a page; write --html report.html", path)

@@ -1,0 +1,100 @@
+"""The candidate translations that tuning chooses among, reduced to numbers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.evaluation.bleu import bleu
+from btgdecoder.kernels import kernel
+
+# Candidates whose features agree to this precision, and whose statistics agree, are the same.
+_PRECISION = 1e-3
+
+
+class Pool(NamedTuple):
+    """Sentence i has the rows `starts[i]:starts[i + 1]`, and at least one."""
+
+    features: np.ndarray  # float32, one column per weight
+    fixed_scores: np.ndarray  # float32: the part of each score that no weight multiplies
+    statistics: np.ndarray  # int32, with the columns of `evaluation.bleu`
+    starts: np.ndarray  # int64
+
+    @property
+    def size(self) -> int:
+        return len(self.features)
+
+    def scores(self, weights: np.ndarray) -> np.ndarray:
+        return weigh(self.features, weights) + self.fixed_scores
+
+    def bleu(self, weights: np.ndarray) -> float:
+        """The BLEU of the candidates that `weights` rank first."""
+        return self.bleu_of(winners(self.scores(weights), self.starts))
+
+    def bleu_of(self, rows: np.ndarray) -> float:
+        return float(bleu(self.statistics[rows].sum(axis=0)))
+
+    def spreads(self) -> np.ndarray:
+        """Each feature's standard deviation among the candidates of one sentence."""
+        counts = np.diff(self.starts)
+        relative = self.features - np.repeat(self.features[self.starts[:-1]], counts, axis=0)
+        means = np.add.reduceat(relative, self.starts[:-1]) / counts[:, None]
+        squares = np.add.reduceat(relative**2, self.starts[:-1]) / counts[:, None]
+        spreads = np.sqrt(np.maximum(squares - means**2, 0).mean(axis=0))
+        return np.where(spreads > _PRECISION, spreads, 0.0)
+
+    def select(self, rows: np.ndarray) -> Pool:
+        """The pool of some rows, given in order."""
+        starts = np.searchsorted(rows, self.starts)
+        return Pool(self.features[rows], self.fixed_scores[rows], self.statistics[rows], starts)
+
+    def union(self, other: Pool) -> Pool:
+        """The distinct candidates of two pools for the same sentences."""
+        sentences = np.concatenate([self._sentences(), other._sentences()])
+        _, rows = np.unique(np.concatenate([self._keys(), other._keys()]), return_index=True)
+        rows.sort()
+        rows = rows[np.argsort(sentences[rows], kind="stable")]
+        features, fixed_scores, statistics = (
+            np.concatenate(pair).take(rows, axis=0) for pair in zip(self[:3], other[:3])
+        )
+        starts = np.searchsorted(sentences[rows], np.arange(len(self.starts)))
+        return Pool(features, fixed_scores, statistics, starts)
+
+    def _sentences(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def _keys(self) -> np.ndarray:
+        """A hash of each candidate: a random linear function, modulo 2**64."""
+        rounded = np.rint(self.features / _PRECISION).astype(np.int64)
+        others = np.stack([self._sentences(), self.fixed_scores.astype(np.int64)], axis=1)
+        random = np.random.default_rng(0)
+        keys = np.zeros(self.size, np.int64)
+        for columns in (rounded, self.statistics, others):
+            keys += np.einsum("ij,j", columns, random.integers(2**63, size=columns.shape[1]))
+        return keys
+
+
+@kernel
+def weigh(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`features @ weights` in double precision, without a copy of the features."""
+    products = np.empty(len(features))
+    for row in range(len(features)):
+        total = 0.0
+        for column in range(len(weights)):
+            total += features[row, column] * weights[column]
+        products[row] = total
+    return products
+
+
+@kernel
+def winners(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The row with the highest score in each sentence; the first, among equals."""
+    rows = np.empty(len(starts) - 1, np.int64)
+    for sentence in range(len(rows)):
+        best = starts[sentence]
+        for row in range(best + 1, starts[sentence + 1]):
+            if scores[row] > scores[best]:
+                best = row
+        rows[sentence] = best
+    return rows

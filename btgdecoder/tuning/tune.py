@@ -1,0 +1,131 @@
+"""Tuning a system on a development set: files in, a tuned config out."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from btgdecoder.config import write_config
+from btgdecoder.decoder import Decoder
+from btgdecoder.errors import InputError
+from btgdecoder.evaluation.references import read_references, reference_paths
+from btgdecoder.files import PathLike
+from btgdecoder.progress import log
+from btgdecoder.system import System
+from btgdecoder.text.corpus import require_parallel
+from btgdecoder.text.lines import read_lines
+from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
+from btgdecoder.threads import available_cores
+from btgdecoder.tuning.folder import Tuned, TuningFolder
+from btgdecoder.tuning.mert import Task, mert
+
+
+def tune(
+    config_path: PathLike,
+    source: PathLike,
+    references: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    runs: int = 1,
+    seed: int = 1,
+    threads: int | None = None,
+    fixed: Sequence[str] = (),
+    overrides: Sequence[str] = (),
+    folder: PathLike | None = None,
+    encoding: str = "utf-8",
+) -> Tuned:
+    """Tune a config's weights by MERT, and write the tuned config to `output`.
+
+    `fixed` names weights that keep their values, as `lm` or `translation.0`. Work is kept in
+    `folder`, from which an interrupted call resumes; without one, in `OUTPUT.tuning` until the end.
+    """
+    paths = reference_paths(references)
+    lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
+    require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
+    _check_output(output, [source, *paths])
+    decoder = Decoder(config_path, overrides)
+    sources, targets = development_set(decoder, lines, reference_lines, source)
+    system, seeds = decoder.system, range(seed, seed + runs)
+
+    task = make_task(system, sources, targets, fixed, threads or available_cores())
+    work = TuningFolder(folder or f"{output}.tuning", fingerprint(system, sources, task))
+    tuned = mert(task, work, seeds, threads or available_cores())
+    write_config(system.with_weights(tuned.weights).config, output)
+    if folder is None:
+        work.remove()
+    log.info(f"Wrote {output}: BLEU {tuned.bleu:.2f} on {source}")
+    return tuned
+
+
+def development_set(
+    decoder: Decoder, lines: Sequence[str], references: Sequence[Sequence[str]], name: PathLike
+) -> tuple[list[Source], list[list[str]]]:
+    """Sources and their references as the models spell them, without the pairs that lack a side."""
+    sources, targets = [], []
+    for number, (line, translations) in enumerate(zip(lines, references), 1):
+        words = decoder.text.source_words(line)
+        if len(words) > MAX_SENTENCE_WORDS:
+            problem = f"has {len(words):,} words, over the limit of {MAX_SENTENCE_WORDS:,}"
+            raise InputError(f"{problem}; give one sentence a line", name, number)
+        tokenised = [" ".join(decoder.text.target_words(text)) for text in translations]
+        if words and any(tokenised):
+            sources.append(Source(words))
+            targets.append([text for text in tokenised if text])
+    if not sources:
+        raise InputError("has no line with both text and a reference; nothing to tune on", name)
+    if len(sources) < len(lines):
+        log.info(f"Lines left out for an empty source or reference: {len(lines) - len(sources):,}")
+    return sources, targets
+
+
+def make_task(
+    system: System,
+    sources: Sequence[Source],
+    references: Sequence[Sequence[str]],
+    fixed: Sequence[str],
+    threads: int,
+) -> Task:
+    widths = {feature.name: feature.width for feature in system.features}
+    return Task(
+        lambda weights, size: system.with_weights(weights).search_all(sources, size, threads),
+        references,
+        widths,
+        system.weights,
+        free_weights(widths, fixed),
+    )
+
+
+def free_weights(widths: dict[str, int], fixed: Sequence[str]) -> np.ndarray:
+    """Whether each weight may change. `name` fixes a feature's weights, `name.0` its first."""
+    names = [(name, f"{name}.{index}") for name, width in widths.items() for index in range(width)]
+    for name in fixed:
+        if not any(name in pair for pair in names):
+            known = [*widths, *(single for whole, single in names if widths[whole] > 1)]
+            raise InputError(f"no weight is called {name!r}; fix one of {', '.join(known)}")
+    return np.array([not set(pair) & set(fixed) for pair in names])
+
+
+def fingerprint(system: System, sources: Sequence[Source], task: Task) -> str:
+    """A hash of all that a tuning depends on, except its seed."""
+
+    def identity(model: Path) -> tuple[int, int]:
+        status = model.stat()
+        return status.st_size, status.st_mtime_ns
+
+    config = dataclasses.asdict(dataclasses.replace(system.config, places={}))
+    words = [list(source.words) for source in sources]
+    facts = [config, words, task.references, task.weights.tolist(), task.free.tolist()]
+    return hashlib.sha256(json.dumps(facts, default=identity).encode()).hexdigest()
+
+
+def _check_output(output: PathLike, texts: Sequence[PathLike]) -> None:
+    if os.path.isdir(output):
+        raise InputError("is a folder; name the config to write, such as tuned.yaml", output)
+    if os.path.exists(output) and any(os.path.samefile(output, text) for text in texts):
+        raise InputError("is also an input; name another file for the tuned config", output)
