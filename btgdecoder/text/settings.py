@@ -16,7 +16,8 @@ class TextSettings:
     casing: Path | None = None  # The model of case and spacing that `btg train` learns.
     unknown: Literal["copy", "mark", "drop"] = "copy"
     glossary: Path | None = None
+    glossary_encoding: str = "utf-8"
     markup: bool = False  # Obey <x translation="...">.
     escaped: bool = False  # Moses' tokeniser has escaped the input.
     keep_brackets: bool | None = None  # By default, for raw text only.
-    split_sentences: bool | None = None  # Likewise.
+    split_sentences: bool = True  # Of raw text.

@@ -1,0 +1,132 @@
+"""Translated words to readable text: capitals, spaces and the target language's punctuation."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from btgdecoder.text.casing import CasingModel
+from btgdecoder.text.normalizing import HAN_CHARACTER
+from btgdecoder.text.spans import Span
+
+_TO_CHINESE = dict(zip(",;:!?().", "，；：！？（）。"))
+_TO_WESTERN = {"。": ".", "、": ",", "——": "—"}
+_PROSE_MARKS = frozenset(',;:!?()."')
+_SPACED_BY_ITS_SHAPE = re.compile("[\u3001-\u3020\uff01-\uff5e“”‘’]")
+
+
+@dataclass(slots=True)
+class Piece:
+    """A word of the output, or a whole forced span."""
+
+    word: str  # As the search wrote it.
+    text: str  # As the reader will see it.
+    span: Span | None = None  # The part of the input that it repeats.
+    starts_sentence: bool = False
+    opens: bool = False
+    closes: bool = False
+
+    @property
+    def literal(self) -> bool:
+        return self.span is not None and self.span.literal
+
+
+def detokenize(pieces: list[Piece], model: CasingModel, chinese: bool) -> str:
+    _orient_quotes(pieces)
+    _restore_case(pieces, model, capitalize=not chinese)
+    (_punctuate_chinese if chinese else _punctuate_western)(pieces)
+    parts = [piece.text for piece in pieces[:1]]
+    for index, (left, right) in enumerate(itertools.pairwise(pieces)):
+        after = pieces[index + 2].word if index + 2 < len(pieces) else ""
+        parts += " " * _has_space(left, right, after, model, chinese), right.text
+    return "".join(parts)
+
+
+def _orient_quotes(pieces: list[Piece]) -> None:
+    """Quotation marks that do not come from a pair in the input open and close by turns."""
+    inside = {'"': False, "'": False}
+    for piece in pieces:
+        if piece.span and (piece.span.opens or piece.span.closes):
+            piece.opens, piece.closes = piece.span.opens, piece.span.closes
+        elif piece.text in inside and not piece.literal:
+            piece.opens, piece.closes = not inside[piece.text], inside[piece.text]
+            inside[piece.text] = piece.opens
+
+
+def _restore_case(pieces: list[Piece], model: CasingModel, capitalize: bool) -> None:
+    words = ["", *(piece.word for piece in pieces), ""]
+    wants_capital = False
+    for index, piece in enumerate(pieces):
+        wants_capital |= piece.starts_sentence and capitalize
+        if piece.span is None:
+            piece.text = model.form(*words[index : index + 3])
+            if wants_capital and piece.text.islower():
+                piece.text = piece.text[0].upper() + piece.text[1:]
+        if not piece.opens and any(map(str.isalnum, piece.text)):
+            wants_capital = False
+
+
+def _punctuate_western(pieces: list[Piece]) -> None:
+    for piece in pieces:
+        if not piece.literal and piece.text in _TO_WESTERN:
+            piece.word = piece.text = _TO_WESTERN[piece.text]
+
+
+def _punctuate_chinese(pieces: list[Piece]) -> None:
+    words = ["", *(piece.word for piece in pieces), ""]
+    for index, piece in enumerate(pieces):
+        before, word, after = words[index : index + 3]
+        if piece.literal:
+            continue
+        if word in ('"', "'"):
+            piece.text = ("“”" if word == '"' else "‘’")[piece.closes]
+        elif word == "." and "." in (before, after):
+            piece.text = "" if before == "." else "……"
+        elif word == "." and _is_latin(after) and not pieces[index + 1].starts_sentence:
+            continue  # As in .NET.
+        else:
+            piece.text = _TO_CHINESE.get(word, piece.text)
+
+
+def _is_latin(word: str) -> bool:
+    return word[:1].isascii() and word[:1].isalnum()
+
+
+def _has_space(left: Piece, right: Piece, after: str, model: CasingModel, chinese: bool) -> bool:
+    if left.span and left.span.alone:
+        return left.span.spaced_after
+    if right.span and right.span.alone:
+        return right.span.spaced_before
+    if left.opens or right.closes or not left.text or not right.text:
+        return False
+    edges = left.text[-1] + right.text[0]
+    if chinese and (_SPACED_BY_ITS_SHAPE.search(edges) or len(HAN_CHARACTER.findall(edges)) == 2):
+        return False
+    if _joined_in_input(left, right):
+        return False
+    if not chinese and (right.starts_sentence or HAN_CHARACTER.search(edges)):
+        return right.starts_sentence or model.has_space(_as_latin(left), _as_latin(right))
+    return model.has_space(_for_spacing(left), _for_spacing(right), after)
+
+
+def _joined_in_input(left: Piece, right: Piece) -> bool:
+    """The input's own spacing settles symbols, but not the punctuation of its prose."""
+    if not left.span or not right.span or left.span.end != right.span.start:
+        return False
+    if left.span.translated or right.span.translated:
+        return False
+    if HAN_CHARACTER.search(left.text[-1] + right.text[0]):
+        return False
+    return not {left.text, right.text} & _PROSE_MARKS
+
+
+def _for_spacing(piece: Piece) -> str:
+    """What the model is asked about. To it a quotation or a literal is like any other word."""
+    if piece.literal and len(HAN_CHARACTER.findall(piece.text[0] + piece.text[-1])) == 2:
+        return "中"
+    return "a" if piece.literal or piece.opens or piece.closes else piece.word
+
+
+def _as_latin(piece: Piece) -> str:
+    return "a" if HAN_CHARACTER.search(piece.text) else _for_spacing(piece)

@@ -1,0 +1,137 @@
+"""Finding what must pass through translation unchanged: addresses, code, numbers and tags.
+
+Each pattern is bounded, or stops where the next attempt at it would start, so that a line of any
+content is scanned in linear time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from btgdecoder.text.normalizing import HAN, narrow
+from btgdecoder.text.spans import Span
+from btgdecoder.text.tokenizing import is_chinese
+
+_LETTER = rf"[^\W{HAN}]"  # Or a digit, or an underscore.
+_IN_URL = r"[A-Za-z0-9\u00c0-\u052f._~:/?#@!$&*+,;=%-]"
+_URL_START = r"(?:[A-Za-z][A-Za-z0-9+]{1,15}://|www\.|mailto:)"
+_URL_PART = rf"{_IN_URL}|\({_IN_URL}*\)|\[{_IN_URL}*\]"
+_URL_END = r"(?<![.,;:!?*])"
+_PATH_START = r"(?:~/|\.{1,2}/|[A-Za-z]:\\|/(?=[A-Za-z.]))"
+_ATTRIBUTE = r"""\s+[A-Za-z_:@][-A-Za-z0-9_:.]*(?:=(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))?"""
+_PICTURE = "[©®™\u2190-\u245f\u2500-\u2bff\U0001f000-\U0001faff]"
+
+_KINDS = {
+    "code": r"(?P<ticks>`{1,3})[^`]+(?P=ticks)|<!--[^<>]*-->"
+    r"|<(?P<element>code|kbd|pre|samp|script|style)(?:\s[^<>]*)?>[^<]*</(?P=element)>",
+    "tag": rf"</?(?P<name>[A-Za-z0-9][-A-Za-z0-9_:.]*)(?:{_ATTRIBUTE})*\s*/?>",
+    "link_start": r"!\[",
+    "link_end": r"""\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?(?:\s"[^"()]*")?\)""",
+    # Chinese may be part of an address only if its writer has set the address off from the prose.
+    "url": rf"(?<![{HAN}]){_URL_START}(?:{_URL_PART}|(?<=[/=#_])[{HAN}]+)+{_URL_END}"
+    rf"|{_URL_START}(?:{_URL_PART})+{_URL_END}|<[A-Za-z][!-;=?-~]*>",
+    "path": rf"(?<![\w/]){_PATH_START}(?:[-.~+@*/\\]|{_LETTER}|(?<=[/\\_])[{HAN}]+)+(?<![.])"
+    rf"|{_PATH_START}(?:(?:[-.~+@/\\]|{_LETTER}){{0,100}}(?<=[/\\])[{HAN}]{{1,20}}"
+    rf"(?=[/\\]|\.[a-z]))+(?:[-.~+@/\\]|{_LETTER})+(?<![.])",
+    "placeholder": r"%(?:[0-9]\$|\(\w{1,40}\))?[-+#0]?[0-9]{0,3}(?:\.[0-9]{1,2})?l{0,2}[A-Za-z@]"
+    rf"(?!{_LETTER})|\{{\{{[^{{}}]*\}}\}}|\{{%[^{{}}]*%\}}|[$#%]?\{{[^{{}}\s，。]{{0,40}}\}}"
+    r"|&#?[A-Za-z0-9]{1,30};|\[\^?[A-Za-z0-9 ]{0,3}\](?!\()",
+    "emphasis": rf"\*{{1,3}}|~~|_{{1,2}}(?!{_LETTER})",
+    "picture": rf"[0-9#]\ufe0f?\u20e3"
+    rf"|{_PICTURE}(?:{_PICTURE}|[\ufe0f\u200d\U000e0020-\U000e007f])*",
+    "myriads": r"(?P<count>[0-9]{1,9}(?:\.[0-9]{1,6})?)\s*"
+    r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))",
+    "month": r"(?:1[0-2]|0?[1-9])(?=\s*月)",
+    "word": rf"(?:(?<![\w.)\]-])(?:--?|[.~+])|(?<![\w)\]])/|[$€£¥@#\\])?{_LETTER}+"
+    rf"(?:(?:[-./\\:@=+&'’]|::|->|\.\.|/\.|=[-/]|(?<=[0-9]),(?=[0-9])){_LETTER}+"
+    r"|\((?!s\))[ -'*-~]{0,60}\)|\[[!-Z^-~]{0,30}\](?!\())*"
+    r"(?:\+\+|#|%(?![A-Za-z(])|/(?![^\s，。]))?",
+    "symbols": r"[|<>=+^\\@#$`][|=+^>#-]*|&&|[-!]=|->",
+}
+_PROTECTED = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+
+_LINE_MARKER = re.compile(r"\s*(?:(?:[-*+>•]|#{1,6}|[0-9]{1,3}[.)]|\[[ xX]\])\s+){1,8}")
+_BLOCK_TAGS = frozenset(
+    {"blockquote", "body", "br", "caption", "dd", "div", "dl", "dt", "head", "hr", "html", "li"}
+    | {"ol", "p", "table", "td", "th", "title", "tr", "ul", "h1", "h2", "h3", "h4", "h5", "h6"}
+)
+_CHINESE_PROSE = re.compile(f"[{HAN}\u3001-\u3020，；：！？（）“”]")
+
+# Prose in languages with spaces: words, compounds, and/or, e.g., 64-bit, 1st, 1990s.
+_ORDINARY = re.compile(
+    r"[^\W\d_]+(?:[-/&'’][^\W\d_]+)*|(?:[^\W\d_]{1,2}\.)+[^\W\d_]"
+    r"|\w+(?:-[a-z]{2,}|['’]s)+|[0-9]+(?:st|nd|rd|th|s)"
+)
+_CAMEL_CASE = re.compile(r"[A-Z]*[a-z]+[A-Z][A-Za-z]*")
+_LEADING_NUMBER = re.compile(r"[0-9]+(?=-)")
+_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+
+
+def is_foreign(line: str, language: str) -> bool:
+    """Is there nothing here for a Chinese system to translate, as in a line of a program?"""
+    return is_chinese(language) and not _CHINESE_PROSE.search(narrow(line))
+
+
+def find_protected(line: str, language: str, target_language: str | None) -> Iterator[Span]:
+    """The spans of a raw line that its translation must contain as they are, in order."""
+    narrowed = narrow(line)
+    position = 0
+    if marker := _LINE_MARKER.match(narrowed):
+        position = marker.end()
+        indent = marker[0].removesuffix(marker[0].lstrip())
+        yield Span(0, position, indent + " ".join(marker[0].split()), literal=True, alone=True)
+    in_table = narrowed.lstrip().startswith("|") and narrowed.rstrip().endswith("|")
+    for match in _PROTECTED.finditer(narrowed, position):
+        span = Span(match.start(), match.end(), match[0], literal=True)
+        match match.lastgroup:
+            case "code":
+                span.text = line[span.start : span.end]
+            case "tag":
+                _describe_tag(span, match["name"].lower())
+            case "link_start":
+                span.pair, span.opens = "[", True
+            case "link_end":
+                span.pair, span.closes = "[", True
+            case "emphasis":
+                span.pair = span.text
+                span.opens = bool(line[span.end : span.end + 1].strip())
+                span.closes = bool(line[span.start - 1 : span.start].strip())
+            case "symbols":
+                span.alone = in_table and span.text == "|"
+            case "month":
+                continue
+            case "myriads" if target_language == "en":
+                span = Span.forced(*match.span(), _in_thousands(match["count"], match["unit"]))
+            case "myriads":
+                span.end, span.text = match.end("count"), match["count"]
+            case "word" if not is_chinese(language) and _is_prose(span.text):
+                if not (number := _LEADING_NUMBER.match(span.text)):
+                    continue
+                span.end, span.text = span.start + number.end(), number[0]
+        yield span
+
+
+def _describe_tag(span: Span, name: str) -> None:
+    if name in _BLOCK_TAGS:
+        span.alone = True
+    elif not span.text.endswith("/>"):
+        span.pair = f"<{name}>"
+        span.closes = span.text.startswith("</")
+        span.opens = not span.closes
+
+
+def _is_prose(word: str) -> bool:
+    return bool(_ORDINARY.fullmatch(word)) and not _CAMEL_CASE.fullmatch(word)
+
+
+def _in_thousands(count: str, unit: str) -> str:
+    """Chinese counts in ten thousands: copying the 3 of 3万 would give the wrong number."""
+    value = Decimal(count)
+    for character in unit:
+        value *= _UNITS[character]
+    for power, name in (12, " trillion"), (9, " billion"), (6, " million"):
+        if value >= 10**power:
+            return f"{(value / 10**power).normalize():,f}{name}"
+    return f"{value.normalize():,f}"
