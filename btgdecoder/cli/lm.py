@@ -1,0 +1,51 @@
+"""`btg lm`: estimate a language model."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from btgdecoder.cli.arguments import add_encoding, whole_number
+from btgdecoder.errors import InputError
+from btgdecoder.lm import DEFAULT_ORDER
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--text",
+        action="extend",
+        nargs="+",
+        required=True,
+        metavar="FILE",
+        help="tokenised text, one sentence a line; repeatable",
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="the ARPA file, as in lm.arpa.gz"
+    )
+    parser.add_argument(
+        "--order",
+        type=whole_number(0),
+        default=DEFAULT_ORDER,
+        metavar="N",
+        help="words in the longest n-gram, from 2 to 6 (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--prune",
+        type=whole_number(0, 2**31),
+        nargs="+",
+        default=(),
+        metavar="COUNT",
+        help="for each order, leave out n-grams seen this often or less; "
+        "0 0 1 drops those of three or more words seen once (default: keep all)",
+    )
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.lm.estimation import estimate_language_model
+
+    if os.path.realpath(args.output) in map(os.path.realpath, args.text):
+        raise InputError("is also the text to read; give -o another name", args.output)
+    estimate_language_model(
+        args.text, args.output, order=args.order, prune=args.prune, encoding=args.encoding
+    )
