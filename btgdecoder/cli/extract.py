@@ -1,0 +1,52 @@
+"""`btg extract`: a phrase table from word-aligned text."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from btgdecoder.cli.arguments import add_encoding, add_threads, whole_number
+from btgdecoder.errors import InputError
+from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--source", required=True, metavar="FILE", help="tokenised sentences")
+    parser.add_argument("--target", required=True, metavar="FILE", help="their translations")
+    parser.add_argument(
+        "--alignment", required=True, metavar="FILE", help="source-target points, a line a pair"
+    )
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="in Moses' format; .gz compresses"
+    )
+    parser.add_argument(
+        "--max-length",
+        type=whole_number(1, LONGEST_MAX_LENGTH),
+        default=DEFAULT_MAX_LENGTH,
+        metavar="N",
+        help="most words on either side of a pair (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--smoothing",
+        choices=SMOOTHINGS,
+        default="none",
+        help="of the two phrase probabilities (default: %(default)s)",
+    )
+    add_threads(parser)
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.phrases.training import train_phrase_table
+    from btgdecoder.text.corpus import read_aligned
+
+    inputs = args.source, args.target, args.alignment
+    if os.path.realpath(args.output) in map(os.path.realpath, inputs):
+        raise InputError("is also an input, which would be lost; choose another -o", args.output)
+    train_phrase_table(
+        read_aligned(*inputs, encoding=args.encoding),
+        args.output,
+        max_length=args.max_length,
+        smoothing=args.smoothing,
+        threads=args.threads,
+    )
