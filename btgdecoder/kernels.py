@@ -46,13 +46,18 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that allocates nothing and returns no array to Python."""
+    """Compile a function that allocates nothing and returns no array."""
     return _compile(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
     """`inner`, for a small function on a hot path."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def slicing(function: Function) -> Function:
+    """For a helper that returns a slice, as no `inner` function may: it is pasted into callers."""
+    return _compile(function, inline="always")
 
 
 def vectorized(function: Function) -> Function:

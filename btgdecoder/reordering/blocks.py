@@ -20,15 +20,16 @@ already filled in for every row named, and `left` always precedes `right` in the
     compose(part, blocks, block, left, right, order)
     logit(part, blocks, words, left, right) -> float   ln P(inverted) - ln P(straight)
 
-A *span part* (encoder) has any number of scores, which depend on positions alone.
+A *span part* (encoder) has any number of scores, which never depend on how a block was built.
 
     score_count(weights) -> int                        in Python
     read_words(part, weights, model, words)            in Python: stores what the part needs of
                                                        the spellings, before `read_sentence`
     block_score(part, start, end) -> float             ln P(the span is a block), for pruning
     merge_scores(part, start, split, end, out)         sets float32 out[order, score]
+    phrase_scores(part, start, end, target, out)       sets float32 out[score]
 
-It is asked about spans up to `Room.width` words wide, and about any merge that starts at 0.
+It is asked about spans up to `Room.width` words wide and about any merge that starts at 0.
 """
 
 from __future__ import annotations

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.kernels import OutOfRoom, inlined, inner, slicing
 from btgdecoder.reordering.autoencoder import part as autoencoder
 from btgdecoder.reordering.blocks import INVERTED, NO_WORD, STRAIGHT
 from btgdecoder.reordering.encoder import part as encoder
@@ -83,6 +83,18 @@ def span_scores(scorer: Scorer, start: int, split: int, end: int) -> tuple[float
     return straight, inverted
 
 
+@inner
+def phrase_score(scorer: Scorer, start: int, end: int, target: np.ndarray) -> float:
+    """The weighted score of using a phrase at this place in the sentence."""
+    view, score = scorer.encoder_view, 0.0
+    if view.column != ABSENT:
+        scores = scorer.encoder_scores[0]
+        encoder.phrase_scores(scorer.encoder, start, end, _own_ids(view, target), scores)
+        for index in range(len(scores)):
+            score += scorer.weights[view.column + index] * scores[index]
+    return score
+
+
 @inlined
 def reads_blocks(scorer: Scorer) -> bool:
     return scorer.maxent_view.column != ABSENT or scorer.autoencoder_view.column != ABSENT
@@ -99,6 +111,19 @@ def pair_score(scorer: Scorer, left: int, right: int, order: int) -> float:
         weight = scorer.weights[scorer.autoencoder_view.column]
         score += weight * _autoencoder_score(scorer, left, right, order)
     return score
+
+
+@inner
+def add_phrase_features(
+    scorer: Scorer, start: int, end: int, target: np.ndarray, features: np.ndarray
+) -> None:
+    """`phrase_score`, unweighted and apart."""
+    view = scorer.encoder_view
+    if view.column != ABSENT:
+        scores = scorer.encoder_scores[0]
+        encoder.phrase_scores(scorer.encoder, start, end, _own_ids(view, target), scores)
+        for index in range(len(scores)):
+            features[view.column + index] += scores[index]
 
 
 @inner
@@ -144,11 +169,13 @@ def start_block(scorer: Scorer, start: int, end: int, target: np.ndarray) -> int
     block, length = _new_block(scorer), scorer.counts[0].words
     view = scorer.maxent_view
     if view.column != ABSENT:
-        own = _describe_phrase(view, block, start, end, target)
+        own = _own_ids(view, target)
+        _describe_phrase(view.blocks[block], start, end, own)
         maxent.start_block(scorer.maxent, view.blocks, block, view.words[:length], own)
     view = scorer.autoencoder_view
     if view.column != ABSENT:
-        own = _describe_phrase(view, block, start, end, target)
+        own = _own_ids(view, target)
+        _describe_phrase(view.blocks[block], start, end, own)
         autoencoder.start_block(scorer.autoencoder, view.blocks, block, view.words[:length], own)
     return block
 
@@ -178,18 +205,16 @@ def _new_block(scorer: Scorer) -> int:
 
 
 @inlined
-def _describe_phrase(
-    view: View, block: int, start: int, end: int, target: np.ndarray
-) -> np.ndarray:
-    """Fill in a phrase's BLOCK, and return its target side in the view's ids."""
-    if len(target) > len(view.target):
-        raise OutOfRoom("phrase_length")
+def _describe_phrase(new: np.record, start: int, end: int, target: np.ndarray) -> None:
+    new.start, new.end = start, end
+    new.first = target[0] if len(target) else NO_WORD
+    new.last = target[len(target) - 1] if len(target) else NO_WORD
+
+
+@slicing
+def _own_ids(view: View, target: np.ndarray) -> np.ndarray:
     for position in range(len(target)):
         view.target[position] = view.target_ids[target[position]]
-    new = view.blocks[block]
-    new.start, new.end = start, end
-    new.first = view.target[0] if len(target) else NO_WORD
-    new.last = view.target[len(target) - 1] if len(target) else NO_WORD
     return view.target[: len(target)]
 
 

@@ -80,10 +80,10 @@ def junction_score(chart: Chart, options: Options, first: int, second: int) -> f
 
 
 @inner
-def add_phrase(chart: Chart, options: Options, scorer: scoring.Scorer, phrase: int) -> None:
-    new = chart.counts[0].nodes
+def add_phrase(chart: Chart, options: Options, scorer: scoring.Scorer, use: np.record) -> None:
+    new, phrase = chart.counts[0].nodes, use.phrase
     node, target = chart.nodes[new], target_of(options, phrase)
-    node.score = options.phrases[phrase].score
+    node.score = use.score
     node.first_word = target[0] if len(target) else NO_WORD
     node.last_word = target[len(target) - 1] if len(target) else NO_WORD
     chart.states[new] = options.states[phrase]

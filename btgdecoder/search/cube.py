@@ -100,9 +100,7 @@ def _take_best_candidate(search: Search, cell: np.record) -> None:
     candidate = queue.candidates[heap.pop(queue.heap, queue.counts[0].queued)]
     queue.counts[0].queued -= 1
     if candidate.merge == NONE:
-        add_phrase(
-            chart, options, search.scorer, options.ranked[cell.first_phrase + candidate.left]
-        )
+        add_phrase(chart, options, search.scorer, search.plan.uses[cell.first_use + candidate.left])
         _push_phrase(search, cell, candidate.left + 1)
         return
     merge = search.plan.merges[candidate.merge]
@@ -117,9 +115,8 @@ def _take_best_candidate(search: Search, cell: np.record) -> None:
 
 @inlined
 def _push_phrase(search: Search, cell: np.record, rank: int) -> None:
-    if rank < cell.phrase_count:
-        phrase = search.options.ranked[cell.first_phrase + rank]
-        _push(search, search.options.phrases[phrase].score, NONE, rank, 0)
+    if rank < cell.use_count:
+        _push(search, search.plan.uses[cell.first_use + rank].score, NONE, rank, 0)
 
 
 @inner

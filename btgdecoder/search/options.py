@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.kernels import OutOfRoom, inlined, inner, slicing
 from btgdecoder.lm.model import LanguageModel, Tables
 from btgdecoder.lm.state import STATE, begin_sentence, score_words
 from btgdecoder.phrases.table import TableArrays, next_node
@@ -24,7 +24,7 @@ UNKNOWN_WORD_PENALTY = -100.0
 
 # What stands in a phrase's `entry` when it is not from the table.
 COPIED, FORCED, MARKER = -1, -2, -3
-# The phrases, and their places in `ranked`, of <s> and </s>.
+# The phrases of <s> and </s>.
 BEGIN, END = 0, 1
 
 PHRASE = np.dtype(
@@ -133,14 +133,13 @@ def _start_afresh(options: Options) -> None:
         phrase = options.phrases[marker]
         phrase.entry, phrase.lm, phrase.word_start, phrase.word_end = MARKER, 0.0, 0, 0
         hash_words(options.words[:0], options.strings[marker])
-        options.ranked[marker] = marker
     begin_sentence(options.lm, options.states[BEGIN])
     options.lm_words[0] = options.end_id
     options.phrases[END].lm = score_words(options.lm, options.lm_words, 1, options.states[END])
     options.phrases[BEGIN].score = 0.0
     options.phrases[END].score = options.weights.lm * options.phrases[END].lm
-    options.counts[0].phrases = options.counts[0].ranked = 2
-    options.counts[0].words = 0
+    options.counts[0].phrases = 2
+    options.counts[0].ranked = options.counts[0].words = 0
 
 
 @inlined
@@ -264,7 +263,7 @@ def _rank(options: Options, kept: int) -> int:
     return kept
 
 
-@inlined
+@slicing
 def target_of(options: Options, phrase: int) -> np.ndarray:
     return options.words[options.phrases[phrase].word_start : options.phrases[phrase].word_end]
 

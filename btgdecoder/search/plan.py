@@ -17,7 +17,7 @@ import numpy as np
 from btgdecoder.kernels import OutOfRoom, inlined, inner
 from btgdecoder.reordering import scoring
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
-from btgdecoder.search.options import BEGIN, END, Options
+from btgdecoder.search.options import BEGIN, END, Options, target_of
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import Sentence
 
@@ -30,8 +30,8 @@ CELL = np.dtype(
         ("outside", np.float64),  # -inf if the cell is not to be built.
         ("start", np.int32),
         ("end", np.int32),
-        ("first_phrase", np.int32),  # In the options' ranking.
-        ("phrase_count", np.int32),
+        ("first_use", np.int32),
+        ("use_count", np.int32),
         ("first_merge", np.int32),
         ("merge_count", np.int32),
         ("includes", np.int32),  # A cell whose hypotheses are also this one's.
@@ -43,8 +43,10 @@ CELL = np.dtype(
 MERGE = np.dtype(
     [("score", np.float64), ("left", np.int32), ("right", np.int32), ("order", np.int32)]
 )
+# A phrase at a place in the sentence.
+USE = np.dtype([("score", np.float64), ("phrase", np.int64)])
 _SPAN = np.dtype([("unit", np.int32), ("full", np.int32)])
-_COUNTS = np.dtype([("cells", np.int64), ("merges", np.int64)])
+_COUNTS = np.dtype([("cells", np.int64), ("uses", np.int64), ("merges", np.int64)])
 
 
 class Limits(NamedTuple):
@@ -58,6 +60,7 @@ class Limits(NamedTuple):
 class Plan(NamedTuple):
     limits: Limits
     cells: np.ndarray  # Children before parents; the goal last.
+    uses: np.ndarray  # Best first within each cell.
     merges: np.ndarray
     spans: np.ndarray  # By start and width.
     prefixes: np.ndarray  # By end.
@@ -69,6 +72,7 @@ def make_plan(limits: Limits, room: Room) -> Plan:
     return Plan(
         limits,
         np.empty(room.words * (2 * room.width + 1) + 3, CELL),
+        np.empty(room.uses, USE),
         np.empty(room.merges, MERGE),
         np.empty((room.words, room.width + 1), _SPAN),
         np.empty(room.words + 1, np.int32),
@@ -81,7 +85,7 @@ def make_plan(limits: Limits, room: Room) -> Plan:
 def plan_sentence(
     plan: Plan, options: Options, scorer: scoring.Scorer, sentence: Sentence, width: int
 ) -> None:
-    plan.counts[0].cells = plan.counts[0].merges = 0
+    plan.counts[0].cells = plan.counts[0].uses = plan.counts[0].merges = 0
     plan.prefixes[0] = _add_marker(plan, options, BEGIN, 0)
     for end in range(1, sentence.length + 1):
         for start in range(end - 1, max(end - width, 0) - 1, -1):
@@ -108,7 +112,9 @@ def _add_span(
 
     cell = _open_cell(plan, start, end)
     offer = options.offers[start, width]
-    _add_phrases(cell, options, offer.first, offer.count)
+    for phrase in options.ranked[offer.first : offer.first + offer.count]:
+        in_place = scoring.phrase_score(scorer, start, end, target_of(options, phrase))
+        _add_use(plan, cell, phrase, options.phrases[phrase].score + in_place)
     for split in range(start + 1, last_split):
         left, right = spans[start, split - start].full, spans[split, end - split].full
         if left != NONE and right != NONE:
@@ -186,7 +192,7 @@ def _open_cell(plan: Plan, start: int, end: int) -> np.record:
     cell.start, cell.end, cell.includes = start, end, NONE
     cell.inside = cell.outside = -np.inf
     cell.first_merge, cell.merge_count = plan.counts[0].merges, 0
-    cell.phrase_count = 0
+    cell.first_use, cell.use_count = plan.counts[0].uses, 0
     return cell
 
 
@@ -201,15 +207,22 @@ def _close_cell(plan: Plan, cell: np.record) -> int:
 @inlined
 def _add_marker(plan: Plan, options: Options, marker: int, position: int) -> int:
     cell = _open_cell(plan, position, position)
-    _add_phrases(cell, options, marker, 1)
+    _add_use(plan, cell, marker, options.phrases[marker].score)
     return _close_cell(plan, cell)
 
 
 @inlined
-def _add_phrases(cell: np.record, options: Options, first: int, count: int) -> None:
-    cell.first_phrase, cell.phrase_count = first, count
-    if count:
-        cell.inside = options.phrases[options.ranked[first]].score
+def _add_use(plan: Plan, cell: np.record, phrase: int, score: float) -> None:
+    hole = plan.counts[0].uses
+    if hole == len(plan.uses):
+        raise OutOfRoom("uses")
+    while hole > cell.first_use and plan.uses[hole - 1].score < score:
+        plan.uses[hole] = plan.uses[hole - 1]
+        hole -= 1
+    plan.uses[hole].score, plan.uses[hole].phrase = score, phrase
+    plan.counts[0].uses += 1
+    cell.use_count += 1
+    cell.inside = max(cell.inside, score)
 
 
 @inlined

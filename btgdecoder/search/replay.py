@@ -125,6 +125,8 @@ def _replay_phrase(search: Search, step: np.record, features: np.ndarray) -> Non
     features[2 + scores] += 1
     if step.entry == COPIED:
         features[len(features) - 1] = UNKNOWN_WORD_PENALTY
+    reordering = features[3 + scores :]
+    scoring.add_phrase_features(search.scorer, step.start, step.end, target, reordering)
     if step.block == NONE and scoring.reads_blocks(search.scorer):
         step.block = scoring.start_block(search.scorer, step.start, step.end, target)
 

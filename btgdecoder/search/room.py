@@ -15,6 +15,7 @@ class Room(NamedTuple):
     phrase_length: int = 32
     phrases: int = 1 << 16
     phrase_words: int = 1 << 19
+    uses: int = 1 << 15
     merges: int = 1 << 18
     queue: int = 1 << 11
     nodes: int = 1 << 17

@@ -71,10 +71,14 @@ class _Worker:
     def search(self, source: Source, n: int) -> Candidates:
         models = self._models
         sentence, extra_words = models.lexicon.encode(source)
-        forced_widths = (span.end - span.start for span in source.forced)
+        forced_widths = [span.end - span.start for span in source.forced]
         widest = max(self._max_span, models.table.max_source_length, *forced_widths)
         width = min(widest, sentence.length)
-        room = self._room.at_least(words=max(sentence.length, len(extra_words)), width=width)
+        room = self._room.at_least(
+            words=max(sentence.length, len(extra_words)),
+            width=width,
+            phrase_length=max(forced_widths, default=0),
+        )
         while True:
             if room is not self._room:
                 self._make_room(room)
@@ -130,10 +134,9 @@ class _Worker:
             models.lm_ids,
             room,
         )
-        merge_width = min(room.width, self._max_span)
         scorer = models.reordering.make_scorer(
             weights[3 + len(translation) :],
-            blocks.Room(room.words, merge_width, room.blocks, room.phrase_length),
+            blocks.Room(room.words, room.width, room.blocks, room.phrase_length),
         )
         pop_limit = settings.beam if settings.pop_limit is None else settings.pop_limit
         search = Search(
