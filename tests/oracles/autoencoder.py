@@ -90,3 +90,27 @@ def random_model(rng, source_words, target_words, dimension=5):
     part = {name: rng.normal(0, 0.6, shape).astype(np.float32) for name, shape in shapes.items()}
     vocabularies = list(source_words), list(target_words)
     return ReorderingModel("neural", "paper", {"order": 3.4}, *vocabularies, {"autoencoder": part})
+
+
+def objective(arrays, examples, settings):
+    """Equation 16. An example is its order and four strings of ids, in the classifier's order."""
+    sides = [Autoencoder(arrays, "source"), Autoencoder(arrays, "target")]
+    node_errors, order_errors = ([], []), []
+    for order, strings in examples:
+        trees = [sides[k % 2].greedy_tree(string) for k, string in enumerate(strings)]
+        for k, (_, errors) in enumerate(trees):
+            node_errors[k % 2].extend(errors)
+        logit = classify(arrays, [vector for vector, _ in trees])
+        order_errors.append(np.logaddexp(0, -logit if order == INVERTED else logit))
+    penalties = {
+        "words": settings.lambda_words,
+        "encoder": settings.lambda_rec,
+        "decoder": settings.lambda_rec,
+        "classifier": settings.lambda_reo,
+        "bias": 0,
+    }
+    return (
+        settings.alpha * sum(map(np.mean, node_errors))
+        + (1 - settings.alpha) * np.mean(order_errors)
+        + sum(penalties[name.split("_")[-1]] * np.sum(a**2) / 2 for name, a in arrays.items())
+    )

@@ -34,6 +34,11 @@ def zero_network(dimension: int, source_ids: int, target_ids: int) -> Network:
     return Network(rows, classifier, source, Autoencoder(dimension, target_words, *matrices[2:]))
 
 
+def zeros_like(network: Network) -> Network:
+    source, target = network.source, network.target
+    return zero_network(source.dimension, len(source.words), len(target.words))
+
+
 def to_arrays(network: Network) -> dict[str, np.ndarray]:
     """The network as the `autoencoder` part of a model."""
     return {name: view.copy() for name, view in named_views(network).items()}

@@ -6,6 +6,8 @@ A *feature* is a template with the values found in its slots, packed into one in
 
 from __future__ import annotations
 
+from itertools import combinations_with_replacement, product
+
 import numpy as np
 
 from btgdecoder.kernels import inlined
@@ -19,6 +21,23 @@ SLOTS = 12
 MAX_TEMPLATES = 127
 _VALUE_BITS = 28
 _LONG = 12  # All longer blocks count as this long.
+
+_SOURCE = [side + slot for side in (LEFT, RIGHT) for slot in (SOURCE_FIRST, SOURCE_LAST)]
+_TARGET = [side + slot for side in (LEFT, RIGHT) for slot in (TARGET_FIRST, TARGET_LAST)]
+_OUTSIDE = [LEFT + OUTSIDE, RIGHT + OUTSIDE]
+_BOUNDARY = [
+    *combinations_with_replacement(_SOURCE, 2),
+    *combinations_with_replacement(_TARGET, 2),
+    *zip(_SOURCE, _TARGET),
+]
+TEMPLATES = {
+    "boundary": _BOUNDARY,
+    "context": [
+        *_BOUNDARY,
+        *combinations_with_replacement(_OUTSIDE, 2),
+        *product(_OUTSIDE, _SOURCE),
+    ],
+}
 
 
 @inlined

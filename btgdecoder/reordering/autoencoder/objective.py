@@ -1,0 +1,240 @@
+"""The joint objective of the paper (equations 12 to 17) and its gradient."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import by_reference, inlined, inner
+from btgdecoder.reordering.autoencoder.backpropagation import (
+    Learner,
+    backpropagate_tree,
+    make_deltas,
+    transpose,
+)
+from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
+from btgdecoder.reordering.autoencoder.network import (
+    Forest,
+    add_row,
+    clear_row,
+    dot,
+    grow_greedy_tree,
+    make_forest,
+    reconstruct,
+)
+from btgdecoder.reordering.autoencoder.parameters import (
+    BIAS,
+    LEFT_SOURCE,
+    LEFT_TARGET,
+    RIGHT_SOURCE,
+    Network,
+    named_views,
+    zeros_like,
+)
+from btgdecoder.reordering.dataset import Words
+
+_CHUNKS, _LARGEST_CHUNK = 8, 8192  # Float32 sums stay accurate over so many examples.
+_SMALLEST_CHUNK = 128
+
+
+class _Job(NamedTuple):
+    """All that one thread needs. An example's strings are numbered as the classifier's rows."""
+
+    words: Words
+    classifier: np.ndarray
+    classifier_gradient: np.ndarray
+    source: Learner
+    target: Learner
+    forest: Forest
+    deltas: np.ndarray
+    firsts: (
+        np.ndarray
+    )  # String k's tree is the nodes from firsts[k] to its root, firsts[k + 1] - 1.
+
+
+class _Workspace:
+    def __init__(self, network: Network, words: Words) -> None:
+        self.network, self.words = network, words
+        self.gradient = zeros_like(network)
+        self.touched = np.zeros(len(network.rows), np.bool_)
+        longest = sum(np.diff(s).max(initial=1) for s in (words.source_starts, words.target_starts))
+        self.forest = make_forest(int(longest), network.source.dimension)
+        self.deltas = make_deltas(self.forest)
+        # Word vectors are the last rows, and the others always have a gradient.
+        layers = len(network.rows) - len(network.source.words) - len(network.target.words)
+        self.layers = self.touched[:layers]
+        self.touched_words = np.split(self.touched[layers:], [len(network.source.words)])
+
+    def job(self, transposed: list[Any]) -> _Job:
+        self.layers[:] = True
+        network, gradient = self.network, self.gradient
+        source = Learner(network.source, transposed[0], gradient.source, self.touched_words[0])
+        target = Learner(network.target, transposed[1], gradient.target, self.touched_words[1])
+        scratch = self.forest, self.deltas, np.zeros(BIAS + 1, np.int64)
+        return _Job(self.words, network.classifier, gradient.classifier, source, target, *scratch)
+
+
+class Objective:
+    """J at the current values of `network`, on any examples.
+
+    Examples are cut into chunks whose sums are added in order, so threads never change the result.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        words: Words,
+        settings: Hyperparameters,
+        threads: int = 1,
+        spread: Callable[..., Iterator[float]] = map,
+    ) -> None:
+        self.network, self.alpha, self.spread = network, settings.alpha, spread
+        self.gradient = zeros_like(network)
+        self.penalties = _penalties(network, settings)
+        self.workspaces = [_Workspace(network, words) for _ in range(max(threads, _CHUNKS))]
+
+    def __call__(self, examples: np.ndarray) -> float:
+        """Return J, and leave its gradient in `self.gradient`."""
+        source_nodes = np.sum(examples["end"] - examples["start"] - 2)
+        target_nodes = sum(
+            np.sum(examples[f"{block}_target_end"] - examples[f"{block}_target_start"] - 1)
+            for block in ("left", "right")
+        )
+        shares = (
+            (1 - self.alpha) / len(examples),
+            self.alpha / max(int(source_nodes), 1),
+            self.alpha / max(int(target_nodes), 1),
+        )
+        value = _penalize(self.network.rows, self.penalties, self.gradient.rows)
+        transposed = [transpose(self.network.source), transpose(self.network.target)]
+        size = min(max(math.ceil(len(examples) / _CHUNKS), _SMALLEST_CHUNK), _LARGEST_CHUNK)
+        chunks = [examples[start : start + size] for start in range(0, len(examples), size)]
+
+        def learn(workspace: _Workspace, chunk: np.ndarray) -> float:
+            return _learn(workspace.job(transposed), chunk, *shares)
+
+        for first in range(0, len(chunks), len(self.workspaces)):
+            errors = self.spread(learn, self.workspaces, chunks[first:])
+            for error, workspace in zip(errors, self.workspaces):
+                value += error
+                _move_rows(workspace.gradient.rows, workspace.touched, self.gradient.rows)
+        return value
+
+
+def network_logits(network: Network, words: Words, examples: np.ndarray) -> np.ndarray:
+    """ln P(inverted) - ln P(straight) for each example, with greedy trees for its four strings."""
+    logits = np.empty(len(examples))
+    job = _Workspace(network, words).job([network.source, network.target])  # Nothing flows back.
+    _predict(job, np.ascontiguousarray(examples), logits)
+    return logits
+
+
+def _penalties(network: Network, settings: Hyperparameters) -> np.ndarray:
+    """Each row's λ. Biases go free."""
+    table = zeros_like(network)
+    for name, view in named_views(table).items():
+        if name.endswith("_words"):
+            view[...] = settings.lambda_words
+        elif not name.endswith("_bias"):
+            view[...] = settings.lambda_reo if name == "classifier" else settings.lambda_rec
+    return table.rows[:, 0].copy()
+
+
+@inner
+def _penalize(rows: np.ndarray, penalties: np.ndarray, gradient: np.ndarray) -> float:
+    """Equation 17. The gradient starts afresh from the regulariser's."""
+    value = 0.0
+    for row in range(len(rows)):
+        value += penalties[row] * dot(rows, row, rows, row) / 2
+        clear_row(gradient, row)
+        add_row(rows, row, penalties[row], gradient, row)
+    return value
+
+
+@inner
+def _move_rows(rows: np.ndarray, touched: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(rows)):
+        if touched[row]:
+            add_row(rows, row, 1.0, sums, row)
+            clear_row(rows, row)
+            touched[row] = False
+
+
+@inner
+def _predict(whole_job: _Job, examples: np.ndarray, logits: np.ndarray) -> None:
+    job = by_reference(whole_job)
+    for i in range(len(examples)):
+        logits[i] = _classify(job, examples[i])
+
+
+@inner
+def _learn(
+    whole_job: _Job,
+    examples: np.ndarray,
+    order_share: float,
+    source_share: float,
+    target_share: float,
+) -> float:
+    """These examples' part of αE_rec + (1 - α)E_reo. Its gradient is added to the job's."""
+    job = by_reference(whole_job)
+    forest, value = job.forest, 0.0
+    for example in examples:
+        logit = _classify(job, example)
+        against = -logit if example["order"] else logit
+        value += order_share * (max(against, 0.0) + math.log1p(math.exp(-abs(against))))
+        delta = order_share * (1 / (1 + math.exp(-logit)) - example["order"])
+        job.classifier_gradient[BIAS, 0] += delta
+
+        for string in range(BIAS):
+            is_source = _is_source(string)
+            learner = job.source if is_source else job.target
+            share = source_share if is_source else target_share
+            start, end = _bounds(job.words, example, string)
+            words = (job.words.source if is_source else job.words.target)[start:end]
+            first, root = job.firsts[string], job.firsts[string + 1] - 1
+            if root > first:
+                reconstruct(learner.autoencoder, forest, root)
+            for node in forest.nodes[first + len(words) : root + 1]:
+                if node["chosen"]:
+                    value += share * node["error"]
+            add_row(forest.vectors, root, delta, job.classifier_gradient, string)
+            clear_row(job.deltas, root)
+            add_row(job.classifier, string, delta, job.deltas, root)
+            backpropagate_tree(learner, forest, job.deltas, words, first, root, share)
+    return value
+
+
+@inner
+def _classify(job: _Job, example: np.void) -> float:
+    """Grow the example's four trees, and return its logit."""
+    logit = np.float64(job.classifier[BIAS, 0])
+    for string in range(BIAS):
+        learner = job.source if _is_source(string) else job.target
+        start, end = _bounds(job.words, example, string)
+        words = (job.words.source if _is_source(string) else job.words.target)[start:end]
+        root = grow_greedy_tree(learner.autoencoder, job.forest, words, job.firsts[string])
+        job.firsts[string + 1] = root + 1
+        logit += dot(job.classifier, string, job.forest.vectors, root)
+    return logit
+
+
+@inlined
+def _is_source(string: int) -> bool:
+    return string in (LEFT_SOURCE, RIGHT_SOURCE)
+
+
+@inlined
+def _bounds(words: Words, example: np.void, string: int) -> tuple[int, int]:
+    """Where one of the four strings lies in its language's words."""
+    if _is_source(string):
+        offset = words.source_starts[example["sentence"]]
+        if string == LEFT_SOURCE:
+            return offset + example["start"], offset + example["split"]
+        return offset + example["split"], offset + example["end"]
+    offset = words.target_starts[example["sentence"]]
+    if string == LEFT_TARGET:
+        return offset + example["left_target_start"], offset + example["left_target_end"]
+    return offset + example["right_target_start"], offset + example["right_target_end"]

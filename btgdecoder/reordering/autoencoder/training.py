@@ -1,0 +1,134 @@
+"""Training the paper's network: a few passes of mini-batch Adam, then L-BFGS, stopping early."""
+
+from __future__ import annotations
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from btgdecoder.kernels import vectorized
+from btgdecoder.progress import log, progress
+from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
+from btgdecoder.reordering.autoencoder.objective import Objective, network_logits
+from btgdecoder.reordering.autoencoder.parameters import (
+    KIND,
+    Network,
+    named_views,
+    to_arrays,
+    zero_network,
+)
+from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, Dataset, cross_entropy
+from btgdecoder.reordering.model import ReorderingModel
+
+_LEARNING_RATE = 0.01
+_STEPS_PER_PASS, _SMALLEST_BATCH, _LARGEST_BATCH = 400, 8, 4096
+_PATIENCE = 4  # L-BFGS stops after so many iterations without a better held-out error.
+
+
+class _EarlyStopping:
+    """Remembers the parameters that had the least reordering error on held-out examples."""
+
+    def __init__(self, network: Network, dataset: Dataset) -> None:
+        self.network, self.words = network, dataset.words
+        self.examples = dataset.held_out if len(dataset.held_out) else dataset.training
+        self.best_rows, self.best_error = network.rows.copy(), math.inf
+
+    def improved(self, stage: str, objective: float) -> bool:
+        error = cross_entropy(
+            network_logits(self.network, self.words, self.examples), self.examples
+        )
+        log.info(f"{stage}: objective {objective:.5f}, held-out cross-entropy {error:.5f}")
+        if error < self.best_error:
+            self.best_rows, self.best_error = self.network.rows.copy(), error
+            return True
+        return False
+
+
+def train_paper(
+    dataset: Dataset, settings: Hyperparameters, seed: int, threads: int
+) -> ReorderingModel:
+    rng = np.random.default_rng(seed)
+    vocabularies = dataset.source_vocabulary, dataset.target_vocabulary
+    network = zero_network(settings.dimension, *(len(words) + 1 for words in vocabularies))
+    _initialize(network, rng)
+    stopping = _EarlyStopping(network, dataset)
+    with ThreadPoolExecutor(threads) as pool:
+        objective = Objective(network, dataset.words, settings, threads, pool.map)
+        _run_adam(objective, dataset.training, settings.passes, stopping, rng)
+        if settings.iterations:
+            _run_lbfgs(objective, dataset.training, settings.iterations, stopping)
+    network.rows[...] = stopping.best_rows
+    parts = {KIND: to_arrays(network)}
+    return ReorderingModel("neural", "paper", {"order": DEFAULT_WEIGHT}, *vocabularies, parts)
+
+
+def _initialize(network: Network, rng: np.random.Generator) -> None:
+    for name, view in named_views(network).items():
+        if not name.endswith("_bias"):
+            spread = 0.3 if name.endswith("_words") else 0.7
+            view[...] = rng.normal(0, spread / math.sqrt(network.source.dimension), view.shape)
+
+
+def _run_adam(
+    objective: Objective,
+    examples: np.ndarray,
+    passes: int,
+    stopping: _EarlyStopping,
+    rng: np.random.Generator,
+) -> None:
+    values, gradient = objective.network.rows.ravel(), objective.gradient.rows.ravel()
+    mean, square = np.zeros_like(values), np.zeros_like(values)
+    size = min(max(len(examples) // _STEPS_PER_PASS, _SMALLEST_BATCH), _LARGEST_BATCH)
+    batches = math.ceil(len(examples) / size)
+    for done in range(passes):
+        stage, total = f"Pass {done + 1} of {passes}", 0.0
+        shuffled = np.array_split(rng.permutation(len(examples)), batches)
+        for step, batch in enumerate(progress(shuffled, stage), done * batches + 1):
+            total += objective(examples[batch])
+            rate = _LEARNING_RATE * (1 - (step - 1) / (passes * batches))
+            rate *= math.sqrt(1 - 0.999**step) / (1 - 0.9**step)
+            _adam_step(values, gradient, mean, square, np.float32(rate))
+        stopping.improved(stage, total / batches)
+
+
+@vectorized
+def _adam_step(
+    values: np.ndarray, gradient: np.ndarray, mean: np.ndarray, square: np.ndarray, rate: float
+) -> None:
+    for i in range(len(values)):
+        mean[i] += np.float32(0.1) * (gradient[i] - mean[i])
+        # The small term is what keeps the division below finite.
+        square[i] += np.float32(0.001) * (gradient[i] * gradient[i] + np.float32(1e-12) - square[i])
+        values[i] -= rate * mean[i] / np.sqrt(square[i])
+
+
+def _run_lbfgs(
+    objective: Objective, examples: np.ndarray, iterations: int, stopping: _EarlyStopping
+) -> None:
+    from scipy.optimize import OptimizeResult, minimize
+    from threadpoolctl import threadpool_limits
+
+    n = objective.network.source.dimension
+    values, gradient = objective.network.rows[:, :n], objective.gradient.rows[:, :n]
+    done = last_better = 0
+
+    def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
+        values[...] = point.reshape(values.shape)
+        return objective(examples), gradient.astype(np.float64).ravel()
+
+    def after_iteration(intermediate_result: OptimizeResult) -> None:
+        nonlocal done, last_better
+        done += 1
+        values[...] = intermediate_result.x.reshape(values.shape)
+        if stopping.improved(f"L-BFGS {done}", intermediate_result.fun):
+            last_better = done
+        elif done - last_better >= _PATIENCE:
+            raise StopIteration
+
+    limits = {"maxiter": iterations, "maxfun": 2 * iterations, "maxls": 8, "gtol": 0.0}
+    start = values.astype(np.float64).ravel()
+    with threadpool_limits(1):  # BLAS sums in an order that depends on its threads.
+        minimize(
+            evaluate, start, jac=True, method="L-BFGS-B", callback=after_iteration, options=limits
+        )

@@ -1,0 +1,85 @@
+"""From a word-aligned corpus to a reordering model's file."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from btgdecoder.errors import InputError
+from btgdecoder.files import PathLike
+from btgdecoder.progress import log
+from btgdecoder.reordering.autoencoder import parameters
+from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
+from btgdecoder.reordering.autoencoder.objective import network_logits
+from btgdecoder.reordering.autoencoder.training import train_paper
+from btgdecoder.reordering.dataset import Accuracy, Words, encode_words, make_dataset
+from btgdecoder.reordering.maxent.training import maxent_logits, train_maxent
+from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.text.corpus import AlignedCorpus
+from btgdecoder.threads import available_cores
+
+# The first of each is the default.
+ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("paper",)}
+
+
+def train_reordering(
+    corpus: AlignedCorpus,
+    output: PathLike,
+    *,
+    model: str,
+    architecture: str | None = None,
+    examples: str = "sampled",
+    max_examples: int | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    hyperparameters: Hyperparameters | None = None,
+) -> ReorderingModel:
+    """Train a classifier, log its held-out accuracy, and write it to `output`."""
+    architecture = choose_architecture(model, architecture, examples, hyperparameters)
+    threads = threads or available_cores()
+    dataset = make_dataset(corpus, examples, max_examples, seed)
+    inverted = dataset.training["order"].mean()
+    log.info(f"Training on {len(dataset.training):,} examples, {inverted:.1%} of them inverted.")
+    if model == "maxent":
+        trained = train_maxent(dataset, architecture, seed, threads)
+    else:
+        trained = train_paper(dataset, hyperparameters or Hyperparameters(), seed, threads)
+    if len(dataset.held_out):
+        accuracy = Accuracy.of(
+            logits_of(trained, dataset.words, dataset.held_out), dataset.held_out
+        )
+        log.info(f"Held-out accuracy: {accuracy}.")
+    else:
+        log.info("The corpus is too small to hold any sentences out.")
+    trained.save(output)
+    return trained
+
+
+def choose_architecture(
+    model: str, architecture: str | None, examples: str, hyperparameters: Hyperparameters | None
+) -> str:
+    """The architecture to train, once the choices are known to fit together."""
+    if model not in ARCHITECTURES:
+        raise InputError(f"unknown model {model!r}; choose {' or '.join(ARCHITECTURES)}")
+    known = ARCHITECTURES[model]
+    architecture = known[0] if architecture is None else architecture
+    if architecture not in known:
+        problem = f"--model {model} has no architecture {architecture!r}"
+        raise InputError(f"{problem}; choose {' or '.join(known)}")
+    if hyperparameters is not None and architecture != "paper":
+        raise InputError("those settings are for --model neural --architecture paper only")
+    return architecture
+
+
+def predict(model: ReorderingModel, corpus: AlignedCorpus, examples: np.ndarray) -> np.ndarray:
+    """ln P(inverted) - ln P(straight) for examples extracted from `corpus`.
+
+    For MaxEnt and the paper's network, which are trained on such examples.
+    """
+    words = encode_words(corpus, model.source_vocabulary, model.target_vocabulary)
+    return logits_of(model, words, examples)
+
+
+def logits_of(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.ndarray:
+    if model.model == "maxent":
+        return maxent_logits(model, words, examples)
+    return network_logits(parameters.from_model(model), words, examples)
