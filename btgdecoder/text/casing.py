@@ -105,13 +105,13 @@ def train_casing(lines: Iterable[str], language: str, output: PathLike) -> None:
 
 
 def _telling_forms(tokens: list[Token]) -> list[str]:
-    """The words, with "" for those whose capital may be due to their place. None of a heading."""
+    """The words, with "" for those whose case may be due to their place. None of a heading."""
     forms = [token.text for token in tokens]
     long_words = [form for form in forms if len(form) > 3 and form[0].lower() != form[0].upper()]
     if len(long_words) > 2 and not any(word.islower() for word in long_words):
         return []
     return [
-        "" if before in _BEFORE_CAPITAL and form.istitle() else form
+        "" if before in _BEFORE_CAPITAL and form[1:] == form[1:].lower() else form
         for before, form in zip([".", *forms], forms)
     ] + [""]
 

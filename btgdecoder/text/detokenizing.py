@@ -12,6 +12,7 @@ from btgdecoder.text.spans import Span
 
 _TO_CHINESE = dict(zip(",;:!?().", "，；：！？（）。"))
 _TO_WESTERN = {"。": ".", "、": ",", "——": "—"}
+_ANY_WORD = "A"  # The model's keys are in lower case, so only the shape of this one counts.
 _PROSE_MARKS = frozenset(',;:!?()."')
 _SPACED_BY_ITS_SHAPE = re.compile("[\u3001-\u3020\uff01-\uff5e“”‘’]")
 
@@ -24,6 +25,7 @@ class Piece:
     text: str  # As the reader will see it.
     span: Span | None = None  # The part of the input that it repeats.
     starts_sentence: bool = False
+    ends_sentence: bool = False  # Even one inside a quotation, which the search saw whole.
     opens: bool = False
     closes: bool = False
 
@@ -36,9 +38,11 @@ def detokenize(pieces: list[Piece], model: CasingModel, chinese: bool) -> str:
     _orient_quotes(pieces)
     _restore_case(pieces, model, capitalize=not chinese)
     (_punctuate_chinese if chinese else _punctuate_western)(pieces)
+    pieces = [piece for piece in pieces if piece.text]
     parts = [piece.text for piece in pieces[:1]]
     for index, (left, right) in enumerate(itertools.pairwise(pieces)):
-        after = pieces[index + 2].word if index + 2 < len(pieces) else ""
+        last = index + 2 == len(pieces) or pieces[index + 2].starts_sentence
+        after = "" if last else pieces[index + 2].word
         parts += " " * _has_space(left, right, after, model, chinese), right.text
     return "".join(parts)
 
@@ -58,19 +62,25 @@ def _restore_case(pieces: list[Piece], model: CasingModel, capitalize: bool) -> 
     words = ["", *(piece.word for piece in pieces), ""]
     wants_capital = False
     for index, piece in enumerate(pieces):
-        wants_capital |= piece.starts_sentence and capitalize
+        starts_speech = piece.opens and words[index : index + 2] == [":", '"']
+        wants_capital |= piece.starts_sentence or starts_speech
         if piece.span is None:
             piece.text = model.form(*words[index : index + 3])
-            if wants_capital and piece.text.islower():
+            if wants_capital and capitalize and piece.text.islower():
                 piece.text = piece.text[0].upper() + piece.text[1:]
-        if not piece.opens and any(map(str.isalnum, piece.text)):
+        if piece.closes or (not piece.opens and any(map(str.isalnum, piece.text))):
             wants_capital = False
+        wants_capital |= piece.ends_sentence
 
 
 def _punctuate_western(pieces: list[Piece]) -> None:
+    dots = 0
     for piece in pieces:
         if not piece.literal and piece.text in _TO_WESTERN:
             piece.word = piece.text = _TO_WESTERN[piece.text]
+        dots = dots + 1 if piece.text == "." else 0
+        if dots > 3:  # A Chinese ellipsis has six.
+            piece.text = ""
 
 
 def _punctuate_chinese(pieces: list[Piece]) -> None:
@@ -94,20 +104,22 @@ def _is_latin(word: str) -> bool:
 
 
 def _has_space(left: Piece, right: Piece, after: str, model: CasingModel, chinese: bool) -> bool:
-    if left.span and left.span.alone:
+    if left.span and left.literal and (left.span.alone or left.opens):
         return left.span.spaced_after
-    if right.span and right.span.alone:
+    if right.span and right.literal and (right.span.alone or right.closes):
         return right.span.spaced_before
-    if left.opens or right.closes or not left.text or not right.text:
+    if left.opens or right.closes:
         return False
     edges = left.text[-1] + right.text[0]
     if chinese and (_SPACED_BY_ITS_SHAPE.search(edges) or len(HAN_CHARACTER.findall(edges)) == 2):
         return False
     if _joined_in_input(left, right):
         return False
-    if not chinese and (right.starts_sentence or HAN_CHARACTER.search(edges)):
-        return right.starts_sentence or model.has_space(_as_latin(left), _as_latin(right))
-    return model.has_space(_for_spacing(left), _for_spacing(right), after)
+    if right.starts_sentence and not chinese:
+        return True
+    if right.word in _PROSE_MARKS and not after:  # No `the .bashrc` at the end of a sentence.
+        return model.has_space(_ANY_WORD, right.word)
+    return model.has_space(_for_spacing(left, chinese), _for_spacing(right, chinese), after)
 
 
 def _joined_in_input(left: Piece, right: Piece) -> bool:
@@ -121,12 +133,9 @@ def _joined_in_input(left: Piece, right: Piece) -> bool:
     return not {left.text, right.text} & _PROSE_MARKS
 
 
-def _for_spacing(piece: Piece) -> str:
+def _for_spacing(piece: Piece, chinese: bool) -> str:
     """What the model is asked about. To it a quotation or a literal is like any other word."""
-    if piece.literal and len(HAN_CHARACTER.findall(piece.text[0] + piece.text[-1])) == 2:
-        return "中"
-    return "a" if piece.literal or piece.opens or piece.closes else piece.word
-
-
-def _as_latin(piece: Piece) -> str:
-    return "a" if HAN_CHARACTER.search(piece.text) else _for_spacing(piece)
+    if HAN_CHARACTER.match(piece.text) and HAN_CHARACTER.match(piece.text[-1]):
+        return "中" if chinese else _ANY_WORD
+    is_opaque = piece.literal or piece.opens or piece.closes or piece.text.lower() != piece.word
+    return _ANY_WORD if is_opaque else piece.word

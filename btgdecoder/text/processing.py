@@ -91,6 +91,7 @@ class TextProcessor:
     def _pieces(self, sentence: Sentence, output: Output) -> Iterator[Piece]:
         forced = {position: sentence.forced[index] for index, position in output.forced.items()}
         repeated = _repeated_words(sentence, output)
+        stops = {target for source, target in output.alignment if sentence.words[source] == "。"}
         position = 0
         while position < len(output.words):
             word = output.words[position]
@@ -104,7 +105,7 @@ class TextProcessor:
             elif position in repeated:
                 yield Piece(word, repeated[position].text, repeated[position])
             else:
-                yield Piece(word, word)
+                yield Piece(word, word, ends_sentence=word == "." and position in stops)
             position += 1
 
 

@@ -34,7 +34,8 @@ _KINDS = {
     rf"|{_URL_START}(?:{_URL_PART})+{_URL_END}|<[A-Za-z][!-;=?-~]*>",
     "path": rf"(?<![\w/]){_PATH_START}(?:[-.~+@*/\\]|{_LETTER}|(?<=[/\\_])[{HAN}]+)+(?<![.])"
     rf"|{_PATH_START}(?:(?:[-.~+@/\\]|{_LETTER}){{0,100}}(?<=[/\\])[{HAN}]{{1,20}}"
-    rf"(?=[/\\]|\.[a-z]))+(?:[-.~+@/\\]|{_LETTER})+(?<![.])",
+    rf"(?=[/\\]|\.[a-z]))+(?:[-.~+@/\\]|{_LETTER})+(?<![.])"
+    rf"|(?<=[{HAN}]){_PATH_START}(?:[-.~+@*/\\]|{_LETTER})+(?<![.])",
     "placeholder": r"%(?:[0-9]\$|\(\w{1,40}\))?[-+#0]?[0-9]{0,3}(?:\.[0-9]{1,2})?l{0,2}[A-Za-z@]"
     rf"(?!{_LETTER})|\{{\{{[^{{}}]*\}}\}}|\{{%[^{{}}]*%\}}|[$#%]?\{{[^{{}}\s，。]{{0,40}}\}}"
     r"|&#?[A-Za-z0-9]{1,30};|\[\^?[A-Za-z0-9 ]{0,3}\](?!\()",
@@ -44,7 +45,7 @@ _KINDS = {
     "myriads": r"(?P<count>[0-9]{1,9}(?:\.[0-9]{1,6})?)\s*"
     r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))",
     "month": r"(?:1[0-2]|0?[1-9])(?=\s*月)",
-    "word": rf"(?:(?<![\w.)\]-])(?:--?|[.~+])|(?<![\w)\]])/|[$€£¥@#\\])?{_LETTER}+"
+    "word": rf"(?:(?<!{_LETTER})(?<![.)\]-])(?:--?|[.~+])|[$€£¥@#\\])?{_LETTER}+"
     rf"(?:(?:[-./\\:@=+&'’]|::|->|\.\.|/\.|=[-/]|(?<=[0-9]),(?=[0-9])){_LETTER}+"
     r"|\((?!s\))[ -'*-~]{0,60}\)|\[[!-Z^-~]{0,30}\](?!\())*"
     r"(?:\+\+|#|%(?![A-Za-z(])|/(?![^\s，。]))?",
@@ -79,7 +80,7 @@ def find_protected(line: str, language: str, target_language: str | None) -> Ite
     narrowed = narrow(line)
     position = 0
     if marker := _LINE_MARKER.match(narrowed):
-        position = marker.end()
+        position = len(marker[0].rstrip())
         indent = marker[0].removesuffix(marker[0].lstrip())
         yield Span(0, position, indent + " ".join(marker[0].split()), literal=True, alone=True)
     in_table = narrowed.lstrip().startswith("|") and narrowed.rstrip().endswith("|")

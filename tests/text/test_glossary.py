@@ -1,0 +1,76 @@
+import gzip
+
+import pytest
+
+from btgdecoder.errors import InputError
+from btgdecoder.text.source import Forced
+from oracles.word_for_word import WordForWord
+
+TERMS = "# term\ttranslation\n\n数据\tData\n数据库系统\tDBMS\nGit\tGIT\n深度 os ||| deepin\n"
+
+
+@pytest.fixture
+def glossary(tmp_path):
+    path = tmp_path / "terms.tsv"
+    path.write_text(TERMS, encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("我喜欢数据库系统和数据。", "I like DBMS and Data."),
+        ("我喜歡數據庫 系統", "I like DBMS"),
+        ("我喜欢深度OS", "I like deepin"),
+        ("使用Git和git和GitHub", "Use GIT and git and GitHub"),
+        ("运行`Git 数据`和/a/Git", "Run `Git 数据` and /a/Git"),
+    ],
+)
+def test_terms_are_forced(glossary, line, expected):
+    assert WordForWord(glossary=glossary)(line) == expected
+
+
+def test_markup_overrules_the_glossary(glossary):
+    system = WordForWord(glossary=glossary, markup=True)
+    assert system('<x translation="Facts">数据</x>和数据') == "Facts and Data"
+
+
+def test_tokenised_input_is_matched_word_for_word(glossary):
+    [source] = WordForWord(None, None, glossary=glossary).prepare("数据库 深度 os 深度 OS 数据")
+    assert source.forced == [Forced(1, 3, ("deepin",)), Forced(5, 6, ("Data",))]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff数据\tData\r\n".encode(),
+        "数据\tData".encode(),
+        "数据 \t\tData\t\n数据\tData\n".encode(),
+        gzip.compress("数据\tData\n".encode(), mtime=0),
+    ],
+)
+def test_files_as_users_save_them(glossary, content):
+    glossary.write_bytes(content)
+    assert WordForWord(glossary=glossary)("使用数据") == "Use Data"
+
+
+def test_another_encoding_must_be_named(glossary):
+    glossary.write_text(TERMS, encoding="gb18030")
+    with pytest.raises(InputError, match=r"terms.tsv:3: .*glossary_encoding"):
+        WordForWord(glossary=glossary)
+    assert WordForWord(glossary=glossary, glossary_encoding="gb18030")("数据") == "Data"
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        ("a\tb\n数据 Data\n", ":2: expected a term, a tab"),
+        ("a\tb\tc\n", ":1: expected a term, a tab"),
+        ("a\tb\na\tc\n", ":2: 'a' is already translated as 'b'"),
+        ("a" * 201 + "\tb\n", ":1: the term is longer"),
+    ],
+)
+def test_bad_entries_are_refused(glossary, content, problem):
+    glossary.write_text(content, encoding="utf-8")
+    with pytest.raises(InputError, match=problem):
+        WordForWord(glossary=glossary)

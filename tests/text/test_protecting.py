@@ -1,0 +1,87 @@
+import pytest
+
+from btgdecoder.text.protecting import find_protected
+
+
+def protected(line, language="zh", target="en"):
+    return [span.text for span in find_protected(line, language, target)]
+
+
+@pytest.mark.parametrize(
+    "literal",
+    [
+        "https://example.com/a_(b)?c=1&d=%20#top",
+        "www.example.org",
+        "<https://example.org/a>",
+        "me@example.com",
+        "/usr/local/bin/python3.11",
+        "/home/me/文档/a.txt",
+        "../src/*.py",
+        "~/.bashrc",
+        "src/main.rs",
+        r"C:\Users\me\a.txt",
+        "v2.0.1-rc1",
+        "1,234.56",
+        "-5",
+        "98%",
+        "$4.99",
+        "2020-01-01",
+        "12:30",
+        "`rm  -rf 文件，ｘ`",
+        "<code>a 和 b</code>",
+        "<!-- 注释 -->",
+        '<img src="a.png" alt="图"/>',
+        "%s",
+        "%1$s",
+        "%(name)d",
+        "%.2f",
+        "{name}",
+        "{0:>8}",
+        "{{ user.name }}",
+        "${HOME}",
+        "$PATH",
+        "--dry-run",
+        "os.path.join()",
+        "std::vector",
+        "__init__",
+        "a[0]",
+        "C++",
+        "C#",
+        ".NET",
+        "GitHub",
+        "iOS",
+        "|||",
+        "[x]",
+        "&amp;",
+        "<s>",
+        "👨\u200d👩\u200d👧",
+    ],
+)
+def test_is_found_whole(literal):
+    assert protected(f"使用{literal}，很好。") == [literal]
+    assert protected(f"使用 {literal} 很好。") == [literal]
+    assert protected(f"Please use {literal}, then stop.", "en", "zh") == [literal]
+    assert protected(f"Please use {literal}.", "en", "zh") == [literal]
+
+
+def test_english_prose_is_left_to_the_models():
+    line = "Well-known and/or isn't, e.g. the U.S. file(s) of the 1990s & the 2nd user's."
+    assert protected(line, "en", "zh") == []
+
+
+def test_chinese_is_part_of_an_address_only_when_that_is_set_off():
+    assert protected("见 https://a.org/wiki/翻译 。") == ["https://a.org/wiki/翻译"]
+    assert protected("访问https://a.org/获取更多") == ["https://a.org/"]
+    assert protected("输入/输出") == []
+
+
+def test_months_are_translated():
+    assert protected("2020 年 5 月 3 日") == ["2020", "3"]
+
+
+@pytest.mark.parametrize(
+    ("number", "expected"),
+    [("3万", "30,000"), ("2.5 萬", "25,000"), ("1.2亿", "120 million"), ("3万亿", "3 trillion")],
+)
+def test_ten_thousands_are_counted_in_english_thousands(number, expected):
+    assert protected(f"有{number}人") == [expected]
