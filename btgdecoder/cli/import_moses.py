@@ -1,0 +1,35 @@
+"""`btg import`: a config for the models and weights of a moses.ini."""
+
+from __future__ import annotations
+
+import argparse
+
+from btgdecoder.cli.arguments import add_encoding
+from btgdecoder.progress import log
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("ini", metavar="MOSES.INI")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the config to write")
+    parser.add_argument(
+        "--phrase-table", metavar="FILE", help="a text table, in place of the ini's binarised one"
+    )
+    parser.add_argument(
+        "--lm", metavar="FILE", help="an ARPA file or probing binary, in place of the ini's model"
+    )
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.moses_ini import import_moses
+
+    left_out = import_moses(
+        args.ini, args.output, phrase_table=args.phrase_table, lm=args.lm, encoding=args.encoding
+    )
+    log.info(f"Wrote {args.output} with the phrase table, the language model and their weights.")
+    if left_out:
+        log.warning("\n  ".join(["Not carried over:", *left_out]))
+    log.info(
+        "It reads text that Moses' tokeniser has escaped; if yours is plain, remove text.escaped."
+    )
+    log.info("The reordering model differs from Moses', so run btg tune for the best weights.")

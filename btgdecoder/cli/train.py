@@ -1,0 +1,83 @@
+"""`btg train`: parallel text to tuned systems."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+from typing import Any
+
+from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads, whole_number
+from btgdecoder.cli.clean import add_corpus
+from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
+from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_ORDER, DEFAULT_SMOOTHING, MODELS
+
+_FILE: dict[str, Any] = {"metavar": "FILE"}
+_FILES: dict[str, Any] = _FILE | {"action": "extend", "nargs": "+"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FOLDER", help="run again on it to resume"
+    )
+    add_corpus(parser)
+
+    add = parser.add_argument_group("tuning and testing").add_argument
+    add("--dev-source", **_FILE, help="sentences to tune on (default: held out of the corpus)")
+    add("--dev-target", **_FILES, help="their translations; repeat for several references")
+    add("--test-source", **_FILE, help="sentences on which to compare the systems")
+    add("--test-reference", **_FILES, help="their translations; repeat for several references")
+    add("--runs", type=whole_number(1, 100), metavar="N", help="average N tunings (default: 1)")
+
+    add = parser.add_argument_group("the models").add_argument
+    add(
+        "--models",
+        action="extend",
+        nargs="+",
+        choices=MODELS,
+        metavar="MODEL",
+        help=f"a system for each of {', '.join(MODELS)} (default: {' '.join(DEFAULT_MODELS)})",
+    )
+    add("--alignment", **_FILE, help="the corpus's word alignment; implies --tokenized")
+    add(
+        "--max-length",
+        type=whole_number(1, LONGEST_MAX_LENGTH),
+        metavar="N",
+        help=f"most words in a phrase (default: {DEFAULT_MAX_LENGTH})",
+    )
+    add(
+        "--smoothing",
+        choices=SMOOTHINGS,
+        help=f"of phrase probabilities (default: {DEFAULT_SMOOTHING})",
+    )
+    add("--lm-text", **_FILES, help="more text in the target language; repeatable")
+    add("--lm", **_FILE, help="a ready language model: ARPA, or a KenLM probing binary")
+    add(
+        "--order",
+        type=whole_number(2, 6),
+        metavar="N",
+        help=f"of the language model (default: {DEFAULT_ORDER})",
+    )
+    add(
+        "--prune",
+        type=whole_number(0, 2**31),
+        nargs="+",
+        metavar="COUNT",
+        help="leave out rare n-grams, as in btg lm (default: keep all)",
+    )
+    add_seed(parser)
+    add_threads(parser)
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from btgdecoder.pipeline.recipe import Recipe
+    from btgdecoder.pipeline.train import train
+
+    flags = {field.name: getattr(args, field.name) for field in dataclasses.fields(Recipe)}
+    trained = train(
+        args.output, **{key: value for key, value in flags.items() if value is not None}
+    )
+    for model, config in trained.configs.items():
+        print(f"{config}: BLEU {trained.dev_bleu[model]:.2f} on the development set")
+    if trained.comparison:
+        print(f"\n{trained.comparison}", end="")

@@ -1,0 +1,168 @@
+"""The folder that `btg train` fills, and its record of which stages are done."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import portalocker
+
+from btgdecoder.errors import BtgError, InputError
+from btgdecoder.files import PathLike, write_text
+from btgdecoder.progress import log
+
+MANIFEST = "btg-train.json"
+FORMAT = "btgdecoder training folder"
+VERSION = 1
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Work whose outputs follow from the contents of its inputs and from its settings.
+
+    `make` writes each output atomically. What it returns, which must be JSON, is kept.
+    """
+
+    name: str
+    make: Callable[[], Any]
+    inputs: Sequence[PathLike]
+    outputs: Sequence[Path]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    editable: bool = False  # Whether an output that differs from the record is the user's work.
+
+
+@contextmanager
+def open_folder(path: Path, stages: Sequence[Stage]) -> Iterator[TrainingFolder]:
+    """Take a folder for this process alone. The system frees the lock however the process ends."""
+    _protect_other_files(path, stages)
+    path.mkdir(parents=True, exist_ok=True)
+    with open(path / _LOCK, "a") as lock:
+        try:
+            portalocker.lock(lock, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            raise BtgError(f"{path}: another btg train is using it; wait, or change -o") from None
+        except portalocker.LockException:
+            log.warning(f"{path} cannot be locked here; start no other btg train on it.")
+        folder = TrainingFolder(path)
+        for stage in stages:
+            _remove_partial_files(stage.outputs)
+        _remove_partial_files([path / MANIFEST])
+        yield folder
+
+
+class TrainingFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._digests: dict[Path, str | None] = {}
+        self._records = self._read_manifest()
+        if not self._records:
+            self._write_manifest()
+
+    def run(self, stage: Stage) -> Any:
+        """Make a stage's outputs unless they are up to date, and return its result."""
+        if self.is_done(stage):
+            log.info(f"[{stage.name}] up to date")
+            return self._records[stage.name]["result"]
+        log.info(f"[{stage.name}] started")
+        started, key = time.monotonic(), self._key(stage)
+        if stage.editable:
+            self._set_edits_aside(stage)
+        if stage.name in self._records:  # A kill must not leave new outputs under the old key.
+            self._records[stage.name]["key"] = None
+            self._write_manifest()
+        result = stage.make()
+        for output in stage.outputs:
+            self._digests.pop(output, None)
+        self._records[stage.name] = {
+            "key": key,
+            "settings": stage.settings,
+            "outputs": self._describe(stage.outputs),
+            "result": result,
+        }
+        self._write_manifest()
+        log.info(f"[{stage.name}] done in {time.monotonic() - started:,.0f} s")
+        return result
+
+    def is_done(self, stage: Stage) -> bool:
+        record = self._records.get(stage.name)
+        if record is None or record["key"] != self._key(stage):
+            return False
+        outputs = self._describe(stage.outputs)
+        return all(outputs.values()) if stage.editable else outputs == record["outputs"]
+
+    def _key(self, stage: Stage) -> str:
+        """Paths and dates play no part, so the folder and the corpus may move."""
+        facts = [stage.settings, [self._digest(Path(path)) for path in stage.inputs]]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+    def _describe(self, outputs: Sequence[Path]) -> dict[str, str | None]:
+        return {path.relative_to(self.path).as_posix(): self._digest(path) for path in outputs}
+
+    def _digest(self, path: Path) -> str | None:
+        if path not in self._digests:
+            self._digests[path] = _sha256(path) if path.is_file() else None
+        return self._digests[path]
+
+    def _set_edits_aside(self, stage: Stage) -> None:
+        recorded = self._records.get(stage.name, {}).get("outputs", {})
+        for name, digest in self._describe(stage.outputs).items():
+            if digest and digest != recorded.get(name):
+                output = self.path / name
+                copy = shutil.copyfile(output, output.with_stem(f"{output.stem}-{digest[:8]}"))
+                log.warning(f"{output} has been edited and will be replaced; kept it as {copy}.")
+
+    def _read_manifest(self) -> dict[str, dict[str, Any]]:
+        path = self.path / MANIFEST
+        if not path.exists():
+            return {}
+        try:
+            manifest = json.loads(path.read_bytes())
+            if manifest["version"] > VERSION:
+                problem = f"has format version {manifest['version']}, newer than {VERSION}"
+                raise InputError(f"{problem}; upgrade btgdecoder", path)
+            return {
+                name: {key: record[key] for key in ("key", "settings", "outputs", "result")}
+                for name, record in manifest["stages"].items()
+            }
+        except (ValueError, LookupError, TypeError, AttributeError):
+            log.warning(f"{path} is damaged, so every stage will run again.")
+            return {}
+
+    def _write_manifest(self) -> None:
+        with write_text(self.path / MANIFEST) as file:
+            manifest = {"format": FORMAT, "version": VERSION, "stages": self._records}
+            file.write(json.dumps(manifest, indent=2) + "\n")
+
+
+def _sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _protect_other_files(folder: Path, stages: Sequence[Stage]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is a file; name a folder for the systems", folder)
+    for output in (path for stage in stages for path in stage.outputs):
+        if output.exists() and not (folder / MANIFEST).exists():
+            problem = "would be overwritten, and btg train did not make it; choose another folder"
+            raise InputError(problem, output)
+
+
+def _remove_partial_files(outputs: Sequence[Path]) -> None:
+    """Delete what a killed run left of the files that it was writing."""
+    for output in outputs:
+        for partial in output.parent.glob(f".partial-*-{glob.escape(output.name)}"):
+            shutil.rmtree(partial) if partial.is_dir() else os.unlink(partial)

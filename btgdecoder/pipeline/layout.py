@@ -1,0 +1,34 @@
+"""Where each file lies in a training folder. docs/training.md describes them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+
+class Layout:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.source = root / "corpus" / "train.source"
+        self.target = root / "corpus" / "train.target"
+        self.alignment = root / "corpus" / "train.align"
+        self.dev_source = root / "corpus" / "dev.source"
+        self.dev_target = root / "corpus" / "dev.target"
+        self.lm_text = root / "corpus" / "lm-text.gz"
+        self.arpa = root / "lm.arpa.gz"
+        self.language_model = root / "lm.binary"
+        self.text_table = root / "phrase-table.gz"
+        self.phrase_table = root / "phrase-table.btg"
+        self.casing = root / "casing.json.gz"
+        self.comparison = root / "test" / "comparison.txt"
+
+    def classifier(self, model: str) -> Path:
+        return self.root / f"{model}.npz"
+
+    def config(self, model: str) -> Path:
+        return self.root / f"{model}.yaml"
+
+    def tuning(self, model: str) -> Path:
+        return self.root / "tuning" / model
+
+    def translations(self, model: str) -> Path:
+        return self.root / "test" / f"{model}.out"

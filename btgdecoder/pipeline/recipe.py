@@ -1,0 +1,121 @@
+"""What to train from and how, and the checks that come before any work."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from btgdecoder.errors import InputError
+from btgdecoder.evaluation.references import read_references
+from btgdecoder.files import PathLike, read_binary
+from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH
+from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_ORDER, DEFAULT_SMOOTHING, MODELS
+from btgdecoder.text.cleaning import MAX_WORDS
+from btgdecoder.text.corpus import require_parallel
+from btgdecoder.text.lines import read_lines, split_ascii
+from btgdecoder.text.pairs import ParallelText, count_parallel, open_parallel, require_rereadable
+from btgdecoder.text.source import MAX_SENTENCE_WORDS
+from btgdecoder.text.tokenizing import tokenize
+from btgdecoder.threads import available_cores
+
+
+@dataclass
+class Recipe:
+    """A field for each flag of `btg train`. One that takes several values also takes one."""
+
+    source: PathLike | None = None
+    target: PathLike | None = None
+    corpus: PathLike | None = None
+    source_language: str | None = None
+    target_language: str | None = None
+    tokenized: bool = False
+    max_words: int = MAX_WORDS
+    alignment: PathLike | None = None
+    dev_source: PathLike | None = None
+    dev_target: Sequence[PathLike] = ()
+    test_source: PathLike | None = None
+    test_reference: Sequence[PathLike] = ()
+    lm: PathLike | None = None
+    lm_text: Sequence[PathLike] = ()
+    order: int = DEFAULT_ORDER
+    prune: Sequence[int] = ()
+    max_length: int = DEFAULT_MAX_LENGTH
+    smoothing: str = DEFAULT_SMOOTHING
+    models: Sequence[str] = DEFAULT_MODELS
+    runs: int = 1
+    seed: int = 1
+    threads: int = field(default_factory=available_cores)
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        for name in ("dev_target", "test_reference", "lm_text", "models"):
+            if isinstance(getattr(self, name), str | os.PathLike):
+                setattr(self, name, [getattr(self, name)])
+        self.models = list(dict.fromkeys(self.models))
+        # An alignment counts the words as they stand.
+        self.tokenized = self.tokenized or self.alignment is not None
+
+    @property
+    def files(self) -> list[PathLike]:
+        single = self.source, self.target, self.corpus, self.alignment, self.lm
+        sets = self.dev_source, *self.dev_target, self.test_source, *self.test_reference
+        return [path for path in (*single, *sets, *self.lm_text) if path is not None]
+
+    def words(self, line: str, language: str) -> list[str]:
+        if self.alignment is not None:
+            return split_ascii(line)
+        return line.split() if self.tokenized else tokenize(line, language)
+
+
+def open_inputs(recipe: Recipe) -> ParallelText:
+    """Refuse flags that conflict and files that do not match, and return the corpus."""
+    _check_flags(recipe)
+    for path in recipe.files:
+        require_rereadable(path)
+        with read_binary(path):
+            pass
+    corpus = open_parallel(
+        recipe.source,
+        recipe.target,
+        recipe.corpus,
+        source_language=recipe.source_language,
+        target_language=recipe.target_language,
+        encoding=recipe.encoding,
+    )
+    if recipe.alignment is not None:
+        lines = count_parallel(recipe.alignment, encoding=recipe.encoding)
+        require_parallel((corpus.paths[0], sum(1 for _ in corpus)), (recipe.alignment, lines))
+    if recipe.dev_source is not None:
+        _check_set(recipe, recipe.dev_source, recipe.dev_target, corpus.languages[0])
+    if recipe.test_source is not None:
+        _check_set(recipe, recipe.test_source, recipe.test_reference, corpus.languages[0])
+    return corpus
+
+
+def _check_flags(recipe: Recipe) -> None:
+    if (recipe.dev_source is None) != (not recipe.dev_target):
+        raise InputError("--dev-source and --dev-target go together; give both, or neither")
+    if (recipe.test_source is None) != (not recipe.test_reference):
+        raise InputError("--test-source and --test-reference go together; give both, or neither")
+    if recipe.lm is not None and (recipe.lm_text or recipe.prune or recipe.order != DEFAULT_ORDER):
+        raise InputError("--lm is a finished model; leave out --lm-text, --order and --prune")
+    if not recipe.models or not set(recipe.models) <= set(MODELS):
+        raise InputError(f"--models takes one or more of {', '.join(MODELS)}")
+
+
+def _check_set(
+    recipe: Recipe, source: PathLike, references: Sequence[PathLike], language: str
+) -> None:
+    lines = list(read_lines(source, recipe.encoding))
+    translations = read_references(references, recipe.encoding)
+    require_parallel((source, len(lines)), (references[0], len(translations)))
+    if not any(line.strip() and texts for line, texts in zip(lines, translations)):
+        raise InputError("has no line with both text and a reference; add some", source)
+    for number, line in enumerate(lines, 1):
+        if (
+            len(line) > MAX_SENTENCE_WORDS
+            and len(recipe.words(line, language)) > MAX_SENTENCE_WORDS
+        ):
+            problem = f"has over {MAX_SENTENCE_WORDS:,} words; give one sentence a line"
+            raise InputError(problem, source, number)

@@ -1,0 +1,62 @@
+"""Parallel text to tuned systems."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from btgdecoder.errors import InputError
+from btgdecoder.files import PathLike
+from btgdecoder.pipeline import MODELS
+from btgdecoder.pipeline.folder import Stage, open_folder
+from btgdecoder.pipeline.layout import Layout
+from btgdecoder.pipeline.recipe import Recipe, open_inputs
+from btgdecoder.pipeline.stages import Plan
+from btgdecoder.progress import log
+
+
+@dataclass(frozen=True)
+class Trained:
+    """Each model's tuned config and its BLEU in tuning, and the report on any test set."""
+
+    configs: dict[str, Path]
+    dev_bleu: dict[str, float]
+    comparison: str | None
+
+
+def train(output: PathLike, **settings: Any) -> Trained:
+    """Fill the folder `output`, running only the stages that are not up to date.
+
+    The settings are the flags of `btg train`, spelt as the fields of `Recipe`:
+
+        train("system", source="train.zh", target="train.en", models=["maxent"])
+    """
+    recipe, files = Recipe(**settings), Layout(Path(output))
+    plan = Plan(recipe, open_inputs(recipe), files)
+    stages = plan.stages()
+    _protect_inputs(recipe, stages)
+    if not recipe.tokenized:
+        log.info("Reading raw text, from %s to %s.", *plan.corpus.languages)
+    with open_folder(files.root, stages) as folder:
+        results = {stage.name: folder.run(stage) for stage in stages}
+        for model in MODELS:
+            if files.config(model).exists() and not folder.is_done(plan.tune(model)):
+                problem = "was tuned with other data or settings"
+                log.warning(
+                    f"{files.config(model)} {problem}; add {model} to --models to renew it."
+                )
+    return Trained(
+        {model: files.config(model) for model in recipe.models},
+        {model: results[f"tune-{model}"] for model in recipe.models},
+        results.get("compare"),
+    )
+
+
+def _protect_inputs(recipe: Recipe, stages: Sequence[Stage]) -> None:
+    outputs = {os.path.realpath(path) for stage in stages for path in stage.outputs}
+    for path in recipe.files:
+        if os.path.realpath(path) in outputs:
+            raise InputError("would be overwritten by this run; copy it out of the folder", path)
