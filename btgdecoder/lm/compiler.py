@@ -19,6 +19,7 @@ from btgdecoder.lm.probing import (
     UNKNOWN,
     VOCABULARY,
     Tables,
+    as_int,
     backoff_at,
     extend_key,
     extends_right,
@@ -133,7 +134,7 @@ def _insert_batch(
 
 @inlined
 def _add_word(tables: Tables, key: np.uint64) -> int:
-    last_id = np.int64(tables.levels[VOCABULARY].start) - 1  # Where the header will count words.
+    last_id = as_int(tables.levels[VOCABULARY].start) - 1  # Where the header will count words.
     tables.cells[last_id] += 1
     tables.cells[_claim(tables, VOCABULARY, key)] = tables.cells[last_id]
     return tables.cells[last_id]

@@ -38,13 +38,13 @@ def estimate_language_model(
     with write_binary(output) as stream:
         lines = (line for path in texts for line in read_lines(path, encoding))
         with progress(lines, "Counting n-grams", unit=" lines") as bar:
-            counts = count_ngrams(map(split_ascii, bar), order)
+            counts = count_ngrams(filter(None, map(split_ascii, bar)), order)
         if not counts.vocabulary:
             problem = "no words to estimate a language model from; give one sentence a line"
             raise InputError(problem, ", ".join(map(str, texts)) or None)
         kept = [n.counts > most for n, most in zip(counts.orders, thresholds, strict=True)]
         kept[0][: len(MARKERS)] = True
-        sizes = [np.count_nonzero(mask) for mask in kept]
+        sizes = [int(mask.sum()) for mask in kept]
         spellings = [*MARKERS, *map(escape, counts.vocabulary)]
         write_arpa(stream, spellings, counts.orders, sizes, _sections(counts.orders, kept))
     log.info("%s: %s", output, ", ".join(f"{n:,} {i}-grams" for i, n in enumerate(sizes, 1)))

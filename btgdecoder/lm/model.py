@@ -59,7 +59,7 @@ class LanguageModel:
             raise ValueError("a word cannot hold a newline")
         if escaped != plain:
             plain_ids = _look_up(self.tables, plain)
-            for i in np.flatnonzero((ids == UNKNOWN) & (plain_ids != UNKNOWN)):
+            for i in np.flatnonzero((ids == UNKNOWN) & (plain_ids != UNKNOWN)).tolist():
                 # In a model, <s> is the marker and &amp; is an ampersand: other words than these.
                 if words[i] not in _MARKERS and unescape(words[i]) == words[i]:
                     ids[i] = plain_ids[i]

@@ -27,6 +27,9 @@ SIGN = 0x80000000
 # Where one table lies, in cells. `reciprocal` is (2**64 - 1) // buckets.
 LEVEL = np.dtype([(name, np.uint64) for name in ("start", "buckets", "width", "reciprocal")])
 
+Float32 = Any
+as_int: Any = np.int64  # In a kernel, `int` would leave a narrow or unsigned type as it is.
+
 _MURMUR = np.uint64(0xC6A4A7935BD1E995)
 _KEY_FACTOR = np.uint64(8978948897894561157)
 _WORD_FACTOR = np.uint64(17894857484156487943)
@@ -80,9 +83,9 @@ def probe(tables: Tables, level: int, key: np.uint64) -> tuple[int, bool]:
         entry = table.start + bucket * table.width
         held = np.uint64(cells[entry]) | np.uint64(cells[entry + np.uint64(1)]) << np.uint64(32)
         if held == key:
-            return np.int64(entry), True  # type: ignore[return-value]
+            return as_int(entry), True
         if held == 0:
-            return np.int64(entry), False  # type: ignore[return-value]
+            return as_int(entry), False
         bucket += np.uint64(1)
         if bucket == table.buckets:
             bucket = np.uint64(0)
@@ -91,16 +94,16 @@ def probe(tables: Tables, level: int, key: np.uint64) -> tuple[int, bool]:
 @inlined
 def unigram(tables: Tables, word: int) -> int:
     """The cell where a word's probability and back-off begin."""
-    return np.int64(tables.levels[1].start) + 2 * word  # type: ignore[return-value]
+    return as_int(tables.levels[1].start) + 2 * word
 
 
 @inlined
-def probability_at(tables: Tables, value: int) -> np.float32:
+def probability_at(tables: Tables, value: int) -> Float32:
     return np.uint32(tables.cells[np.uint64(value)] | SIGN).view(np.float32)
 
 
 @inlined
-def backoff_at(tables: Tables, value: int) -> np.float32:
+def backoff_at(tables: Tables, value: int) -> Float32:
     return np.uint32(tables.cells[np.uint64(value + 1)]).view(np.float32)
 
 
@@ -131,4 +134,4 @@ def _multiply_high_instruction(typing_context: Any, a: Any, b: Any) -> Any:
 
 @overload(_multiply_high, inline="always", strict=False)
 def _compile_multiply_high(a: Any, b: Any) -> Any:
-    return lambda a, b: _multiply_high_instruction(a, b)
+    return lambda a, b: _multiply_high_instruction(a, b)  # type: ignore[call-arg]

@@ -20,7 +20,9 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.lm.probing import (
     ABSENT,
     MAX_ORDER,
+    Float32,
     Tables,
+    as_int,
     backoff_at,
     extend_key,
     extends_left,
@@ -90,7 +92,7 @@ def score_words(tables: Tables, ids: np.ndarray, count: int, out: State) -> floa
 @inner
 def join(tables: Tables, left: State, right: State, out: State) -> float:
     """The change in score when `right` follows `left`. `out` must be a third record."""
-    waiting, closed = np.int64(left.left_length), left.closed
+    waiting, closed = as_int(left.left_length), left.closed
     if waiting == 0 and not closed:  # No words at all.
         _copy_left(right, out)
         _copy_right(right, out)
@@ -98,7 +100,7 @@ def join(tables: Tables, left: State, right: State, out: State) -> float:
     _copy_left(left, out)
     _copy_right(left, out)
 
-    change, context = 0.0, np.int64(left.right_length)
+    change, context = 0.0, as_int(left.right_length)
     for i in range(right.left_length):
         if context == 0:
             break
@@ -128,12 +130,12 @@ def _add_context(
     tables: Tables,
     key: np.uint64,
     length: int,
-    probability: np.float32,
+    probability: Float32,
     extends: bool,
     before: State,
     context: int,
     out: State,
-) -> tuple[np.uint64, np.float32, float, int, bool]:
+) -> tuple[np.uint64, Float32, float, int, bool]:
     """Grow an n-gram leftwards into the last `context` words of `before`, as far as it is listed.
 
     Returns its key and probability, the back-off owed for the unmatched context, how many of those
@@ -165,7 +167,7 @@ def _add_context(
 @inlined
 def _prepend_right(newer: State, out: State, kept: int) -> None:
     """Put the words of an open state before the `kept` older ones on the right side of `out`."""
-    added = np.int64(newer.right_length)
+    added = as_int(newer.right_length)
     for j in range(kept - 1, -1, -1):
         out.right_words[added + j] = out.right_words[j]
         out.right_backoffs[added + j] = out.right_backoffs[j]

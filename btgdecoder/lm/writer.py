@@ -68,7 +68,7 @@ def _format_lines(
     words: np.ndarray, numbers: np.ndarray, letters: np.ndarray, starts: np.ndarray, out: np.ndarray
 ) -> int:
     """Returns the number of bytes written."""
-    end = np.int64(0)
+    end = 0
     for row in range(len(words)):
         end = _format_number(numbers[row, 0], out, end)
         for i in range(words.shape[1]):

@@ -21,7 +21,7 @@ def text(tmp_path, monkeypatch):
 def test_several_texts_are_one_corpus(capsys):
     first, second = TEXT.splitlines()
     Path("a").write_bytes(b"\xef\xbb\xbf" + first.encode())
-    Path("b.gz").write_bytes(gzip.compress(second.encode() + b"\r\n"))
+    Path("b.gz").write_bytes(gzip.compress(second.encode() + b"\r\n \r\n\r\n"))
     assert btg("lm --text text -o one.arpa --order 3") == 0
     assert btg("lm --text a --text b.gz -o two.arpa.gz --order 3") == 0
     assert gzip.decompress(Path("two.arpa.gz").read_bytes()) == Path("one.arpa").read_bytes()

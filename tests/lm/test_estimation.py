@@ -37,7 +37,7 @@ def test_the_model_is_kneser_ney_and_sums_to_one(tmp_path, thresholds):
     order = len(thresholds)
     sentences = zipf_sentences(order)
     model = estimate(tmp_path, sentences, order=order, prune=thresholds)
-    expected = kneser_ney(sentences, order, thresholds)
+    expected = kneser_ney(filter(None, sentences), order, thresholds)
     assert model.keys() == expected.keys()
     np.testing.assert_allclose([model[g] for g in expected], list(expected.values()), atol=1e-7)
     assert_sums_to_one(model)
