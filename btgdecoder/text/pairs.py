@@ -16,8 +16,7 @@ from btgdecoder.text.tmx import primary_language, read_tmx, tmx_languages
 from btgdecoder.text.tokenizing import guess_language
 
 _TMX_NAME = re.compile(r"\.tmx(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
-# A spreadsheet quotes a cell that holds a quotation mark, and doubles the mark.
-_SPREADSHEET_CELL = re.compile(r'"([^"]*(?:""[^"]*)+)"')
+_QUOTED_CELL = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 _SAMPLE_PAIRS = 1000
 
 
@@ -88,15 +87,23 @@ def require_rereadable(path: PathLike) -> None:
 
 
 def _read_tsv(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
+    sample = itertools.islice(_read_rows(path, encoding), _SAMPLE_PAIRS)
+    all_quoted = all(_QUOTED_CELL.fullmatch(cell) for row in sample for cell in row if cell)
+    for source, target in _read_rows(path, encoding):
+        yield _unquote(source, all_quoted), _unquote(target, all_quoted)
+
+
+def _read_rows(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(read_lines(path, encoding), 1):
         cells = line.split("\t") if line.strip() else ["", ""]
         if len(cells) < 2 or any(cell.strip() for cell in cells[2:]):
             found = f"{len(cells)} columns" if len(cells) > 2 else "no tab"
             problem = f"expected a source sentence, a tab and its translation, but found {found}"
             raise InputError(f"{problem}; keep two columns, or name a TMX file *.tmx", path, number)
-        yield _unquote(cells[0]), _unquote(cells[1])
+        yield cells[0], cells[1]
 
 
-def _unquote(cell: str) -> str:
-    quoted = _SPREADSHEET_CELL.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell
+def _unquote(cell: str, all_quoted: bool) -> str:
+    """A spreadsheet quotes every cell, or those with a quotation mark, which it doubles."""
+    quoted = _QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted and (all_quoted or '"' in quoted[1]) else cell

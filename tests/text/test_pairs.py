@@ -46,6 +46,7 @@ def test_two_files_must_match(tmp_path):
         "\ufeff" + TSV.replace("\n", "\r\n").rstrip(),
         TSV.replace("\n", "\t\t\n"),
         TSV.replace('He said "good"', '"He said ""good"""'),
+        "\n".join("\t".join('"' + s.replace('"', '""') + '"' for s in pair) for pair in PAIRS),
         gzip.compress(TSV.encode(), mtime=0),
     ],
 )
