@@ -25,6 +25,7 @@ from numba.extending import (
     register_model,
 )
 
+from btgdecoder.linking import LinkingDispatcher
 from btgdecoder.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,6 +33,14 @@ Value = TypeVar("Value")
 
 # Lets sums vectorise and fuse. Full `fastmath` would also assume that nothing is infinite.
 _VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Left unset, these two would be inherited from whichever caller is compiled first.
+    "fastmath": False,
+    "forceinline": False,
+}
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^from btgdecoder([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -66,12 +75,9 @@ def vectorized(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    # Left unset, these two would be inherited from whichever caller is compiled first.
-    options = {"fastmath": False, "forceinline": False, **options}
-    jit = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    compiled = jit(function)
     if numba.config.DISABLE_JIT:
         return function
+    compiled = LinkingDispatcher(function, _OPTIONS | options)
     try:
         compiled.enable_caching()
     except RuntimeError:  # No folder is writable: compile in every process.
