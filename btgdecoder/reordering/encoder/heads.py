@@ -1,7 +1,7 @@
 """The scores that are read off a sentence's gaps.
 
-Gap i lies before word i. Its vector has one section for each role that it can play: the start, split
-or end of a merge, and so on. A hidden layer is then only a sum of sections and vectors for lengths.
+Gap i lies before word i. Its vector has one section for each role that it can play: the start,
+split or end of a merge, and so on. A hidden layer is then a sum of sections and length vectors.
 """
 
 from __future__ import annotations

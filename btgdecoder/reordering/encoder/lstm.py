@@ -1,7 +1,7 @@
 """One bidirectional LSTM layer, over a batch of sentences of one length.
 
 Row `position * batch + sentence` of an array belongs to that word. States have one more position at
-either end, which holds zeros.
+either end; the one that a direction starts from holds zeros.
 """
 
 from __future__ import annotations
@@ -51,8 +51,8 @@ def run_layer(layer: Layer, inputs: np.ndarray, batch: int, out: Activations) ->
         gates, cells, states = out.gates[direction], out.cells[direction], out.states[direction]
         fill_rows(gates[:rows], layer.bias[direction])
         add_product(gates[:rows], inputs, layer.input[direction])
-        # A longer sentence may have written where this one's last zeros belong.
-        for row in range(rows + batch, rows + 2 * batch):
+        edge = 0 if direction == FORWARD else rows + batch
+        for row in range(edge, edge + batch):
             for unit in range(states.shape[1]):
                 cells[row, unit] = states[row, unit] = 0
         for done in range(0, rows, batch):

@@ -1,0 +1,79 @@
+"""Hand-written backpropagation against finite differences."""
+
+import numpy as np
+import pytest
+
+from btgdecoder.reordering.autoencoder.parameters import named_views
+from btgdecoder.reordering.encoder import adam, tally
+from btgdecoder.reordering.encoder.composer import AutoencoderLearner
+from btgdecoder.reordering.encoder.data import Batch, TrainingData
+from btgdecoder.reordering.encoder.learner import EncoderLearner
+
+
+@pytest.fixture(scope="module")
+def data(make_corpus, noisy_pairs):
+    return TrainingData(make_corpus(noisy_pairs), np.arange(len(noisy_pairs)), np.arange(0))
+
+
+def check_gradient(learner, gradient, data, step):
+    source = data.corpus.source
+    batch = Batch(source.starts[:-1][source.lengths == 6], 6)
+
+    def loss():
+        learner.refresh()
+        learner.optimizer.discard(0)
+        return learner.add_gradient(0, batch, np.random.default_rng(2))[..., tally.LOSS].sum()
+
+    loss()
+    assert not learner.optimizer.gradients[0][~learner.optimizer.touched[0]].any()
+    gradient = {name: array.copy() for name, array in gradient.items()}
+    rng = np.random.default_rng(3)
+    for name, array in learner.parameters.items():
+        # Along the gradient with each entry scaled at random, so the slope is well above rounding.
+        direction = np.sign(gradient[name]) * rng.random(array.shape) + rng.normal(
+            0, 0.2, array.shape
+        )
+        direction /= np.linalg.norm(direction)
+        original, losses = array.copy(), []
+        for sign in (1, -1):
+            array[:] = original + sign * step * direction
+            losses.append(loss())
+        array[:] = original
+        slope = (losses[0] - losses[1]) / (2 * step)
+        assert slope == pytest.approx((gradient[name] * direction).sum(), rel=0.01), name
+        assert slope > 0.01, name
+
+
+def test_encoder_gradient(data):
+    rng = np.random.default_rng(1)
+    learner = EncoderLearner(data, rng, width=16)
+    for array in learner.parameters.values():
+        array[:] = rng.normal(0, 0.2, array.shape)
+    check_gradient(learner, learner.gradients[0], data, 3e-3)
+
+
+def test_autoencoder_gradient(data):
+    learner = AutoencoderLearner(data, np.random.default_rng(1))
+    check_gradient(learner, named_views(learner.gradients[0]), data, 3e-4)
+
+
+def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(200, 8)).astype(np.float32)
+    expected, mean, square = rows.astype(float), np.zeros(rows.shape), np.zeros(rows.shape)
+    optimizer = adam.Adam(rows, [np.zeros_like(rows) for _ in range(adam.SHARDS)], 0.1)
+    for step in range(3):
+        optimizer.touched[:] = rng.random(optimizer.touched.shape) < 0.3
+        for gradient, touched in zip(optimizer.gradients, optimizer.touched):
+            gradient[touched] = rng.normal(size=(touched.sum(), 8))
+        used, total = optimizer.touched.any(axis=0), sum(optimizer.gradients)
+        mean[used] = (0.9 * mean + 0.1 * total)[used]
+        square[used] = (0.995 * square + 0.005 * total**2)[used]
+        unbiased = np.sqrt(1 - 0.995 ** (step + 1)) / (1 - 0.9 ** (step + 1))
+        expected[used] = (0.999 * expected - 0.01 * unbiased * mean / (np.sqrt(square) + 1e-3))[
+            used
+        ]
+        for share in range(3):
+            optimizer.update(step, 0.01, 3, share)
+        assert not np.any(optimizer.gradients) and not optimizer.touched.any()
+    np.testing.assert_allclose(rows, expected, atol=1e-5)
