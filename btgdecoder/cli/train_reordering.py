@@ -51,8 +51,8 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
 def add_network_arguments(parser: argparse._ActionsContainer) -> None:
     for flag, kind, meaning in (
         ("--dimension", whole_number(1, 512), "of word and phrase vectors (default: 25)"),
-        ("--passes", whole_number(0), "of mini-batch Adam, before L-BFGS (default: 4)"),
-        ("--iterations", whole_number(0), "of L-BFGS, at most (default: 15)"),
+        ("--passes", whole_number(0), "of mini-batch Adam, before L-BFGS (default: 3)"),
+        ("--iterations", whole_number(0), "of L-BFGS, at most (default: 10)"),
     ):
         parser.add_argument(flag, type=kind, metavar="N", help=meaning)
 

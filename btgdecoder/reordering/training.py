@@ -11,14 +11,14 @@ from btgdecoder.reordering.autoencoder import parameters
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.objective import network_logits
 from btgdecoder.reordering.autoencoder.training import train_paper
-from btgdecoder.reordering.dataset import Accuracy, Words, encode_words, make_dataset
+from btgdecoder.reordering.dataset import Accuracy, Dataset, Words, encode_words, make_dataset
 from btgdecoder.reordering.maxent.training import maxent_logits, train_maxent
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.text.corpus import AlignedCorpus
 from btgdecoder.threads import available_cores
 
 # The first of each is the default.
-ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("paper",)}
+ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("encoder", "paper")}
 
 
 def train_reordering(
@@ -36,20 +36,19 @@ def train_reordering(
     """Train a classifier, log its held-out accuracy, and write it to `output`."""
     architecture = choose_architecture(model, architecture, examples, hyperparameters)
     threads = threads or available_cores()
-    dataset = make_dataset(corpus, examples, max_examples, seed)
-    inverted = dataset.training["order"].mean()
-    log.info(f"Training on {len(dataset.training):,} examples, {inverted:.1%} of them inverted.")
-    if model == "maxent":
-        trained = train_maxent(dataset, architecture, seed, threads)
+    if architecture == "encoder":
+        from btgdecoder.reordering.encoder.training import train_encoder
+
+        trained = train_encoder(corpus, seed=seed, threads=threads, max_examples=max_examples)
     else:
-        trained = train_paper(dataset, hyperparameters or Hyperparameters(), seed, threads)
-    if len(dataset.held_out):
-        accuracy = Accuracy.of(
-            logits_of(trained, dataset.words, dataset.held_out), dataset.held_out
-        )
-        log.info(f"Held-out accuracy: {accuracy}.")
-    else:
-        log.info("The corpus is too small to hold any sentences out.")
+        dataset = make_dataset(corpus, examples, max_examples, seed)
+        count, inverted = len(dataset.training), dataset.training["order"].mean()
+        log.info(f"Training on {count:,} examples, {inverted:.1%} of them inverted.")
+        if model == "maxent":
+            trained = train_maxent(dataset, architecture, seed, threads)
+        else:
+            trained = train_paper(dataset, hyperparameters or Hyperparameters(), seed, threads)
+        _report_accuracy(trained, dataset)
     trained.save(output)
     return trained
 
@@ -67,6 +66,11 @@ def choose_architecture(
         raise InputError(f"{problem}; choose {' or '.join(known)}")
     if hyperparameters is not None and architecture != "paper":
         raise InputError("those settings are for --model neural --architecture paper only")
+    if examples != "sampled" and architecture == "encoder":
+        raise InputError(
+            "the encoder learns from whole derivations; "
+            "leave out --examples, or add --architecture paper"
+        )
     return architecture
 
 
@@ -82,4 +86,14 @@ def predict(model: ReorderingModel, corpus: AlignedCorpus, examples: np.ndarray)
 def logits_of(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.ndarray:
     if model.model == "maxent":
         return maxent_logits(model, words, examples)
+    if model.architecture != "paper":
+        raise ValueError(f"the {model.architecture} architecture does not classify single examples")
     return network_logits(parameters.from_model(model), words, examples)
+
+
+def _report_accuracy(model: ReorderingModel, dataset: Dataset) -> None:
+    if len(dataset.held_out):
+        logits = logits_of(model, dataset.words, dataset.held_out)
+        log.info(f"Held-out accuracy: {Accuracy.of(logits, dataset.held_out)}.")
+    else:
+        log.info("The corpus is too small to hold any sentences out.")

@@ -60,6 +60,7 @@ def test_one_example_is_enough(tmp_path, capsys, flags):
         ([*MAXENT, "--architecture", "paper"], "choose boundary or context"),
         ([*MAXENT, "--alpha", "0.2"], "--architecture paper only"),
         ([*PAPER, "--alpha", "nan"], "expected a number from 0"),
+        (["--model", "neural", "--examples", "classic"], "leave out --examples"),
         ([*PAPER, "--passes", "0", "--iterations", "0"], "nothing to train with"),
     ],
 )

@@ -16,8 +16,8 @@ class Hyperparameters:
     lambda_words: float = 7.59e-5
     lambda_rec: float = 1.30e-5
     lambda_reo: float = 3.80e-4
-    passes: int = 4  # Of mini-batch Adam, from which L-BFGS starts.
-    iterations: int = 15  # Of L-BFGS, unless it stops early.
+    passes: int = 3  # Of mini-batch Adam, from which L-BFGS starts.
+    iterations: int = 10  # Of L-BFGS, unless it stops early.
 
     def __post_init__(self) -> None:
         if self.passes == self.iterations == 0:

@@ -23,7 +23,7 @@ from btgdecoder.reordering.model import ReorderingModel
 
 _LEARNING_RATE = 0.01
 _STEPS_PER_PASS, _SMALLEST_BATCH, _LARGEST_BATCH = 400, 8, 4096
-_PATIENCE = 4  # L-BFGS stops after so many iterations without a better held-out error.
+_PATIENCE = 3  # L-BFGS stops after so many iterations without a better held-out error.
 
 
 class _EarlyStopping:
