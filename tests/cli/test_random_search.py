@@ -6,11 +6,17 @@ from btgdecoder.reordering.autoencoder.random_search import balanced_sample, dra
 from btgdecoder.reordering.examples import extract_examples
 from oracles.examples import aligned_corpus, postposition_language, write_corpus
 
-QUICK = ["--dimension", "3", "--passes", "0", "--iterations", "2"]
+QUICK = ["--dimension", "3", "--passes", "0", "--iterations", "8"]
 
 
 def test_the_best_trial_is_printed_as_flags_that_train_reordering_takes(tmp_path, capsys):
-    corpus = write_corpus(tmp_path, postposition_language(np.random.default_rng(1), 300))
+    rng = np.random.default_rng(1)
+    # Random alignments, so that the trials' accuracies differ.
+    shuffled = [
+        (f, e, list(enumerate(rng.permutation(len(f)))))
+        for f, e, _ in postposition_language(rng, 400)
+    ]
+    corpus = write_corpus(tmp_path, shuffled)
     assert main(["random-search", *corpus, *QUICK, "--trials", "4"]) == 0
     header, *lines, last = capsys.readouterr().out.splitlines()
     trials = [dict(zip(header.split("\t"), line.split("\t"))) for line in lines]

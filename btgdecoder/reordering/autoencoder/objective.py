@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from btgdecoder.reordering.autoencoder.backpropagation import (
 )
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.network import (
+    Autoencoder,
     Forest,
     add_row,
     clear_row,
@@ -68,7 +69,7 @@ class _Workspace:
         self.layers = self.touched[:layers]
         self.touched_words = np.split(self.touched[layers:], [len(network.source.words)])
 
-    def job(self, transposed: list[Any]) -> _Job:
+    def job(self, transposed: list[Autoencoder]) -> _Job:
         self.layers[:] = True
         network, gradient = self.network, self.gradient
         source = Learner(network.source, transposed[0], gradient.source, self.touched_words[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -46,17 +47,14 @@ def to_arrays(network: Network) -> dict[str, np.ndarray]:
 
 def from_model(model: ReorderingModel) -> Network:
     arrays = model.parts[KIND]
-    shape = np.shape(arrays.get("classifier", ()))
-    if (
-        len(shape) != 2
-        or shape[1] == 0
-        or np.shape(arrays.get("source_encoder")) != (2 * shape[1], shape[1])
-    ):
+    shapes = {name: array.shape for name, array in arrays.items()}
+    dimension = math.prod(shapes.get("source_encoder_bias", [0]))
+    if dimension == 0 or shapes.get("source_encoder") != (2 * dimension, dimension):
         raise ValueError("the autoencoder's layers do not fit together")
     sizes = len(model.source_vocabulary) + 1, len(model.target_vocabulary) + 1
-    network = zero_network(shape[1], *sizes)
+    network = zero_network(dimension, *sizes)
     for name, view in named_views(network).items():
-        if name not in arrays or arrays[name].shape != view.shape:
+        if shapes.get(name) != view.shape:
             raise ValueError(f"{KIND}.{name} should have the shape {view.shape}")
         view[...] = arrays[name]
     return network

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -40,7 +41,7 @@ def plot_vectors(
         raise InputError("a plot needs two phrases or more")
     points = _project(vectors[:MOST_POINTS], seed)
     installed = [name for name in _CHINESE_FONTS if name in fontManager.get_font_names()]
-    style = {
+    style: Any = {
         "font.family": ["DejaVu Sans", *installed, "sans-serif"],
         "svg.fonttype": "none",  # Text stays text, for the viewer to draw with its own fonts.
         "svg.hashsalt": "btgdecoder",
@@ -54,7 +55,7 @@ def plot_vectors(
         axes.set_axis_off()
         axes.margins(0.08, 0.04)
         colors = matplotlib.colormaps["tab10"](groups[: len(points)] % 10)
-        axes.scatter(*points.T, s=12, c=colors, alpha=0.6, linewidths=0)
+        axes.scatter(points[:, 0], points[:, 1], s=12, c=colors, alpha=0.6, linewidths=0)
         try:
             _add_labels(axes, FigureCanvasAgg(figure), labels, points)
             with atomic_path(path) as scratch:

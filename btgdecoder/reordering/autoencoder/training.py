@@ -94,7 +94,7 @@ def _run_adam(
 
 @vectorized
 def _adam_step(
-    values: np.ndarray, gradient: np.ndarray, mean: np.ndarray, square: np.ndarray, rate: float
+    values: np.ndarray, gradient: np.ndarray, mean: np.ndarray, square: np.ndarray, rate: np.float32
 ) -> None:
     for i in range(len(values)):
         mean[i] += np.float32(0.1) * (gradient[i] - mean[i])
