@@ -20,6 +20,7 @@ from btgdecoder.progress import log
 from btgdecoder.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.lines import read_lines
+from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
 from btgdecoder.threads import available_cores
 from btgdecoder.tuning.folder import Tuned, TuningFolder
@@ -50,12 +51,13 @@ def tune(
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
     _check_output(output, [source, *paths])
     decoder = Decoder(config_path, overrides)
-    sources, targets = development_set(decoder, lines, reference_lines, source)
+    sources, targets = development_set(decoder.text, lines, reference_lines, source)
     system, seeds = decoder.system, range(seed, seed + runs)
 
-    task = make_task(system, sources, targets, fixed, threads or available_cores())
+    threads = threads or available_cores()
+    task = make_task(system, sources, targets, fixed, threads)
     work = TuningFolder(folder or f"{output}.tuning", fingerprint(system, sources, task))
-    tuned = mert(task, work, seeds, threads or available_cores())
+    tuned = mert(task, work, seeds, threads)
     write_config(system.with_weights(tuned.weights).config, output)
     if folder is None:
         work.remove()
@@ -64,19 +66,19 @@ def tune(
 
 
 def development_set(
-    decoder: Decoder, lines: Sequence[str], references: Sequence[Sequence[str]], name: PathLike
+    text: TextProcessor, lines: Sequence[str], references: Sequence[Sequence[str]], name: PathLike
 ) -> tuple[list[Source], list[list[str]]]:
     """Sources and their references as the models spell them, without the pairs that lack a side."""
     sources, targets = [], []
     for number, (line, translations) in enumerate(zip(lines, references), 1):
-        words = decoder.text.source_words(line)
+        words = text.source_words(line)
         if len(words) > MAX_SENTENCE_WORDS:
             problem = f"has {len(words):,} words, over the limit of {MAX_SENTENCE_WORDS:,}"
             raise InputError(f"{problem}; give one sentence a line", name, number)
-        tokenised = [" ".join(decoder.text.target_words(text)) for text in translations]
+        tokenised = [" ".join(text.target_words(reference)) for reference in translations]
         if words and any(tokenised):
             sources.append(Source(words))
-            targets.append([text for text in tokenised if text])
+            targets.append(list(filter(None, tokenised)))
     if not sources:
         raise InputError("has no line with both text and a reference; nothing to tune on", name)
     if len(sources) < len(lines):

@@ -1,0 +1,84 @@
+import json
+import shutil
+
+import pytest
+from toy_language import write_toy_system
+
+from btgdecoder.cli import main
+from btgdecoder.config import load_config
+from btgdecoder.evaluation.comparison import compare
+from btgdecoder.tuning.tune import tune
+
+TUNE = ["tune", "-c", "flat.yaml", "--source", "dev.f", "--reference", "dev.e"]
+START = ["weights.reordering=1"]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return write_toy_system(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(autouse=True)
+def here(built, tmp_path, monkeypatch):
+    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_written_config_decodes_as_well_as_reported(here):
+    tuned = tune("flat.yaml", "dev.f", ["dev.e"], "new/tuned.yaml", overrides=START, runs=2)
+    before, after = compare(["flat.yaml", "new/tuned.yaml"], "dev.e", source="dev.f").systems
+    assert after.bleu == pytest.approx(tuned.bleu)
+    assert after.bleu > before.bleu + 10
+    assert [path.name for path in (here / "new").iterdir()] == ["tuned.yaml"]
+
+
+def test_the_command_reports_each_round_and_holds_fixed_weights(capsys):
+    held = ["--fix", "lm", "--fix", "translation.2", "--set", "weights.lm=0.512345678"]
+    assert main([*TUNE, *held, "--set", *START, "-o", "tuned.yaml"]) == 0
+    weights = load_config("tuned.yaml").weights
+    assert (weights.lm, weights.translation[2]) == (0.512345678, 0.25)
+    assert weights.reordering != 1
+    assert "seed 1 round 2: BLEU " in capsys.readouterr().err
+
+
+def test_case_and_empty_lines_change_nothing(here):
+    clean = tune("flat.yaml", "dev.f", "dev.e", "clean.yaml", overrides=START)
+    (here / "gaps.f").write_text("\nv1\n" + (here / "dev.f").read_text())
+    (here / "gaps.e").write_text("v1x\n\n" + (here / "dev.e").read_text().upper())
+    (here / "few.e").write_text("\n" * 26 + (here / "dev.e").read_text().splitlines()[-1])
+    gaps = tune("flat.yaml", "gaps.f", ["few.e", "gaps.e"], "gaps.yaml", overrides=START)
+    assert gaps.weights.tolist() == clean.weights.tolist()
+
+
+def test_a_kept_folder_is_reused_until_something_changes(here, capsys):
+    def messages(*arguments):
+        assert main([*TUNE, "--folder", "work", "-o", "tuned.yaml", *arguments]) == 0
+        return capsys.readouterr().err
+
+    assert "round 1" in messages()
+    assert "already tuned" in messages()
+    assert "starting afresh" in messages("--set", "search.beam=5")
+    assert json.loads((here / "work/tuning.json").read_text())["version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("--reference train.e -o out", 2, "has 300 lines but dev.e has 25"),
+        ("--source train.f -o out", 2, "has 25 lines but train.f has 300"),
+        ("--source blank -o out", 2, "nothing to tune on"),
+        ("--source long -o out", 2, "long:25: has 2,001 words"),
+        ("--fix translation.4 -o out", 2, "no weight is called 'translation.4'"),
+        ("-o dev.e", 2, "is also an input"),
+        ("-o .", 2, "is a folder"),
+        ("-o dev.e/out", 1, "cannot be written"),
+    ],
+)
+def test_bad_input_is_refused_before_any_round(here, capsys, arguments, status, message):
+    (here / "blank").write_text("\n" * 25)
+    (here / "long").write_text("\n" * 24 + "v1 " * 2001)
+    assert main([*TUNE, *arguments.split()]) == status
+    messages = capsys.readouterr().err
+    assert message in messages
+    assert "round 1" not in messages

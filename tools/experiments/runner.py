@@ -1,0 +1,164 @@
+"""Training, tuning and decoding whatever a row still lacks."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from btgdecoder.config import Config, ReorderingSettings, load_config, write_config
+from btgdecoder.files import write_text
+from btgdecoder.progress import log, progress
+from btgdecoder.reordering.dataset import make_dataset
+from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.training import predict, train_reordering
+from btgdecoder.search.candidates import Candidates
+from btgdecoder.system import System
+from btgdecoder.text.corpus import AlignedCorpus, read_aligned
+from btgdecoder.tuning.folder import TuningFolder
+from btgdecoder.tuning.mert import mert
+from btgdecoder.tuning.tune import fingerprint, make_task
+from tools.experiments.folder import Folder, TestSet, file_digest, read_record, write_record
+from tools.experiments.rows import Classifier, Row
+from tools.experiments.scoring import accuracy_by_length, corpus_bleu, statistics
+
+
+@dataclass
+class Runner:
+    folder: Folder
+    base: Config
+    corpus_files: tuple[Path, Path, Path]
+    encoding: str
+    sets: Sequence[TestSet]  # The development set comes first.
+    limits: Sequence[int]
+    threads: int
+    _loaded: dict[tuple[ReorderingSettings, ...], System] = field(default_factory=dict)
+
+    @functools.cached_property
+    def corpus(self) -> AlignedCorpus:
+        return read_aligned(*self.corpus_files, self.encoding)
+
+    @functools.cached_property
+    def held_out(self) -> np.ndarray:
+        return make_dataset(self.corpus).held_out
+
+    def complete(self, row: Row, seed: int) -> None:
+        """Tune a system and translate every set with it."""
+        self._tune(row, seed)
+        for test in self.sets:
+            if not self.folder.output(row, seed, test).exists():
+                log.info(f"== {row.name}, seed {seed}: translating {test.name}")
+                system = self._system(row).with_weights(self._tuned_weights(row, seed))
+                self._write_output(row, seed, test, self._translate(system, test))
+
+    def train(self, classifier: Classifier) -> Path:
+        path = self.folder.classifier(classifier)
+        if not path.exists():
+            log.info(f"== training {classifier.name}")
+            train_reordering(
+                self.corpus,
+                path,
+                model=classifier.model,
+                architecture=classifier.architecture,
+                max_examples=classifier.max_examples,
+                threads=self.threads,
+            )
+        return path
+
+    def measure_accuracy(self, classifier: Classifier) -> None:
+        path, results = self.train(classifier), self.folder.accuracy(classifier)
+        if read_record(results).get("classifier") != file_digest(path):
+            logits = predict(ReorderingModel.load(path), self.corpus, self.held_out)
+            counts = accuracy_by_length(logits, self.held_out)
+            write_record(results, {"classifier": file_digest(path), "by_length": counts})
+
+    def _tune(self, row: Row, seed: int) -> None:
+        self.folder.require_same(row, self._inputs(row))
+        if self.folder.config(row, seed).exists():
+            return
+        if row.parent:
+            self._tune(row.parent, seed)
+        dev, system = self.sets[0], self._starting_system(row, seed)
+        log.info(f"== {row.name}, seed {seed}: tuning")
+        fixed = [] if row.silenced is None else [f"reordering.{row.silenced}"]
+        task = make_task(system, dev.sources, dev.references, fixed, self.threads)
+        outputs: dict[bytes, list[str]] = {}
+
+        def decode_and_remember(weights: np.ndarray, size: int) -> Iterator[Candidates]:
+            lines = outputs[weights.tobytes()] = []
+            for found in task.decode(weights, size):
+                lines.append(found.texts[0])
+                yield found
+
+        # Rows without a parent start alike for every seed, and so share their first round.
+        work = self.folder.system(row) / (f"seed-{seed}.tuning" if row.parent else "tuning")
+        folder = TuningFolder(work, fingerprint(system, dev.sources, task))
+        tuned = mert(replace(task, decode=decode_and_remember), folder, [seed], self.threads)
+        write_config(system.with_weights(tuned.weights).config, self.folder.config(row, seed))
+        if tuned.weights.tobytes() in outputs:
+            self._write_output(row, seed, dev, outputs[tuned.weights.tobytes()])
+        if row.parent:
+            folder.remove()
+
+    def _inputs(self, row: Row) -> dict[str, object]:
+        models = [self.base.phrase_table, self.base.language_model]
+        return {
+            "table or language model": list(map(file_digest, models)),
+            "classifier": [file_digest(self.train(classifier)) for classifier in row.classifiers],
+            "list of limits": list(self.limits) if row.limited else None,
+            **{f"search.{key}": value for key, value in asdict(self.base.search).items()},
+            **{f"{test.name} set": test.digest for test in self.sets},
+        }
+
+    def _starting_system(self, row: Row, seed: int) -> System:
+        system = self._system(row)
+        first_score = len(system.weights) - system.features[-1].width
+        if row.parent:
+            inherited = self._tuned_weights(row.parent, seed)
+        else:
+            inherited = system.weights[: first_score if row.new_weights else None]
+        weights = np.concatenate([inherited, row.new_weights])
+        if row.silenced is not None:
+            weights[first_score + row.silenced] = 0
+        return system.with_weights(weights)
+
+    def _system(self, row: Row) -> System:
+        """A row's models and search. Consecutive rows with the same models load them once."""
+        models = tuple(ReorderingSettings(one.model, self.train(one)) for one in row.classifiers)
+        models += (ReorderingSettings("flat"),) * row.flat
+        if models not in self._loaded:
+            self._loaded = {models: System(replace(self.base, reordering=models))}
+        system = self._loaded[models]
+        if row.limited:
+            return system.with_search(max_inversion=self._choose_limit(row, system))
+        return system.with_search(max_inversion=0) if row.monotone else system
+
+    def _choose_limit(self, row: Row, system: System) -> int:
+        """The limit with the best development BLEU, under the weights tuned without one."""
+        assert row.parent is not None
+        dev, scores = self.sets[0], read_record(self.folder.limits(row))
+        for limit in self.limits:
+            if str(limit) not in scores:
+                self._tune(row.parent, 1)
+                tuned = system.with_weights(self._tuned_weights(row.parent, 1))
+                lines = self._translate(tuned.with_search(max_inversion=limit), dev)
+                scores[str(limit)] = score = corpus_bleu(statistics(lines, dev))
+                log.info(f"== {row.name}: BLEU {score:.2f} with max_inversion {limit}")
+                write_record(self.folder.limits(row), scores)
+        return int(max(scores, key=scores.__getitem__))
+
+    def _tuned_weights(self, row: Row, seed: int) -> np.ndarray:
+        """Only the weights are read, so a config tuned elsewhere can be copied into the folder."""
+        weights = load_config(self.folder.config(row, seed)).weights
+        return np.hstack(list(vars(weights).values()), dtype=np.float64)
+
+    def _translate(self, system: System, test: TestSet) -> list[str]:
+        found = system.search_all(test.sources, 1, self.threads)
+        return [one.texts[0] for one in progress(found, test.name, len(test.sources))]
+
+    def _write_output(self, row: Row, seed: int, test: TestSet, lines: Sequence[str]) -> None:
+        with write_text(self.folder.output(row, seed, test)) as file:
+            file.writelines(f"{line}\n" for line in lines)
