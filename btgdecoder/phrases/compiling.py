@@ -21,7 +21,7 @@ def compile_text(path: PathLike) -> StoredTable:
     del sources
     entry_starts = starts_of(np.bincount(entry_nodes, minlength=len(node_words)))
     likelihood = scores[:, min(_DIRECT_PROBABILITY, scores.shape[1] - 1)]
-    order = np.lexsort((-scores.sum(axis=1), -likelihood, entry_nodes))
+    order = np.lexsort((-likelihood, entry_nodes))
     del entry_nodes, likelihood
     # One at a time, so that each frees its old copy before the next is made.
     scores = scores[order]

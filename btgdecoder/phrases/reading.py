@@ -106,7 +106,7 @@ def _check(fields: _Fields, score_count: int, path: PathLike, first_line: int) -
     """Report the first line that is wrong, by the first thing wrong with it."""
     sources, targets, scores, links, separators = fields.counts.T
     used = fields.counts.any(axis=1)
-    lines = np.arange(len(used))
+    lines = np.arange(len(sources))
     score_lines, link_lines = np.repeat(lines, scores), np.repeat(lines, links)
     source_ends, target_ends = np.divmod(fields.links, LINK_BASE)
     outside = (source_ends >= sources[link_lines]) | (target_ends >= targets[link_lines])

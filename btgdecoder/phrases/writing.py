@@ -8,7 +8,7 @@ import numpy as np
 
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.phrases.bitext import Bitext, Side
-from btgdecoder.text.printing import MAX_NUMBER_BYTES, put_byte, put_float, put_integer, put_word
+from btgdecoder.text.printing import MAX_NUMBER_BYTES, put_byte, put_float, put_integer, put_words
 from btgdecoder.text.scanning import MINUS, NEWLINE, SPACE
 
 _DIGITS = 6
@@ -66,9 +66,7 @@ def _put_lines(buffer: np.ndarray, bitext: Bitext, pairs: ScoredPairs) -> int:
 
 @inlined
 def _put_phrase(buffer: np.ndarray, at: int, side: Side, start: int, length: int) -> int:
-    for position in range(start, start + length):
-        at = put_word(buffer, at, side.spellings, position)
-    return at
+    return put_words(buffer, at, side.spellings, start, start + length)
 
 
 @inlined

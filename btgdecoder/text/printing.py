@@ -42,15 +42,25 @@ def put_byte(buffer: np.ndarray, at: int, byte: int) -> int:
 
 @inlined
 def put_word(buffer: np.ndarray, at: int, spellings: Spellings, word: int) -> int:
-    for position in range(spellings.starts[word], spellings.starts[word + 1]):
-        at = put_byte(buffer, at, spellings.text[position])
-    return at
+    return put_words(buffer, at, spellings, word, word + 1)
 
 
-@inner
+@inlined
+def put_words(buffer: np.ndarray, at: int, spellings: Spellings, first: int, end: int) -> int:
+    """The words numbered from `first` up to `end`, with nothing between them."""
+    text = spellings.text[spellings.starts[first] : spellings.starts[end]]
+    room = buffer[at:]
+    for position in range(len(text)):
+        room[position] = text[position]
+    return at + len(text)
+
+
+@inlined
 def put_integer(buffer: np.ndarray, at: int, value: int) -> int:
     """A whole number that is not negative."""
-    width = 1
+    if value < 10:
+        return put_byte(buffer, at, ZERO + value)
+    width = 2
     while width < len(_POWERS_OF_TEN) and value >= _POWERS_OF_TEN[width]:
         width += 1
     return _put_digits(buffer, at, value, width)
@@ -66,7 +76,7 @@ def put_float(buffer: np.ndarray, at: int, value: float, digits: int) -> int:
     exponent = math.floor(math.log10(abs(value)))
     shift = digits - 1 - exponent
     scaled = abs(value) * _SCALES[shift] if shift >= 0 else abs(value) / _SCALES[-shift]
-    mantissa = np.int64(np.rint(scaled))
+    mantissa = int(np.rint(scaled))
     if mantissa == _POWERS_OF_TEN[digits]:  # Rounding carried into a new digit.
         mantissa, exponent = mantissa // 10, exponent + 1
     if -4 <= exponent < digits:
@@ -79,19 +89,21 @@ def put_float(buffer: np.ndarray, at: int, value: float, digits: int) -> int:
 @inner
 def _put_decimal(buffer: np.ndarray, at: int, mantissa: int, places: int) -> int:
     """mantissa / 10**places, without trailing zeros."""
-    while places > 0 and mantissa % 10 == 0:
-        mantissa, places = mantissa // 10, places - 1
     whole = mantissa // _POWERS_OF_TEN[places]
-    at = put_integer(buffer, at, whole)
-    if places == 0:
-        return at
     fraction = mantissa - whole * _POWERS_OF_TEN[places]
-    return _put_digits(buffer, put_byte(buffer, at, POINT), fraction, places)
+    at = put_integer(buffer, at, whole)
+    if fraction == 0:
+        return at
+    at = _put_digits(buffer, put_byte(buffer, at, POINT), fraction, places)
+    while buffer[at - 1] == ZERO:
+        at -= 1
+    return at
 
 
 @inlined
 def _put_digits(buffer: np.ndarray, at: int, value: int, width: int) -> int:
+    rest, ten = np.uint64(value), np.uint64(10)  # Unsigned division needs no correction for signs.
     for position in range(at + width - 1, at - 1, -1):
-        buffer[position] = ZERO + value % 10
-        value //= 10
+        buffer[position] = np.uint64(ZERO) + rest % ten
+        rest //= ten
     return at + width

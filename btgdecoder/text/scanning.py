@@ -9,7 +9,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -37,25 +37,37 @@ class Chunk(NamedTuple):
 
 def read_chunks(path: PathLike, label: str) -> Iterator[Chunk]:
     """A text file, plain or compressed, about a megabyte at a time, with a progress bar."""
-    with read_binary(path) as stream, progress(None, label, os.path.getsize(path), "B") as bar:
-        line = 1
-        while data := stream.read(MAX_LINE_BYTES):
-            rest = stream.readline(MAX_LINE_BYTES)
-            data = (data.removeprefix(codecs.BOM_UTF8) if line == 1 else data) + rest
-            _require_utf8(data, path, line, final=len(rest) < MAX_LINE_BYTES)
-            if len(rest) == MAX_LINE_BYTES:
-                problem = "line is longer than a megabyte; check that this is the right file"
-                raise InputError(problem, path, line + data.count(b"\n", 0, -1))
-            if not data.endswith(b"\n"):
-                data += b"\n"
-            if codecs.BOM_UTF8 in data:
-                data = _JOINED_MARK.sub(b"", data)
-            array = np.frombuffer(data, np.uint8)
-            chunk = Chunk(array, line, int(np.count_nonzero(array == NEWLINE)))
-            yield chunk
-            line += chunk.line_count
-            if bar.total:  # A pipe has neither size nor position.
-                bar.update(os.lseek(stream.fileno(), 0, os.SEEK_CUR) - bar.n)
+    line = None
+    try:
+        with read_binary(path) as stream, progress(None, label, os.path.getsize(path), "B") as bar:
+            line = 1
+            while chunk := _read_chunk(stream, path, line):
+                yield chunk
+                line += chunk.line_count
+                if bar.total:  # A pipe has neither size nor position.
+                    bar.update(os.lseek(stream.fileno(), 0, os.SEEK_CUR) - bar.n)
+    except InputError as error:
+        if error.line or not line:
+            raise
+        # Decompression reads ahead, so it fails some way past the last line that was read.
+        raise InputError(f"at or after this line, the file {error.problem}", path, line) from None
+
+
+def _read_chunk(stream: BinaryIO, path: PathLike, line: int) -> Chunk | None:
+    data, rest = stream.read(MAX_LINE_BYTES), stream.readline(MAX_LINE_BYTES)
+    if not data:
+        return None
+    data = (data.removeprefix(codecs.BOM_UTF8) if line == 1 else data) + rest
+    _require_utf8(data, path, line, final=len(rest) < MAX_LINE_BYTES)
+    if len(rest) == MAX_LINE_BYTES:
+        problem = "line is longer than a megabyte; check that this is the right file"
+        raise InputError(problem, path, line + data.count(b"\n", 0, -1))
+    if not data.endswith(b"\n"):
+        data += b"\n"
+    if codecs.BOM_UTF8 in data:
+        data = _JOINED_MARK.sub(b"", data)
+    array = np.frombuffer(data, np.uint8)
+    return Chunk(array, line, int(np.count_nonzero(array == NEWLINE)))
 
 
 def _require_utf8(data: bytes, path: PathLike, first_line: int, final: bool) -> None:
@@ -103,7 +115,7 @@ def parse_digits(data: np.ndarray, at: int) -> tuple[int, int]:
     """The whole number at `at`, capped at a billion, and its end, which is `at` if none."""
     value = 0
     while is_digit(data[at]):
-        value = min(10 * value + np.int64(data[at]) - ZERO, 10**9)
+        value = min(10 * value + int(data[at]) - ZERO, 10**9)
         at += 1
     return value, at
 
@@ -127,7 +139,7 @@ def parse_float(data: np.ndarray, start: int, end: int) -> float:
             digits += 1
             exponent -= after_point
             if mantissa < 10**17:
-                mantissa = 10 * mantissa + np.int64(data[at]) - ZERO
+                mantissa = 10 * mantissa + int(data[at]) - ZERO
             else:
                 exponent += 1
         at += 1
@@ -181,7 +193,7 @@ def indexed_words(index: WordIndex) -> list[str]:
 @inner
 def find_word(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
     """The number of the word `data[start:end]`, or -1."""
-    return np.int64(index.slots[_slot_of(index, data, start, end)])
+    return int(index.slots[_slot_of(index, data, start, end)])
 
 
 @inlined
@@ -195,7 +207,7 @@ def intern(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
         index.starts[word + 1] = index.starts[word] + end - start
         index.slots[slot] = word
         index.size[0] += 1
-    return np.int64(index.slots[slot])
+    return int(index.slots[slot])
 
 
 @inlined

@@ -80,7 +80,7 @@ def test_byte_order_marks_go_and_a_final_newline_comes(tmp_path):
         ("a\n中文\n".encode("gb18030"), ":2: not UTF-8"),
         ("a\nb\n".encode("utf-16-le"), ":1: not UTF-8"),
         (b"a\nb\n" + "长".encode() * 1_000_000, ":3: line is longer"),
-        (gzip.compress(b"a b c\n" * 1000)[:-12], "cut short"),
+        (gzip.compress(b"a b c\n" * 1000)[:-12], ":1: at or after .* cut short"),
     ],
     ids=["gb18030", "utf-16", "long", "truncated"],
 )
