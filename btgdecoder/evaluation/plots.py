@@ -12,7 +12,6 @@ from matplotlib.ticker import MaxNLocator
 
 from btgdecoder.evaluation.comparison import Comparison, Result
 
-_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "btgdecoder"}  # The salt makes ids repeatable.
 _OUTCOME_COLOURS = {"Wins": "#1b7f4b", "Ties": "#b5b9c0", "Losses": "#c2432f"}
 _MARKERS = "os^Dv<>"
 
@@ -54,6 +53,7 @@ def to_svg(axes: Axes) -> str:
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     drawing = io.StringIO()
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    with matplotlib.rc_context(_STYLE):
+    # A fixed salt makes the elements' ids, and so the file, the same every time.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "btgdecoder"}):
         axes.figure.canvas.print_figure(drawing, format="svg", metadata=no_metadata)
     return drawing.getvalue()[drawing.getvalue().index("<svg") :]

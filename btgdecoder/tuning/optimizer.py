@@ -57,8 +57,10 @@ def optimize(
     length = np.linalg.norm(weights * spreads) or 1.0
     units = np.divide(length, spreads, out=np.zeros(len(weights)), where=movable)
     hill = find_hill(pool, Region(weights, radius * units), spreads)
-    for centre in (hill, weights):
-        reach = min(radius, CLIMBING_RADIUS) * (np.linalg.norm(centre * spreads) / length or 1.0)
+    near = min(radius, CLIMBING_RADIUS)
+    near_hill = near * (np.linalg.norm(hill * spreads) / length or 1.0)
+    # The last is slow, but reached only by small pools, whose plateaus are wide.
+    for centre, reach in [(hill, near_hill), (weights, near), (weights, radius)]:
         summit = climb_with_restarts(pool, Region(centre, reach * units), random, threads)
         summit = avoid_collapse(summit, weights, spreads)
         if pool.bleu(summit) > pool.bleu(weights):

@@ -34,10 +34,10 @@ def test_the_written_config_decodes_as_well_as_reported(here):
 
 
 def test_the_command_reports_each_round_and_holds_fixed_weights(capsys):
-    held = ["--fix", "lm", "--fix", "translation.2", "--set", "weights.lm=0.512345678"]
+    held = ["--fix", "lm", "--fix", "translation.2", "--set", "weights.lm=0.123456789"]
     assert main([*TUNE, *held, "--set", *START, "-o", "tuned.yaml"]) == 0
     weights = load_config("tuned.yaml").weights
-    assert (weights.lm, weights.translation[2]) == (0.512345678, 0.25)
+    assert (weights.lm, weights.translation[2]) == (0.123456789, 0.25)
     assert weights.reordering != 1
     assert "seed 1 round 2: BLEU " in capsys.readouterr().err
 
