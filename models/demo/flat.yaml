@@ -5,8 +5,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.388812
-  translation: [0.535729, 1.38253, 1.80396, -0.360443]
-  word_penalty: -0.807685
-  phrase_penalty: 0.690855
-  reordering: 0.0249857
+  lm: 0.716535
+  translation: [0.0672496, 0.533009, 1.63465, 0.0177035]
+  word_penalty: -1.0405
+  phrase_penalty: -1.8906
+  reordering: 0.0947547

@@ -6,8 +6,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.92825
-  translation: [0.0268187, 1.05626, 1.04272, -0.0345882]
-  word_penalty: 0.0681142
-  phrase_penalty: 0.531323
-  reordering: 2.30692
+  lm: 0.67565
+  translation: [1.3995, 0.162441, 0.415633, 0.855826]
+  word_penalty: -1.24303
+  phrase_penalty: 0.173498
+  reordering: 1.06942

@@ -6,8 +6,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.86179
-  translation: [0.638761, 0.981167, 1.02225, 0.0227398]
-  word_penalty: -0.381312
-  phrase_penalty: -0.255682
-  reordering: 1.8313
+  lm: 0.637325
+  translation: [0.598318, 0.127104, 1.32211, 0.16936]
+  word_penalty: -1.62417
+  phrase_penalty: -0.0601553
+  reordering: 1.45646
