@@ -31,6 +31,7 @@ LOWEST_SCORE = -100.0
 _SOURCE, _TARGET, _SCORES, _ALIGNMENT, _SEPARATORS = range(5)
 _BAR = ord("|")
 _NOT_A_LINK = -1
+_MAX_FIELDS = 8  # Moses writes seven.
 
 
 class Entries(NamedTuple):
@@ -111,6 +112,9 @@ def _check(fields: _Fields, score_count: int, path: PathLike, first_line: int) -
     source_ends, target_ends = np.divmod(fields.links, LINK_BASE)
     outside = (source_ends >= sources[link_lines]) | (target_ends >= targets[link_lines])
     faults = {
+        f"more than {_MAX_FIELDS} fields; put each pair on its own line, ended by LF or CRLF": (
+            lines[separators >= _MAX_FIELDS]
+        ),
         "expected source ||| target ||| scores; is this a whole Moses phrase table?": (
             lines[used & ((separators < _SCORES) | (scores == 0))]
         ),

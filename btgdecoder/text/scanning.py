@@ -217,7 +217,7 @@ def _slot_of(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
     for at in range(start, end):
         code = (code + np.uint64(data[at]) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mask = len(index.slots) - 1
-    slot = np.int64(code >> np.uint64(32)) & mask
+    slot = int(np.int64(code >> np.uint64(32))) & mask
     while index.slots[slot] != _EMPTY and not _spells(index, index.slots[slot], data, start, end):
         slot = (slot + 1) & mask
     return slot

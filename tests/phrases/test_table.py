@@ -108,6 +108,7 @@ def test_the_alignment_is_optional(tmp_path, rest):
     ("line", "message"),
     [
         ("a b", "expected source"),
+        ("a ||| b ||| 1 1 1 1 ||| 0-0 ||| 1 1 1\r" * 2, "more than 8 fields"),
         ("|||", "expected source"),
         ("a ||| b", "expected source"),
         ("a ||| b |||", "expected source"),
