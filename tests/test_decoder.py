@@ -1,0 +1,55 @@
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from btgdecoder import Decoder, InputError
+from btgdecoder.results import _best_combinations
+from btgdecoder.text.lines import read_lines
+from btgdecoder.threads import map_as_they_come
+
+
+def modules_loaded_by(code, demo):
+    script = f"import sys; {code}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], cwd=demo.parents[1]).split())
+
+
+def test_importing_compiles_nothing_and_decoding_imports_little(demo):
+    assert not {b"numba", b"numpy"} & modules_loaded_by("import btgdecoder", demo)
+    loaded = modules_loaded_by("import btgdecoder; btgdecoder.Decoder().translate('x')", demo)
+    assert not {b"sacrebleu", b"sklearn", b"matplotlib", b"kenlm", b"rjieba"} & loaded
+
+
+def test_nbest_starts_with_the_translation(demo):
+    decoder = Decoder(overrides=["search.threshold=0"])
+    line = next(read_lines(demo / "input.zh"))
+    entries = decoder.nbest(line, 5)
+    assert len(entries) == 5 and entries[0].text == decoder.translate(line)
+    assert entries[0].features["word_penalty"] == (-len(entries[0].text.split()),)
+    with pytest.raises(InputError, match="from 1 to 10,000"):
+        decoder.nbest(line, 0)
+
+
+def test_a_long_line_keeps_all_its_words():
+    words = [f"w{number}" for number in range(1000)]
+    assert sorted(Decoder().translate(" ".join(words)).split()) == sorted(words)
+
+
+def test_sentences_of_a_line_combine_best_first():
+    rng = np.random.default_rng(0)
+    for n in (1, 2, 7, 30):
+        # As from the search: only the first may be out of order.
+        totals = [np.append(rng.normal(), -np.sort(rng.normal(size=n - 1))) for _ in range(3)]
+        choices, sums = _best_combinations(totals, n)
+        first, *others = map(sum, itertools.product(*totals))
+        assert sums == pytest.approx([first, *sorted(others, reverse=True)][:n])
+        assert sums == pytest.approx(sum(t[chosen] for t, chosen in zip(totals, choices.T)))
+
+
+def test_threads_keep_order_and_raise_in_turn():
+    results = map_as_they_come(lambda number: 1 / (500 - number), itertools.count(), threads=4)
+    assert list(itertools.islice(results, 500)) == [1 / (500 - number) for number in range(500)]
+    with pytest.raises(ZeroDivisionError):
+        next(results)

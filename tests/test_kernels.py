@@ -1,0 +1,51 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+CALLEE = """
+import numpy as np
+from btgdecoder.kernels import inner
+
+@inner
+def value():
+    return {}
+"""
+CALLER = """
+import numpy as np
+from btgdecoder.callee import value
+from btgdecoder.kernels import inner
+
+@inner
+def twice():
+    return 2 * value()
+"""
+
+
+@pytest.fixture
+def package(tmp_path, demo):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(demo.parents[1] / "btgdecoder", tmp_path / "btgdecoder", ignore=ignored)
+    (tmp_path / "btgdecoder" / "caller.py").write_text(CALLER)
+    (tmp_path / "btgdecoder" / "callee.py").write_text(CALLEE.format(1))
+    return tmp_path / "btgdecoder"
+
+
+def result_and_cache_hits(package, **environment):
+    script = "from btgdecoder.caller import twice; print(twice(), len(twice.stats.cache_hits))"
+    command, environment = [sys.executable, "-B", "-c", script], os.environ | environment
+    return subprocess.check_output(command, cwd=package.parent, env=environment, text=True).strip()
+
+
+def test_editing_a_callee_in_another_file_recompiles_its_caller(package):
+    assert [result_and_cache_hits(package) for _ in range(2)] == ["2 0", "2 1"]
+    (package / "callee.py").write_text(CALLEE.format(4))
+    assert result_and_cache_hits(package) == "8 0"
+
+
+def test_kernels_run_with_nowhere_to_cache_them(package):
+    (package / "__pycache__").touch()  # A file blocks even root, as permissions would not.
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], os.devnull)
+    assert [result_and_cache_hits(package, **nowhere) for _ in range(2)] == ["2 0", "2 0"]
