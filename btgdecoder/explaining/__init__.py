@@ -1,0 +1,1 @@
+"""Why a sentence was translated as it was: `btg explain`. May import the decoder and below."""

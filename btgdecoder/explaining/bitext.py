@@ -1,0 +1,201 @@
+"""Parsing a sentence and its translation together (Wu, Computational Linguistics 1997).
+
+An item is a block: a source span with a target span, and the best way found to build it. The
+language model gives all derivations of one string the same score, so it has no part here. An
+item's spans settle its boundary words, so the parse is exact for every reordering model but the
+autoencoder, for which, as in the search, the winner's vectors stand for the item.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import OutOfRoom, by_reference, inlined, inner
+from btgdecoder.reordering import scoring
+from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+
+NONE = -1
+PHRASE = 2  # In place of an order.
+MAX_ITEMS = 500_000
+MAX_MERGES = 50_000_000
+
+_SPANS = [(name, np.int32) for name in ("start", "end", "target_start", "target_end")]
+PAIR = np.dtype([("score", np.float64), *_SPANS], align=True)
+ITEM = np.dtype(
+    [
+        ("score", np.float64),
+        *_SPANS,
+        ("order", np.int32),
+        ("left", np.int32),  # An item; for a phrase, its pair.
+        ("right", np.int32),
+        ("block", np.int32),  # In the scorer.
+        ("next", np.int32),  # The next item with this source span and `target_start`.
+    ],
+    align=True,
+)
+_COUNTS = np.dtype([("items", np.int64), ("merges", np.int64)])
+
+
+class Chart(NamedTuple):
+    target: np.ndarray  # The scorer's ids of the words.
+    pairs: np.ndarray  # By end, then from the narrowest: the order in which spans are built.
+    allowed: np.ndarray  # Whether a merge may be made, by start, split, end and order.
+    left_branching: bool
+    items: np.ndarray
+    ranges: np.ndarray  # Of a source span's items.
+    heads: np.ndarray  # By source span and `target_start`, the first of a list of items.
+    slots: np.ndarray  # The latest item by target span, and by whether it must not go on the right.
+    counts: np.ndarray
+
+
+def make_chart(
+    target: np.ndarray, pairs: np.ndarray, allowed: np.ndarray, left_branching: bool
+) -> Chart:
+    gaps, target_gaps = len(allowed), len(target) + 1
+    return Chart(
+        target,
+        pairs,
+        allowed,
+        left_branching,
+        np.empty(MAX_ITEMS, ITEM),
+        np.zeros((gaps, gaps, 2), np.int32),
+        np.full((gaps, gaps, target_gaps), NONE, np.int32),
+        np.full((target_gaps, target_gaps, 2), NONE, np.int32),
+        np.array([(0, MAX_MERGES)], _COUNTS),  # Merges count down.
+    )
+
+
+@inner
+def read_sentence(whole_scorer: scoring.Scorer, block_scores: np.ndarray) -> None:
+    """Start the scorer afresh, and note how likely each span is to be a block."""
+    scorer, length = by_reference(whole_scorer), len(block_scores) - 1
+    scoring.read_sentence(scorer, length)
+    for end in range(1, length + 1):
+        for start in range(end):
+            block_scores[start, end] = scoring.block_score(scorer, start, end)
+
+
+@inner
+def parse(chart: Chart, scorer: scoring.Scorer) -> None:
+    # In the function that makes a reference, Numba would drop stores through it as dead code.
+    _fill_chart(by_reference(chart), by_reference(scorer))
+
+
+@inner
+def _fill_chart(chart: Chart, scorer: scoring.Scorer) -> None:
+    pair = 0
+    for end in range(1, len(chart.allowed)):
+        for start in range(end - 1, -1, -1):
+            chart.ranges[start, end, 0] = chart.counts[0].items
+            while pair < len(chart.pairs) and _has_span(chart.pairs[pair], start, end):
+                _add_phrase(chart, scorer, pair)
+                pair += 1
+            for split in range(start + 1, end):
+                if _has_items(chart, start, split) and _has_items(chart, split, end):
+                    _add_merges(chart, scorer, start, split, end)
+            _close_span(chart, scorer, start, end)
+
+
+@inner
+def add_features(
+    whole_chart: Chart, whole_scorer: scoring.Scorer, index: int, features: np.ndarray
+) -> None:
+    """Add an item's own reordering scores, unweighted."""
+    chart, scorer = by_reference(whole_chart), by_reference(whole_scorer)
+    item = chart.items[index]
+    if item.order == PHRASE:
+        target = chart.target[item.target_start : item.target_end]
+        scoring.add_phrase_features(scorer, item.start, item.end, target, features)
+    else:
+        left, right = chart.items[item.left], chart.items[item.right]
+        scoring.add_span_features(scorer, item.start, left.end, item.end, item.order, features)
+        scoring.add_pair_features(scorer, left.block, right.block, item.order, features)
+
+
+@inner
+def _add_phrase(chart: Chart, scorer: scoring.Scorer, index: int) -> None:
+    pair = chart.pairs[index]
+    target = chart.target[pair.target_start : pair.target_end]
+    score = pair.score + scoring.phrase_score(scorer, pair.start, pair.end, target)
+    _offer(chart, pair, pair, pair.start, pair.end, score, PHRASE, index, NONE)
+
+
+@inner
+def _add_merges(chart: Chart, scorer: scoring.Scorer, start: int, split: int, end: int) -> None:
+    """Join each block to those whose target side starts where its own ends."""
+    items, span_scores = chart.items, scoring.span_scores(scorer, start, split, end)
+    for order in (STRAIGHT, INVERTED):
+        if not chart.allowed[start, split, end, order]:
+            continue
+        firsts = chart.ranges[start, split] if order == STRAIGHT else chart.ranges[split, end]
+        seconds = chart.heads[split, end] if order == STRAIGHT else chart.heads[start, split]
+        for first in range(firsts[0], firsts[1]):
+            second = int(seconds[items[first].target_end])
+            while second != NONE:
+                left, right = (first, second) if order == STRAIGHT else (second, first)
+                if not (chart.left_branching and order == items[right].order == STRAIGHT):
+                    score = items[left].score + items[right].score + span_scores[order]
+                    score += scoring.pair_score(
+                        scorer, items[left].block, items[right].block, order
+                    )
+                    _offer(
+                        chart, items[first], items[second], start, end, score, order, left, right
+                    )
+                second = items[second].next
+
+
+@inlined
+def _offer(
+    chart: Chart,
+    first: np.record,
+    last: np.record,
+    start: int,
+    end: int,
+    score: float,
+    order: int,
+    left: int,
+    right: int,
+) -> None:
+    """Keep a way to build the block from the target of `first` to that of `last`, if the best."""
+    counts = chart.counts[0]
+    counts.merges -= 1
+    if counts.merges < 0 or counts.items == len(chart.items):
+        raise OutOfRoom("items")
+    slot = first.target_start, last.target_end, int(chart.left_branching and order == STRAIGHT)
+    if chart.slots[slot] < chart.ranges[start, end, 0]:  # It is an earlier span's.
+        chart.slots[slot] = counts.items
+        counts.items += 1
+    elif chart.items[chart.slots[slot]].score >= score:
+        return
+    item = chart.items[chart.slots[slot]]
+    item.start, item.end = start, end
+    item.target_start, item.target_end = first.target_start, last.target_end
+    item.score, item.order, item.left, item.right = score, order, left, right
+
+
+@inner
+def _close_span(chart: Chart, scorer: scoring.Scorer, start: int, end: int) -> None:
+    items = chart.items
+    chart.ranges[start, end, 1] = chart.counts[0].items
+    for index in range(chart.ranges[start, end, 0], chart.counts[0].items):
+        item = items[index]
+        item.next = chart.heads[start, end, item.target_start]
+        chart.heads[start, end, item.target_start] = index
+        if item.order == PHRASE:
+            target = chart.target[item.target_start : item.target_end]
+            item.block = scoring.start_block(scorer, start, end, target)
+        else:
+            left, right = items[item.left], items[item.right]
+            item.block = scoring.compose(scorer, left.block, right.block, item.order)
+
+
+@inlined
+def _has_span(pair: np.record, start: int, end: int) -> bool:
+    return pair.start == start and pair.end == end
+
+
+@inlined
+def _has_items(chart: Chart, start: int, end: int) -> bool:
+    return chart.ranges[start, end, 0] < chart.ranges[start, end, 1]

@@ -1,0 +1,74 @@
+"""One derivation of a sentence, and the names and shares of its features."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.search.candidates import Candidates, Rule
+from btgdecoder.system import System
+
+_MOSES_SCORES = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"]
+NEGLIGIBLE = 0.005  # A score that would be printed as 0.00.
+
+
+@dataclass(frozen=True)
+class Derivation:
+    words: list[str]  # Of the target sentence.
+    rules: list[Rule]  # The root first, and every rule before its children.
+    features: np.ndarray  # With the unknown-word penalty last.
+    total: float
+
+    @classmethod
+    def of(cls, found: Candidates, index: int) -> Derivation:
+        features = np.append(found.features[index], found.fixed_scores[index])
+        return cls(found.words(index), found.rules(index), features, float(found.totals[index]))
+
+    @property
+    def phrases(self) -> list[Rule]:
+        return [rule for rule in self.rules if not rule.children]
+
+
+class Share(NamedTuple):
+    """What one feature adds to a score, or to the difference of two."""
+
+    name: str
+    score: float
+
+
+class Features:
+    """The columns of a system's feature vectors, the unknown-word penalty included."""
+
+    def __init__(self, system: System) -> None:
+        count, scores = system.models.table.score_count, system.models.reordering.score_names
+        self.table_names = _MOSES_SCORES[:count] if count in (4, 5) else []
+        self.table_names += [f"table score {i + 1}" for i in range(len(self.table_names), count)]
+        self.reordering_names = [
+            f"{name} {scores[: i + 1].count(name)}" if scores.count(name) > 1 else name
+            for i, name in enumerate(scores)
+        ]
+        self.names = [
+            "language model",
+            *self.table_names,
+            "word penalty",
+            "phrase penalty",
+            *(f"reordering: {name}" for name in self.reordering_names),
+            "unknown words",
+        ]
+        self.weights = np.append(system.weights, 1.0)
+        self.table = slice(1, 1 + count)
+        self.reordering = slice(3 + count, -1)
+
+    def probability(self, merge: Rule) -> float:
+        """Of a merge's order: the first reordering score is its logarithm."""
+        return math.exp(min(merge.features[self.reordering][0], 0.0))
+
+    def differences(self, derivation: Derivation, other: Derivation) -> list[Share]:
+        """What `derivation` gains on `other` by each feature, the worst loss first."""
+        gains = (derivation.features - other.features) * self.weights
+        shares = map(Share, self.names, gains.tolist())
+        telling = (share for share in shares if abs(share.score) >= NEGLIGIBLE)
+        return sorted(telling, key=lambda share: share.score)

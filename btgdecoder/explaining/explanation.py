@@ -1,0 +1,111 @@
+"""All that there is to say about a line, before it is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.decoder import Decoder
+from btgdecoder.explaining.derivation import Derivation, Features
+from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.explaining.references import as_searched, split_reference
+from btgdecoder.explaining.verdict import Verdict, judge
+from btgdecoder.search.candidates import Rule
+from btgdecoder.text.source import Source
+
+_CHOICES = 8
+
+
+class Choice(NamedTuple):
+    """One of the table's translations of a phrase."""
+
+    rank: int  # From 1.
+    text: str
+    score: float  # Out of context.
+    table_scores: list[float]  # As the table spells them, not logarithms.
+    used: bool
+
+
+@dataclass(frozen=True)
+class SentenceReport:
+    source: Source
+    derivations: list[Derivation]  # The search's choice, then the alternatives.
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # By whose translation it is.
+
+
+@dataclass(frozen=True)
+class SystemReport:
+    explainer: Explainer
+    translation: str
+    sentences: list[SentenceReport]
+
+
+@dataclass(frozen=True)
+class LineReport:
+    number: int  # From 1.
+    line: str
+    reference: str | None
+    systems: list[SystemReport]
+
+
+class Explainer:
+    """One system, under the name that the reader knows it by."""
+
+    def __init__(self, name: str, decoder: Decoder) -> None:
+        self.name, self.system, self.text = name, decoder.system, decoder.text
+        self.features, self.book = Features(self.system), Phrasebook(self.system)
+
+    def translate(self, line: str, n: int) -> SystemReport:
+        sources = self.text.prepare(line, self.system.models.lexicon.known)
+        sentences, outputs = [], []
+        for source in sources:
+            found = self.system.search(source, n)
+            derivations = [Derivation.of(found, index) for index in range(len(found.texts))]
+            sentences.append(SentenceReport(source, derivations))
+            outputs.append(found.output(0))
+        return SystemReport(self, self.text.finish(sources, outputs).text, sentences)
+
+    def add_verdicts(self, report: SystemReport, whose: str, translation: str) -> None:
+        """Say for each sentence why the system did not give its part of `translation`."""
+        words = self.text.target_words(translation)
+        for sentence in report.sentences:
+            words = as_searched(words, sentence.source, self.text)
+        outputs = [sentence.derivations[0].words for sentence in report.sentences]
+        for sentence, part in zip(report.sentences, split_reference(words, outputs)):
+            sentence.verdicts[whose] = judge(self.book, sentence.source, sentence.derivations, part)
+
+    def choices(self, source: Source, derivation: Derivation, phrase: Rule) -> list[Choice]:
+        """The table's best translations of a phrase, and the one that was used."""
+        book, words = self.book, source.words[slice(*phrase.source)]
+        entries, scores = book.entries(words), book.scores(words)
+        target = derivation.words[slice(*phrase.target)]
+        used = book.rank(words, target) if phrase.kind == "table" else None
+        ranks = sorted({*range(min(_CHOICES, len(entries))), *([] if used is None else [used])})
+        return [
+            Choice(
+                rank + 1,
+                " ".join(book.target(entries[rank])),
+                float(scores[rank]),
+                np.exp(book.table.arrays.scores[entries[rank]]).tolist(),
+                rank == used,
+            )
+            for rank in ranks
+        ]
+
+
+def explain_line(
+    explainers: Sequence[Explainer], number: int, line: str, reference: str | None, n: int
+) -> LineReport:
+    """Each system's `n` best, and its verdicts on the reference and on the other's translation."""
+    reports = [explainer.translate(line, n) for explainer in explainers]
+    for report in reports:
+        if reference is not None:
+            report.explainer.add_verdicts(report, "Reference", reference)
+        for other in reports:
+            if other.translation != report.translation:
+                whose = f"Translation by {other.explainer.name}"
+                report.explainer.add_verdicts(report, whose, other.translation)
+    return LineReport(number, line, reference, reports)

@@ -1,0 +1,154 @@
+"""Why the search did not choose a given translation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from btgdecoder.explaining.derivation import NEGLIGIBLE, Derivation
+from btgdecoder.explaining.forcing import MAX_WORDS, ForcedDecoder
+from btgdecoder.explaining.pairs import occurrences
+from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.kernels import OutOfRoom
+from btgdecoder.text.source import Source
+
+Outcome = Literal["chosen", "unreachable", "pruned", "scores lower", "not checked"]
+_MOST_QUOTED = 12
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    words: list[str]
+    reasons: list[str]
+    derivation: Derivation | None = None  # If unreachable, that of the largest block.
+    # The positions of the words that no fitting phrase pair covers.
+    bare_source: list[int] = field(default_factory=list)
+    bare_target: list[int] = field(default_factory=list)
+
+
+def judge(
+    book: Phrasebook, source: Source, found: Sequence[Derivation], words: list[str]
+) -> Verdict:
+    """`found` holds the search's translations, its choice first."""
+    if words == found[0].words:
+        return Verdict("chosen", words, ["The system's translation has the same words."])
+    if max(len(source.words), len(words)) > MAX_WORDS:
+        reason = f"Forced decoding takes at most {MAX_WORDS} words on either side."
+        return Verdict("not checked", words, [reason])
+    try:
+        return _judge(book, ForcedDecoder(book, source, words), found)
+    except OutOfRoom:
+        reason = "The phrases fit together in too many ways to try; give a shorter sentence."
+        return Verdict("not checked", words, [reason])
+
+
+def _judge(book: Phrasebook, decoder: ForcedDecoder, found: Sequence[Derivation]) -> Verdict:
+    words, output = decoder.target, found[0]
+    best = decoder.largest_block()
+    if best is None or not decoder.is_whole(best):
+        return _unreachable(book, decoder, best)
+
+    obstacles = list(_obstacles(book, decoder, best))
+    searchable = decoder.largest_block(within_limits=True) if obstacles else best
+    if searchable and not decoder.is_whole(searchable):
+        searchable = None
+    # With the autoencoder the parse is not exact, and the search may have done better.
+    if listed := next((other for other in found if other.words == words), None):
+        searchable = max(searchable or listed, listed, key=lambda derivation: derivation.total)
+        best = max(best, listed, key=lambda derivation: derivation.total)
+
+    if searchable and (lead := searchable.total - output.total) >= NEGLIGIBLE:
+        reasons = [
+            f"It scores {lead:.2f} higher than the output, but the search lost it on the way.",
+            "Raise search.beam and search.pop_limit, or lower the search's thresholds.",
+        ]
+        return Verdict("pruned", words, reasons, searchable)
+    lead = best.total - output.total
+    if lead >= NEGLIGIBLE:
+        reason = f"It scores {lead:.2f} higher than the output, but outside the search's limits."
+        return Verdict("pruned", words, [reason, *obstacles], best)
+    if searchable is None:
+        reasons = [
+            "Every derivation of it is outside the search's limits.",
+            *obstacles,
+            f"Lifting them would not be enough: it scores {abs(lead):.2f} lower than the output.",
+        ]
+        return Verdict("pruned", words, reasons, best)
+    reason = f"It scores {-lead:.2f} lower than the output, so a wider search would not choose it."
+    if lead > -NEGLIGIBLE:
+        reason = "It ties with the output."
+    return Verdict("scores lower", words, [reason], best)
+
+
+def _obstacles(book: Phrasebook, decoder: ForcedDecoder, derivation: Derivation) -> Iterator[str]:
+    """What a derivation uses that the search never tries."""
+    settings, source = book.system.config.search, decoder.source.words
+    used = {(rule.kind, rule.source, rule.target) for rule in derivation.phrases}
+    for pair in decoder.pairs:
+        if decoder.is_cut(pair) and (pair.kind, pair.source, pair.target) in used:
+            yield (
+                f"{_quote(decoder.target[slice(*pair.target)])} is translation {pair.rank + 1} of "
+                f"{_quote(source[slice(*pair.source)])}, "
+                f"and search.table_limit is {settings.table_limit}."
+            )
+    widest_first = sorted(derivation.rules, key=lambda rule: rule.source[0] - rule.source[1])
+    named = set()
+    for merge in (rule for rule in widest_first if rule.children):
+        for name in decoder.broken_limits(derivation, merge):
+            if name not in named:
+                named.add(name)
+                words = source[slice(*merge.source)]
+                yield (
+                    f"search.{name} is {getattr(settings, name)}, which forbids the "
+                    f"{merge.kind} merge of the {len(words)} words {_quote(words)}."
+                )
+
+
+def _unreachable(book: Phrasebook, decoder: ForcedDecoder, block: Derivation | None) -> Verdict:
+    source, words = decoder.source, decoder.target
+    bare_source = _uncovered(len(source.words), (pair.source for pair in decoder.pairs))
+    bare_target = _uncovered(len(words), (pair.target for pair in decoder.pairs))
+    disobeyed = [span for span in source.forced if not any(occurrences(span.target, words))]
+    reasons = [
+        f"It lacks {_quote(span.target)}, which is forced for "
+        f"{_quote(source.words[span.start : span.end])}."
+        for span in disobeyed
+    ]
+    if bare_target:
+        reasons.append(f"No phrase pair that fits it offers {_runs(words, bare_target)}.")
+    explained = {position for span in disobeyed for position in range(span.start, span.end)}
+    if others := [position for position in bare_source if position not in explained]:
+        reasons.append(f"It holds none of the translations of {_runs(source.words, others)}.")
+    if not reasons:
+        reasons.append(_why_pairs_do_not_join(book, source, words))
+    return Verdict("unreachable", words, reasons, block, bare_source, bare_target)
+
+
+def _why_pairs_do_not_join(book: Phrasebook, source: Source, words: list[str]) -> str:
+    if source.zones:
+        decoder = ForcedDecoder(book, Source(source.words, source.forced), words)
+        if (block := decoder.largest_block()) and decoder.is_whole(block):
+            return "It moves words across brackets or tags, which are kept together."
+    return (
+        "Phrase pairs cover every word on both sides, but no BTG derivation joins them: "
+        "they overlap, or straight and inverted merges cannot put them in this order."
+    )
+
+
+def _uncovered(length: int, spans: Iterable[tuple[int, int]]) -> list[int]:
+    return sorted(set(range(length)).difference(*(range(*span) for span in spans)))
+
+
+def _runs(words: Sequence[str], positions: list[int]) -> str:
+    """The words at these positions, with neighbours quoted together."""
+    starts = [position for position in positions if position - 1 not in positions]
+    ends = [position + 1 for position in positions if position + 1 not in positions]
+    return ", ".join(_quote(words[start:end]) for start, end in zip(starts, ends))
+
+
+def _quote(words: Sequence[str]) -> str:
+    if len(words) > _MOST_QUOTED:
+        words = [*words[: _MOST_QUOTED // 2], "…", *words[-_MOST_QUOTED // 2 :]]
+    return f"“{' '.join(words)}”"

@@ -1,0 +1,130 @@
+"""`btg explain` as typed."""
+
+import gzip
+import io
+import itertools
+
+import numpy as np
+import pytest
+from wcwidth import wcswidth
+
+from btgdecoder.cli import main
+from btgdecoder.explaining.terminal import branches
+from btgdecoder.search.candidates import Rule
+
+SENTENCE = "我 在 家 工作 。"
+
+
+@pytest.fixture
+def explain(configs, capsys, monkeypatch):
+    monkeypatch.chdir(configs)
+    monkeypatch.setenv("COLUMNS", "100")
+
+    def run(*arguments, status=0):
+        assert main(["explain", "--quiet", *map(str, arguments)]) == status
+        captured = capsys.readouterr()
+        return captured.err if status else captured.out
+
+    return run
+
+
+def test_the_tree_shows_merges_places_and_other_translations(explain):
+    assert explain("-c", "free.yaml", SENTENCE).splitlines()[:8] == [
+        "Line 1       我 在 家 工作 。",
+        "Translation  i work at home .",
+        "",
+        "Merge        P      Source  Place  Target   Other translations",
+        "                ┌── 我          1  i",
+        "straight  0.70  ├┬─ 在 家       3  at home",
+        "inverted  0.30  │└─ 工作        2  work     job",
+        "straight  0.70  └── 。          4  .",
+    ]
+
+
+def test_an_alternative_shows_what_made_it_lose(explain):
+    shown = explain("-c", "monotone.yaml", SENTENCE)
+    assert "  -0.35  i at home [job] .\n         p(e|f) -0.35\n" in shown
+    assert "Alternatives" not in explain("-c", "monotone.yaml", "--nbest", 1, SENTENCE)
+
+
+def test_two_systems_each_judge_the_other(explain):
+    shown = explain("-c", "free.yaml", "-c", "monotone.yaml", SENTENCE)
+    assert "Translation by monotone.yaml: scores lower" in shown
+    assert "Translation by free.yaml: pruned" in shown
+    assert "search.max_inversion is 0" in shown
+
+
+def test_set_overrides_the_config(explain):
+    question = "-c", "free.yaml", SENTENCE, "--reference", "i job at home ."
+    assert "Reference: scores lower" in explain(*question)
+    assert "Reference: pruned" in explain(*question, "--set", "search.table_limit=1")
+
+
+def test_raw_text_is_explained_sentence_by_sentence(explain):
+    address = "https://example.org/a/b/c/d/e/f/g/h"
+    line, reference = f"我工作。我 {address} 工作。", f"I work. I {address} job."
+    shown = explain("-c", "raw.yaml", line, "--reference", reference)
+    assert "Translation  I work. I " in shown
+    first, second = shown.split("sentence 2 of 2")
+    assert "Reference: chosen" in first
+    assert "Reference: scores lower" in second
+
+
+def test_files_and_standard_input_give_the_same(explain, tmp_path, monkeypatch):
+    text = f"{SENTENCE}\n\n我"
+    expected = explain("-c", "free.yaml", text)
+    assert expected.count("Line ") == 3
+    (path := tmp_path / "input.gz").write_bytes(gzip.compress(text.encode("gb18030")))
+    assert explain("-c", "free.yaml", "-i", path, "--encoding", "gb18030") == expected
+    saved = text.replace("\n", "\r\n").encode("utf-8-sig")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(saved)))
+    assert explain("-c", "free.yaml") == expected
+
+
+def test_a_reference_file_is_read_line_for_line(explain, tmp_path):
+    (path := tmp_path / "reference").write_text("i\nplay\n")
+    shown = explain("-c", "free.yaml", "我\n工作", "--reference-file", path)
+    assert shown.index("Reference: chosen") < shown.index("Reference: unreachable")
+
+
+def test_control_characters_are_spelt_out_and_columns_stay_aligned(explain):
+    line = "我 \x1b[2J \u202eabc \x9b 😀 e\u0301 工作"
+    shown = explain("-c", "monotone.yaml", line, "--reference", "\x07 \x1b[31m")
+    assert not set(shown) & set("\x1b\u202e\x9b\x07")
+    assert r"\x1b[2J" in shown and r"\u202eabc" in shown
+    rows = shown.splitlines()[5:12]
+    assert len({wcswidth(row[: row.index(f"  {n}  ")]) for n, row in enumerate(rows, 1)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-c", "a", "-c", "b", "-c", "c", "我"], "two systems at a time"),
+        (["我", "-i", "file"], "not allowed with"),
+        (["我\n我", "--reference", "i"], "2 of input, 1 of --reference"),
+        (["-i", "missing"], "missing: cannot be read"),
+        (["\udcff"], "--encoding"),
+        (["我\n" * 201, "--html", "page.html"], "at most 200 lines"),
+    ],
+)
+def test_unusable_input_is_refused_in_one_line(explain, arguments, message):
+    error = explain("-c", "free.yaml", *arguments, status=2)
+    assert message in error and error.count("\n") == 1
+
+
+def test_the_demo_is_the_default(explain, demo):
+    line = (demo / "input.zh").read_text("utf-8").splitlines()[0]
+    assert "Merge before" in explain(line)
+
+
+def test_a_deep_tree_needs_no_recursion_and_stays_narrow():
+    depth, rules = 1999, []
+    for start in range(depth):
+        children = len(rules) + 1, len(rules) + 2
+        rules.append(Rule("inverted", (start, depth + 1), (0, 0), children, np.zeros(1), []))
+        rules.append(Rule("copied", (start, start + 1), (0, 0), (), np.zeros(1), []))
+    rules.append(Rule("copied", (depth, depth + 1), (0, 0), (), np.zeros(1), []))
+    rows = list(branches(rules))
+    assert [row.phrase.source for row in rows] == list(itertools.pairwise(range(depth + 2)))
+    assert [row.lines for row in rows[:3] + rows[17:19]] == ["┌", "└┬", " └┬", "+16 └┬", "+16  └┬"]
+    assert max(len(row.lines) for row in rows) < 25
