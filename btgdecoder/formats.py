@@ -2,28 +2,70 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from btgdecoder.kernels import inner
 from btgdecoder.results import LineResult, unknown_words
 from btgdecoder.search.candidates import Candidates, Rule
-from btgdecoder.system import System
+from btgdecoder.system import Feature, System
 from btgdecoder.text.escaping import escape
+from btgdecoder.text.printing import (
+    MAX_NUMBER_BYTES,
+    Spellings,
+    put_byte,
+    put_float,
+    put_integer,
+    put_word,
+    spell,
+)
 from btgdecoder.text.processing import TextProcessor
 
 JSON_VERSION = 1
+_DIGITS = 7
+_NEWLINE = ord("\n")
 # JSON allows these raw in strings, but many readers would end the line at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def nbest_lines(system: System, number: int, result: LineResult) -> str:
     """The entries for line `number`, counted from 0."""
-    labelled = [f"{feature.label}=" + " %.7g" * feature.width for feature in system.features]
-    template = f"{number} ||| %s ||| {' '.join(labelled)} UnknownWordPenalty0= %.7g ||| %.7g\n"
-    texts = escape("\n".join(result.texts)).split("\n")
-    rows = zip(texts, result.features.tolist(), result.totals.tolist())
-    return "".join([template % (text, *features, total) for text, features, total in rows])
+    labels = _labels(tuple(system.features))
+    texts = np.frombuffer(escape("\n".join([*result.texts, ""])).encode(), np.uint8)
+    numbers = np.column_stack([result.features, result.totals])
+    entry_bytes = len(labels.text) + (numbers.shape[1] + 1) * MAX_NUMBER_BYTES
+    buffer = np.empty(len(texts) + len(numbers) * entry_bytes, np.uint8)
+    return str(buffer[: _put_entries(buffer, number, texts, numbers, labels)].data, "utf-8")
+
+
+@functools.cache
+def _labels(features: tuple[Feature, ...]) -> Spellings:
+    """What goes before an entry's text, and before each of its numbers."""
+    labels = [" ||| "]
+    for feature in features:
+        labels += [f" {feature.label}= ", *[" "] * (feature.width - 1)]
+    labels[1] = " |||" + labels[1]
+    return spell([*labels, " UnknownWordPenalty0= ", " ||| "])
+
+
+@inner
+def _put_entries(
+    buffer: np.ndarray, number: int, texts: np.ndarray, numbers: np.ndarray, labels: Spellings
+) -> int:
+    at = read = 0
+    for row in range(len(numbers)):
+        at = put_word(buffer, put_integer(buffer, at, number), labels, 0)
+        while texts[read] != _NEWLINE:
+            at, read = put_byte(buffer, at, texts[read]), read + 1
+        for column in range(numbers.shape[1]):
+            at = put_word(buffer, at, labels, column + 1)
+            at = put_float(buffer, at, numbers[row, column], _DIGITS)
+        at, read = put_byte(buffer, at, _NEWLINE), read + 1
+    return at
 
 
 def json_line(system: System, text: TextProcessor, result: LineResult) -> str:

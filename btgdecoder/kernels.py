@@ -14,22 +14,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import cgutils, event, imputils, types
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    infer_getattr,
-    intrinsic,
-    lower_getattr_generic,
-    models,
-    overload,
-    register_model,
-)
+from numba.core import caching, event
 
 from btgdecoder.linking import LinkingDispatcher
 from btgdecoder.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Value = TypeVar("Value")
 
 # Lets sums vectorise and fuse. Full `fastmath` would also assume that nothing is infinite.
 _VECTOR_MATH = {"reassoc", "contract", "nsz", "arcp"}
@@ -83,8 +73,17 @@ def _compile(function: Function, **options: Any) -> Function:
     except RuntimeError:  # No folder is writable: compile in every process.
         return cast(Function, compiled)
     # Numba watches only the function's own file, and would keep a stale copy of its callees.
-    compiled._cache._cache_file._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+    cache, stamp = compiled._cache, _source_stamp(Path(function.__code__.co_filename))
+    cache._cache_file = _CacheFile(cache.cache_path, cache._impl.filename_base, stamp)
     return cast(Function, compiled)
+
+
+class _CacheFile(caching.IndexDataCacheFile):
+    def _load_index(self) -> dict[Any, str]:
+        try:
+            return super()._load_index()
+        except (AttributeError, ImportError):  # It names a class that an upgrade has removed.
+            return {}
 
 
 @functools.cache
@@ -129,61 +128,3 @@ class _AnnounceCompiling(event.Listener):
 
 
 event.register("numba:compile", _AnnounceCompiling())
-
-
-def by_reference(fields: Value) -> Value:
-    """In a kernel, turn a named tuple into a pointer with the same attributes.
-
-    Numba passes a tuple by copying every array header in it; a pointer costs one register. It is
-    valid until the kernel that made it returns.
-    """
-    return fields
-
-
-class _Reference(types.Type):
-    def __init__(self, fields: types.BaseNamedTuple) -> None:
-        self.fields = fields
-        # The name ends up in every symbol, so keep it short.
-        digest = hashlib.sha256(fields.name.encode()).hexdigest()[:12]
-        super().__init__(f"{fields.instance_class.__name__}&{digest}")
-
-
-@register_model(_Reference)
-class _ReferenceModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, reference: _Reference) -> None:
-        pointer = manager.lookup(reference.fields).get_value_type().as_pointer()
-        super().__init__(manager, reference, pointer)
-
-
-@infer_getattr
-class _ReferenceAttribute(AttributeTemplate):
-    key = _Reference
-
-    def generic_resolve(self, reference: _Reference, name: str) -> types.Type | None:
-        if name not in reference.fields.fields:
-            return None
-        field = reference.fields[reference.fields.fields.index(name)]
-        return _Reference(field) if isinstance(field, types.BaseNamedTuple) else field
-
-
-@lower_getattr_generic(_Reference)
-def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
-    index = reference.fields.fields.index(name)
-    address = cgutils.gep_inbounds(builder, pointer, 0, index)
-    if isinstance(reference.fields[index], types.BaseNamedTuple):
-        return address
-    field = builder.load(address)
-    return imputils.impl_ret_borrowed(context, builder, reference.fields[index], field)
-
-
-@intrinsic
-def _put_on_stack(typing_context: Any, fields: types.BaseNamedTuple) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once_value(builder, arguments[0])
-
-    return _Reference(fields)(fields), generate
-
-
-@overload(by_reference, inline="always", strict=False)
-def _by_reference(fields: Any) -> Any:
-    return lambda fields: _put_on_stack(fields)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, by_reference, inlined, inner
+from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.references import by_reference
 from btgdecoder.reordering import scoring
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, read_binary
-from btgdecoder.kernels import by_reference, inlined, inner
+from btgdecoder.kernels import inlined, inner
 from btgdecoder.lm.arpa import ArpaReader, Batch
 from btgdecoder.lm.binary import lay_out, write_header
 from btgdecoder.lm.probing import (
@@ -30,6 +30,7 @@ from btgdecoder.lm.probing import (
     unigram,
 )
 from btgdecoder.progress import log, progress
+from btgdecoder.references import by_reference
 
 # Most look-ups in a search fail, and a failure probes half as far as with KenLM's usual 1.5.
 _BUCKETS_PER_ENTRY = 2.0

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import by_reference, inlined, inner
+from btgdecoder.kernels import inlined, inner
 from btgdecoder.phrases.bitext import Bitext, Side
+from btgdecoder.references import by_reference
 
 OCCURRENCE = np.dtype(
     [

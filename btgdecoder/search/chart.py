@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.hashing import mix, next_slot, slot_of
 from btgdecoder.kernels import OutOfRoom, inlined, inner
 from btgdecoder.lm.state import STATE, join
 from btgdecoder.reordering import scoring
 from btgdecoder.reordering.blocks import INVERTED, NO_WORD
-from btgdecoder.search.hashing import mix, next_slot, slot_of
 from btgdecoder.search.kbest import EDGE, NONE, Forest
 from btgdecoder.search.options import Options, target_of
 from btgdecoder.search.plan import BOUNDARY

@@ -23,16 +23,27 @@ from btgdecoder.search.options import Options
 from btgdecoder.search.plan import BOUNDARY, NONE, Plan
 from btgdecoder.search.room import Room
 
-# A merge of the left cell's `left`-th best with the right cell's `right`-th best; or, if `merge`
-# is NONE, the cell's `left`-th best phrase.
-_CANDIDATE = np.dtype([("merge", np.int32), ("left", np.int32), ("right", np.int32)])
-_COUNTS = np.dtype([("candidates", np.int64), ("queued", np.int64), ("best", np.float64)])
+_NOTHING, _PAIR_SCORE, _LANGUAGE_MODEL = range(3)
+
+_CANDIDATE = np.dtype(
+    [
+        ("score", np.float64),
+        ("lacks", np.int32),  # What its score still leaves out.
+        ("merge", np.int32),  # NONE for a phrase, which `left_rank` then names.
+        ("left_rank", np.int32),
+        ("right_rank", np.int32),
+        ("first", np.int32),  # The two nodes, in target order.
+        ("second", np.int32),
+    ]
+)
+_COUNTS = np.dtype([("candidates", np.int64), ("queued", np.int64), ("lowest", np.float64)])
 
 
 class Beam(NamedTuple):
     size: int
     pop_limit: int
     margin: float  # How far below a cell's best its other hypotheses may fall.
+    lm_hope: float  # The most that a junction is expected to add; inf scores each at once.
 
 
 class Queue(NamedTuple):
@@ -70,15 +81,15 @@ def fill_chart(search: Search) -> int:
 
 @inlined
 def _fill_cell(search: Search, cell: np.record) -> None:
-    queue = search.queue.counts[0]
     _start_cell(search, cell)
     _push_phrase(search, cell, 0)
     for merge in range(cell.first_merge, cell.first_merge + cell.merge_count):
         _push_merge(search, merge, 0, 0)
     for _ in range(search.beam.pop_limit):
-        if queue.queued == 0 or search.queue.heap[0].score < queue.best - search.beam.margin:
+        index = _pop_best(search)
+        if index == NONE:
             break
-        _take_best_candidate(search, cell)
+        _take(search, cell, search.queue.candidates[index])
     _keep_best_nodes(search, cell)
 
 
@@ -87,53 +98,95 @@ def _start_cell(search: Search, cell: np.record) -> None:
     chart, queue = search.chart, search.queue.counts[0]
     chart.counts[0].cell_start = chart.counts[0].nodes
     queue.candidates = queue.queued = 0
-    queue.best = -np.inf
+    queue.lowest = -np.inf
     if cell.includes != NONE:
-        queue.best = chart.nodes[chart.ranked[search.plan.cells[cell.includes].first_node]].score
+        best = chart.nodes[chart.ranked[search.plan.cells[cell.includes].first_node]]
+        queue.lowest = best.score - search.beam.margin
 
 
 @inlined
-def _take_best_candidate(search: Search, cell: np.record) -> None:
+def _pop_best(search: Search) -> int:
+    """The best candidate within the threshold. One that is not fully scored waits under a bound,
+    and is scored further only when that reaches the top: most never do."""
+    queue, counts = search.queue, search.queue.counts[0]
+    while counts.queued and queue.heap[0].score >= counts.lowest:
+        index = heap.pop(queue.heap, counts.queued)
+        counts.queued -= 1
+        candidate = queue.candidates[index]
+        rival = max(queue.heap[0].score, counts.lowest) if counts.queued else counts.lowest
+        while candidate.lacks != _NOTHING:
+            _score_further(search, candidate)
+            if candidate.score < rival:
+                _enqueue(search, index, candidate.score)
+                break
+        else:
+            counts.lowest = max(counts.lowest, candidate.score - search.beam.margin)
+            return index
+    return NONE
+
+
+@inlined
+def _take(search: Search, cell: np.record, candidate: np.record) -> None:
     """Add it to the chart and push its neighbours, by a rule that reaches each of them once."""
-    queue, chart, options = search.queue, search.chart, search.options
-    score = queue.heap[0].score
-    candidate = queue.candidates[heap.pop(queue.heap, queue.counts[0].queued)]
-    queue.counts[0].queued -= 1
+    chart, options, scorer = search.chart, search.options, search.scorer
     if candidate.merge == NONE:
-        add_phrase(chart, options, search.scorer, search.plan.uses[cell.first_use + candidate.left])
-        _push_phrase(search, cell, candidate.left + 1)
+        add_phrase(chart, options, scorer, search.plan.uses[cell.first_use + candidate.left_rank])
+        _push_phrase(search, cell, candidate.left_rank + 1)
         return
-    merge = search.plan.merges[candidate.merge]
-    left = chart.ranked[search.plan.cells[merge.left].first_node + candidate.left]
-    right = chart.ranked[search.plan.cells[merge.right].first_node + candidate.right]
-    first, second = (right, left) if merge.order == INVERTED else (left, right)
-    add_merge(chart, options, search.scorer, first, second, merge.order, score)
-    _push_merge(search, candidate.merge, candidate.left, candidate.right + 1)
-    if candidate.right == 0:
-        _push_merge(search, candidate.merge, candidate.left + 1, 0)
+    order = search.plan.merges[candidate.merge].order
+    add_merge(chart, options, scorer, candidate.first, candidate.second, order, candidate.score)
+    _push_merge(search, candidate.merge, candidate.left_rank, candidate.right_rank + 1)
+    if candidate.right_rank == 0:
+        _push_merge(search, candidate.merge, candidate.left_rank + 1, 0)
 
 
 @inlined
 def _push_phrase(search: Search, cell: np.record, rank: int) -> None:
     if rank < cell.use_count:
-        _push(search, search.plan.uses[cell.first_use + rank].score, NONE, rank, 0)
+        index = _new_candidate(search.queue, NONE, rank, 0)
+        candidate = search.queue.candidates[index]
+        candidate.score, candidate.lacks = search.plan.uses[cell.first_use + rank].score, _NOTHING
+        _enqueue(search, index, candidate.score)
 
 
 @inner
-def _push_merge(search: Search, index: int, left_rank: int, right_rank: int) -> None:
-    chart, merge = search.chart, search.plan.merges[index]
+def _push_merge(search: Search, merge_index: int, left_rank: int, right_rank: int) -> None:
+    chart, merge = search.chart, search.plan.merges[merge_index]
     left_cell, right_cell = search.plan.cells[merge.left], search.plan.cells[merge.right]
     if left_rank == left_cell.node_count or right_rank == right_cell.node_count:
         return
     left = chart.ranked[left_cell.first_node + left_rank]
     right = chart.ranked[right_cell.first_node + right_rank]
-    first, second = (right, left) if merge.order == INVERTED else (left, right)
-    score = merge.score + chart.nodes[left].score + chart.nodes[right].score
-    score += search.options.weights.lm * junction_score(chart, search.options, first, second)
-    if merge.order != BOUNDARY and scoring.reads_blocks(search.scorer):
-        left_block, right_block = _block_of(search, left), _block_of(search, right)
-        score += scoring.pair_score(search.scorer, left_block, right_block, merge.order)
-    _push(search, score, index, left_rank, right_rank)
+    index = _new_candidate(search.queue, merge_index, left_rank, right_rank)
+    candidate = search.queue.candidates[index]
+    candidate.first, candidate.second = (right, left) if merge.order == INVERTED else (left, right)
+    candidate.score = merge.score + chart.nodes[left].score + chart.nodes[right].score
+    candidate.lacks = _LANGUAGE_MODEL
+    if search.beam.lm_hope < np.inf:
+        _enqueue(search, index, candidate.score + search.beam.lm_hope)
+    else:
+        _score_further(search, candidate)
+        _enqueue(search, index, candidate.score)
+
+
+@inner
+def _score_further(search: Search, candidate: np.record) -> None:
+    """Add the language model's score or, if that is in, the reordering score of the two blocks.
+
+    The second is a log probability, so the score without it is a true bound.
+    """
+    first, second = candidate.first, candidate.second
+    order = search.plan.merges[candidate.merge].order
+    if candidate.lacks == _LANGUAGE_MODEL:
+        junction = junction_score(search.chart, search.options, first, second)
+        candidate.score += search.options.weights.lm * junction
+        paired = order != BOUNDARY and scoring.reads_blocks(search.scorer)
+        candidate.lacks = _PAIR_SCORE if paired else _NOTHING
+    else:
+        left, right = (second, first) if order == INVERTED else (first, second)
+        left, right = _block_of(search, left), _block_of(search, right)
+        candidate.score += scoring.pair_score(search.scorer, left, right, order)
+        candidate.lacks = _NOTHING
 
 
 @inlined
@@ -144,18 +197,22 @@ def _block_of(search: Search, node: int) -> int:
 
 
 @inlined
-def _push(search: Search, score: float, merge: int, left: int, right: int) -> None:
-    queue, counts = search.queue, search.queue.counts[0]
-    if score < counts.best - search.beam.margin:
-        return
-    if counts.candidates == len(queue.candidates):
+def _new_candidate(queue: Queue, merge: int, left_rank: int, right_rank: int) -> int:
+    index = queue.counts[0].candidates
+    if index == len(queue.candidates):
         raise OutOfRoom("queue")
-    candidate = queue.candidates[counts.candidates]
-    candidate.merge, candidate.left, candidate.right = merge, left, right
-    heap.push(queue.heap, counts.queued, score, counts.candidates)
-    counts.candidates += 1
-    counts.queued += 1
-    counts.best = max(counts.best, score)
+    queue.counts[0].candidates += 1
+    candidate = queue.candidates[index]
+    candidate.merge, candidate.left_rank, candidate.right_rank = merge, left_rank, right_rank
+    return index
+
+
+@inlined
+def _enqueue(search: Search, index: int, priority: float) -> None:
+    counts = search.queue.counts[0]
+    if priority >= counts.lowest:
+        heap.push(search.queue.heap, counts.queued, priority, index)
+        counts.queued += 1
 
 
 @inner

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.hashing import mix, next_slot, slot_of
 from btgdecoder.kernels import OutOfRoom, inlined, inner
-from btgdecoder.search.hashing import mix, next_slot, slot_of
 
 NONE = -1
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.hashing import mix, slot_of
 from btgdecoder.kernels import OutOfRoom, inlined, inner, slicing
 from btgdecoder.lm.model import LanguageModel, Tables
 from btgdecoder.lm.state import STATE, begin_sentence, score_words
 from btgdecoder.phrases.table import TableArrays, next_node
 from btgdecoder.search import heap
-from btgdecoder.search.hashing import mix, slot_of
 from btgdecoder.search.kbest import STRING, hash_words
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import FREE, Sentence

@@ -10,6 +10,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.kernels import OutOfRoom
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.references import pin
 from btgdecoder.reordering import blocks
 from btgdecoder.reordering.combination import Combination
 from btgdecoder.search.candidates import Candidates
@@ -84,7 +85,7 @@ class _Worker:
                 self._make_room(room)
             self._read_words(source, extra_words)
             try:
-                translate(self._space, sentence, width, n)
+                translate(self._pinned, sentence, width, n)
             except OutOfRoom as full:
                 room = room.doubled(full.args[0])
             else:
@@ -138,9 +139,8 @@ class _Worker:
             weights[3 + len(translation) :],
             blocks.Room(room.words, room.width, room.blocks, room.phrase_length),
         )
-        pop_limit = settings.beam if settings.pop_limit is None else settings.pop_limit
         search = Search(
-            Beam(settings.beam, pop_limit or _UNLIMITED, self._margin(settings.threshold)),
+            self._beam(),
             options,
             scorer,
             make_plan(self._limits(), room),
@@ -149,10 +149,18 @@ class _Worker:
         )
         kbest = make_kbest(room.nodes, room.derivations, 2 * room.words + 8)
         self._space = Workspace(search, kbest, make_replay(len(weights), room))
+        self._pinned = pin(self._space)
         # The last spelling is that of END_OF_LINE.
         spellings = [*models.table.target_vocabulary, *[""] * room.words, "\n"]
         self._spellings = np.array(spellings, object)
         self._room = room
+
+    def _beam(self) -> Beam:
+        settings, lm_weight = self._settings, abs(float(self._weights[0]))
+        pop_limit = settings.beam if settings.pop_limit is None else settings.pop_limit
+        lm_hope = math.inf if settings.lm_hope is None else lm_weight * settings.lm_hope
+        margin = self._margin(settings.threshold)
+        return Beam(settings.beam, pop_limit or _UNLIMITED, margin, lm_hope)
 
     def _limits(self) -> Limits:
         settings = self._settings

@@ -28,6 +28,7 @@ class SearchSettings:
     left_branching: bool = False
     block_threshold: Ratio = 0.0
     merge_threshold: Ratio = 0.0
+    lm_hope: Annotated[float, Between(0, 100)] | None = None
 
 
 PRESETS: dict[str | None, dict[str, Any]] = {

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from btgdecoder.kernels import by_reference, inner
+from btgdecoder.kernels import inner
+from btgdecoder.references import by_reference
 from btgdecoder.reordering import scoring
 from btgdecoder.search.cube import Search, fill_chart
 from btgdecoder.search.kbest import KBest, find_best
@@ -23,11 +24,10 @@ class Workspace(NamedTuple):
 @inner
 def translate(workspace: Workspace, sentence: Sentence, width: int, wanted: int) -> None:
     """Leave the `wanted` best translations in `workspace.replay`."""
-    space, source = by_reference(workspace), by_reference(sentence)
-    search = space.search
+    search, source = workspace.search, by_reference(sentence)
     scoring.read_sentence(search.scorer, source.length)
     collect_options(search.options, source, width)
     plan_sentence(search.plan, search.options, search.scorer, source, width)
     goal = fill_chart(search)
-    best = find_best(space.kbest, search.chart.forest, goal, wanted)
-    replay_derivations(space.replay, search, space.kbest, best)
+    best = find_best(workspace.kbest, search.chart.forest, goal, wanted)
+    replay_derivations(workspace.replay, search, workspace.kbest, best)

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.kernels import by_reference
 from btgdecoder.phrases import storage
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, compile_table, next_node
+from btgdecoder.references import by_reference
 from btgdecoder.text.escaping import escape
 
 TABLE = """\

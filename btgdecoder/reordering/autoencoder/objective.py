@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import by_reference, inlined, inner
+from btgdecoder.kernels import inlined, inner
+from btgdecoder.references import by_reference
 from btgdecoder.reordering.autoencoder.backpropagation import (
     Learner,
     backpropagate_tree,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.hashing import mix, slot_of
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.reordering.autoencoder.lanes import zero_rows
 from btgdecoder.reordering.autoencoder.network import (
@@ -33,7 +34,6 @@ from btgdecoder.reordering.autoencoder.parameters import (
 )
 from btgdecoder.reordering.blocks import INVERTED, NO_WORD, Room
 from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.search.hashing import mix, slot_of
 
 Weights = Network
 _REMEMBERED = 1024

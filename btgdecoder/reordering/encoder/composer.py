@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import by_reference, inner
+from btgdecoder.kernels import inner
+from btgdecoder.references import by_reference
 from btgdecoder.reordering.autoencoder.backpropagation import (
     Learner,
     backpropagate_tree,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.hashing import mix, next_slot, slot_of
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.reordering.blocks import Room
 from btgdecoder.reordering.maxent.features import (
@@ -23,7 +24,6 @@ from btgdecoder.reordering.maxent.features import (
     fill_source_slots,
 )
 from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.search.hashing import mix, next_slot, slot_of
 
 KIND = "maxent"
 _FREE = -1
