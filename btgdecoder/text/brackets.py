@@ -13,7 +13,10 @@ _WESTERN = dict(zip("「」『』《》〈〉【】〔〕", '""""""""[][]'))
 
 
 def pair_brackets(line: str, spans: list[Span]) -> list[tuple[int, int]]:
-    """The first and last span of each pair, which nest. Only these still open or close."""
+    """The first and last span of each pair, which nest.
+
+    A mark that could open or close, such as `"`, ends up doing one of the two, or neither.
+    """
     for span in spans:
         written = line[span.start : span.end]
         if not span.literal and (pair := _OPENING.get(written) or _CLOSING.get(written)):
@@ -24,7 +27,8 @@ def pair_brackets(line: str, spans: list[Span]) -> list[tuple[int, int]]:
     waiting_kinds: Counter[str] = Counter()
     for index, span in enumerate(spans):
         opens, closes = span.opens, span.closes
-        span.opens = span.closes = False
+        if (opens and closes) or span.literal:
+            span.opens = span.closes = False
         if closes and waiting_kinds[span.pair]:
             while spans[first := waiting.pop()].pair != span.pair:
                 waiting_kinds[spans[first].pair] -= 1

@@ -111,7 +111,7 @@ def _telling_forms(tokens: list[Token]) -> list[str]:
     if len(long_words) > 2 and not any(word.islower() for word in long_words):
         return []
     return [
-        "" if before in _BEFORE_CAPITAL and form[1:] == form[1:].lower() else form
+        "" if before in _BEFORE_CAPITAL and form[0].isalpha() else form
         for before, form in zip([".", *forms], forms)
     ] + [""]
 

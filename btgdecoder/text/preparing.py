@@ -12,7 +12,7 @@ from btgdecoder.text.escaping import unescape
 from btgdecoder.text.glossary import Glossary
 from btgdecoder.text.markup import read_markup
 from btgdecoder.text.normalizing import compose, narrow
-from btgdecoder.text.protecting import find_protected, is_foreign
+from btgdecoder.text.protecting import find_protected, is_foreign, join_names
 from btgdecoder.text.sentences import cut_to_length, find_sentences
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Forced, Source
@@ -77,7 +77,7 @@ def _find_literals(
     forced = overlay(marked, glossary.find(line, protected)) if glossary else marked
     if language and not forced and is_foreign(line, language):
         return [Span(0, len(line), narrow(line).rstrip(), literal=True)]
-    return overlay(forced, protected)
+    return list(join_names(line, overlay(forced, protected)))
 
 
 def _cover(
@@ -91,7 +91,11 @@ def _cover(
     for literal in [*literals, Span(len(line), len(line), "")]:
         while index < len(tokens) and tokens[index].start < literal.start:
             token = tokens[index]
-            yield from _raw_word(token, known) if raw else [_word(token, token.text)]
+            word = token.text.lower() if raw else token.text
+            if not raw or word in known:
+                yield Span(token.start, token.end, token.text, (word,))
+            else:
+                yield from _retry(token, known)
             index += 1
         words = []
         while index < len(tokens) and tokens[index].start < literal.end:
@@ -102,19 +106,14 @@ def _cover(
             yield literal
 
 
-def _word(token: Token, word: str) -> Span:
-    return Span(token.start, token.end, token.text, (word,))
-
-
-def _raw_word(token: Token, known: Container[str]) -> Iterator[Span]:
-    parts = [token.text] if token.text.lower() in known else split_unknown(token.text, known)
+def _retry(token: Token, known: Container[str]) -> Iterator[Span]:
     offset = 0
-    for part in parts:
+    for part in split_unknown(token.text, known):
         offset = token.text.index(part, offset)
         start = min(token.start + offset, token.end - 1)
         offset += len(part)
         end = token.end if offset == len(token.text) else min(token.start + offset, token.end)
-        yield _word(Token(part, start, end), part.lower())
+        yield Span(start, end, part, (part.lower(),))
 
 
 def _fill_literal(span: Span, words: list[str], settings: TextSettings) -> None:

@@ -44,7 +44,8 @@ _KINDS = {
     rf"|{_PICTURE}(?:{_PICTURE}|[\ufe0f\u200d\U000e0020-\U000e007f])*",
     "myriads": r"(?P<count>[0-9]{1,9}(?:\.[0-9]{1,6})?)\s*"
     r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))",
-    "month": r"(?:1[0-2]|0?[1-9])(?=\s*月)",
+    "date": r"(?:(?P<year>[0-9]{4})\s*年\s*)?(?P<month>1[0-2]|0?[1-9])\s*月(?!薪|租)份?"
+    r"(?:\s*(?P<day>[0-3]?[0-9])\s*[日号號])?",
     "word": rf"(?:(?<!{_LETTER})(?<![.)\]-])(?:--?|[.~+])|[$€£¥@#\\])?{_LETTER}+"
     rf"(?:(?:[-./\\:@=+&'’]|::|->|\.\.|/\.|=[-/]|(?<=[0-9]),(?=[0-9])){_LETTER}+"
     r"|\((?!s\))[ -'*-~]{0,60}\)|\[[!-Z^-~]{0,30}\](?!\())*"
@@ -67,6 +68,10 @@ _ORDINARY = re.compile(
 )
 _CAMEL_CASE = re.compile(r"[A-Z]*[a-z]+[A-Z][A-Za-z]*")
 _LEADING_NUMBER = re.compile(r"[0-9]+(?=-)")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
 _UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 
 
@@ -101,7 +106,9 @@ def find_protected(line: str, language: str, target_language: str | None) -> Ite
                 span.closes = bool(line[span.start - 1 : span.start].strip())
             case "symbols":
                 span.alone = in_table and span.text == "|"
-            case "month":
+            case "date" if target_language == "en":
+                span = Span.forced(*match.span(), _english_date(match))
+            case "date":
                 continue
             case "myriads" if target_language == "en":
                 span = Span.forced(*match.span(), _in_thousands(match["count"], match["unit"]))
@@ -111,7 +118,23 @@ def find_protected(line: str, language: str, target_language: str | None) -> Ite
                 if not (number := _LEADING_NUMBER.match(span.text)):
                     continue
                 span.end, span.text = span.start + number.end(), number[0]
+            case "word":
+                span.is_name = is_chinese(language)
         yield span
+
+
+def join_names(line: str, spans: list[Span]) -> Iterator[Span]:
+    """Latin words in a row within Chinese are one name or command: `Red Hat 9`, `git pull`."""
+    run: list[Span] = []
+    for span in [*spans, None]:
+        if run and not (span and span.is_name and line[run[-1].end : span.start].isspace()):
+            text = " ".join(name.text for name in run)
+            yield Span(run[0].start, run[-1].end, text, literal=True)
+            run = []
+        if span and span.is_name:
+            run.append(span)
+        elif span:
+            yield span
 
 
 def _describe_tag(span: Span, name: str) -> None:
@@ -125,6 +148,13 @@ def _describe_tag(span: Span, name: str) -> None:
 
 def _is_prose(word: str) -> bool:
     return bool(_ORDINARY.fullmatch(word)) and not _CAMEL_CASE.fullmatch(word)
+
+
+def _english_date(date: re.Match[str]) -> str:
+    text = _MONTHS[int(date["month"]) - 1]
+    if date["day"]:
+        text += f" {int(date['day'])}" + ("," if date["year"] else "")
+    return f"{text} {date['year']}" if date["year"] else text
 
 
 def _in_thousands(count: str, unit: str) -> str:

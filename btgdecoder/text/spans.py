@@ -16,6 +16,7 @@ class Span:
     words: tuple[str, ...] = ()  # What the search sees.
     target: tuple[str, ...] | None = None  # What the search must make of it.
     literal: bool = False  # No rule of case or punctuation may touch `text`.
+    is_name: bool = False  # A literal word, such as GitHub, rather than code or a symbol.
     translated: bool = False  # `text` is not what the input says, but a translation of it.
     spaced_before: bool = False
     spaced_after: bool = False

@@ -27,6 +27,7 @@ from oracles.word_for_word import WordForWord
         ("    if x:  return  y", "    if x:  return  y"),
         ("打开*.py和Linux™", "Open *.py and Linux™"),
         ("我 ||| [x] <s> &amp; <script> 😀", "I ||| [x] <s> &amp; <script> 😀"),
+        ("很好。”", 'Very good."'),
         ("", ""),
         (" \t\u3000\u200b", ""),
     ],
@@ -82,6 +83,15 @@ def test_a_reordered_literal_keeps_its_spelling():
     assert source.words == ["os", ".", "path", "的", "文件"]
     output = Output(["files", "of", "os", ".", "path"], [(4, 0), (3, 1)], {}, {0: 2})
     assert text.finish([source], [output]).text == "Files of os.Path"
+
+
+def test_latin_words_in_a_row_are_one_name():
+    [source] = WordForWord().prepare("Red Hat 9 和 git pull，Vim")
+    assert [span.target for span in source.forced] == [
+        ("red", "hat", "9"),
+        ("git", "pull"),
+        ("vim",),
+    ]
 
 
 def test_a_literal_of_any_length_is_short_for_the_search():

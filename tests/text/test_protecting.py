@@ -75,8 +75,9 @@ def test_chinese_is_part_of_an_address_only_when_that_is_set_off():
     assert protected("输入/输出") == []
 
 
-def test_months_are_translated():
-    assert protected("2020 年 5 月 3 日") == ["2020", "3"]
+def test_dates_are_written_as_english_writes_them():
+    line = "2020 年 5 月 3 日，12月25号，1999年1月，3 个月"
+    assert protected(line) == ["May 3, 2020", "December 25", "January 1999", "3"]
 
 
 @pytest.mark.parametrize(
