@@ -111,8 +111,8 @@ class _MosesSystem:
     def _features(self) -> list[_Feature]:
         weights = {}
         for number, text in self.sections.pop("weight", []):
-            name, _, values = text.partition("=")
-            weights[name.strip()] = _Line(number, values)
+            name, _, written = text.partition("=")
+            weights[name.strip()] = _Line(number, written)
         features, seen = [], Counter[str]()
         for number, text in self.sections.pop("feature"):
             kind, *pairs = text.split()
@@ -130,8 +130,9 @@ class _MosesSystem:
         features = [_Feature("WordPenalty", "[weight-w]", 0, {}, weights["w"])]
         for number, text in self.sections.pop("ttable-file", []):
             # The oldest files give no format, since there was only one.
-            *code, given, made, count, path = self._fields(_Line(number, text), 4)
-            kind = "PhraseDictionary" + (_OLD_TABLES.get(code[0], code[0]) if code else "Memory")
+            *codes, given, made, count, path = self._fields(_Line(number, text), 4)
+            code = codes[0] if codes else "0"
+            kind = "PhraseDictionary" + _OLD_TABLES.get(code, f" type {code}")
             options = {"input-factor": given, "output-factor": made, "path": path}
             values = weights["t"][: self._whole_number(count, number)]
             features.append(_Feature(kind, path, number, options, values))

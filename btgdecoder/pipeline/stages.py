@@ -150,7 +150,7 @@ class Plan:
             train_reordering(corpus, output, threads=self.recipe.threads, **settings)
 
         output = self.files.classifier(model)
-        settings = _CLASSIFIERS[model] | {"seed": self.recipe.seed}
+        settings: dict[str, Any] = _CLASSIFIERS[model] | {"seed": self.recipe.seed}
         return Stage(f"train-{model}", make, self._aligned, [output], settings)
 
     def tune(self, model: str) -> Stage:
