@@ -110,10 +110,11 @@ def _telling_forms(tokens: list[Token]) -> list[str]:
     long_words = [form for form in forms if len(form) > 3 and form[0].lower() != form[0].upper()]
     if len(long_words) > 2 and not any(word.islower() for word in long_words):
         return []
-    return [
-        "" if before in _BEFORE_CAPITAL and form[0].isalpha() else form
-        for before, form in zip([".", *forms], forms)
-    ] + [""]
+    for index, token in enumerate(tokens):
+        before = tokens[index - 1] if index else Token(".", -1, -1)
+        if before.text in _BEFORE_CAPITAL and (before.end < token.start or before.text == '"'):
+            forms[index] = ""
+    return [*forms, ""]
 
 
 def _learn_case(model: CasingModel, pairs: Counter[tuple[str, str]]) -> None:
