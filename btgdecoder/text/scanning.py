@@ -190,12 +190,6 @@ def indexed_words(index: WordIndex) -> list[str]:
     return [text[start:end].decode() for start, end in zip(starts, starts[1:], strict=False)]
 
 
-@inner
-def find_word(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
-    """The number of the word `data[start:end]`, or -1."""
-    return int(index.slots[_slot_of(index, data, start, end)])
-
-
 @inlined
 def intern(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
     """The number of the word `data[start:end]`, which is added if new."""

@@ -53,7 +53,6 @@ def test_words_are_numbered_as_a_dictionary_would_while_the_index_grows():
         word = "".join(rng.choices("ab的", k=rng.randint(1, 7)))
         data = as_array(word)
         index = scanning.make_room(index, len(data))
-        assert scanning.find_word(index, data, 0, len(data) - 1) == expected.get(word, -1)
         number = scanning.intern(index, data, 0, len(data) - 1)
         assert number == expected.setdefault(word, len(expected))
     assert scanning.indexed_words(index) == list(expected)
