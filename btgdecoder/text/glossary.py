@@ -15,6 +15,7 @@ from btgdecoder.text.tokenizing import Token, is_chinese, locate
 MAX_TERM_CHARACTERS = 200
 
 _SEPARATOR = re.compile(r"\t| \|\|\| ")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')  # As a spreadsheet saves a cell.
 _WORD_EDGE = re.compile(r"[^\w\s-]")  # Parts `Git` from `Git's`, but not from `Git-annex`.
 
 Term = tuple[str, ...]
@@ -27,7 +28,10 @@ class Glossary:
         self._language = language
         self._translations: dict[Term, str] = {}
         self._prefixes: set[Term] = set()
-        for number, source, translation in _read_entries(path, encoding):
+        entries = list(_read_entries(path, encoding))
+        if language:
+            _check_direction(entries, language, path)
+        for number, source, translation in entries:
             term = tuple(token.text for token in self._split(source))
             if self._translations.setdefault(term, translation) != translation:
                 problem = f"{source!r} is already translated as {self._translations[term]!r}"
@@ -77,7 +81,7 @@ class Glossary:
 
 def _read_entries(path: PathLike, encoding: str) -> Iterator[tuple[int, str, str]]:
     for number, line in enumerate(_read_lines(path, encoding), 1):
-        fields = [" ".join(field.split()) for field in _SEPARATOR.split(compose(line))]
+        fields = [_clean_field(field) for field in _SEPARATOR.split(compose(line))]
         fields = [field for field in fields if field]
         if not fields or (line.startswith("#") and (len(fields) == 1 or line[1].isspace())):
             continue
@@ -87,6 +91,19 @@ def _read_entries(path: PathLike, encoding: str) -> Iterator[tuple[int, str, str
             problem = f"the term is longer than {MAX_TERM_CHARACTERS} characters; shorten it"
             raise InputError(problem, path, number)
         yield number, fields[0], fields[1]
+
+
+def _clean_field(field: str) -> str:
+    field = " ".join(field.split())
+    return field[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(field) else field
+
+
+def _check_direction(entries: list[tuple[int, str, str]], language: str, path: PathLike) -> None:
+    """A glossary made for the other direction would match nothing, and nobody would notice."""
+    terms = any(HAN_CHARACTER.search(term) for _, term, _ in entries)
+    translations = any(HAN_CHARACTER.search(translation) for _, _, translation in entries)
+    if terms != translations and terms != is_chinese(language):
+        raise InputError(f"the first column must hold the {language} terms; swap the columns", path)
 
 
 def _read_lines(path: PathLike, encoding: str) -> Iterator[str]:

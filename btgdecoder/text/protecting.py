@@ -46,15 +46,16 @@ _KINDS = {
     r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))",
     "date": r"(?:(?P<year>[0-9]{4})\s*年\s*)?(?P<month>1[0-2]|0?[1-9])\s*月(?!薪|租)份?"
     r"(?:\s*(?P<day>[0-3]?[0-9])\s*[日号號])?",
-    "word": rf"(?:(?<!{_LETTER})(?<![.)\]-])(?:--?|[.~+])|[$€£¥@#\\])?{_LETTER}+"
+    "word": rf"(?:(?<!{_LETTER})(?<![.)\]-])(?:--?|[.~+])|[$€£¥￡￥@#\\])?{_LETTER}+"
     rf"(?:(?:[-./\\:@=+&'’]|::|->|\.\.|/\.|=[-/]|(?<=[0-9]),(?=[0-9])){_LETTER}+"
     r"|\((?!s\))[ -'*-~]{0,60}\)|\[[!-Z^-~]{0,30}\](?!\())*"
-    r"(?:\+\+|#|%(?![A-Za-z(])|/(?![^\s，。]))?",
+    r"(?:\+\+|[#℃℉]|°[CF]?|%(?![A-Za-z(])|/(?![^\s，。]))?",
     "symbols": r"[|<>=+^\\@#$`][|=+^>#-]*|&&|[-!]=|->",
 }
 _PROTECTED = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 
-_LINE_MARKER = re.compile(r"\s*(?:(?:[-*+>•]|#{1,6}|[0-9]{1,3}[.)]|\[[ xX]\])\s+){1,8}")
+_LINE_MARKER = re.compile(r"\s*(?:(?:[-*+](?:\s+\[[ xX]\])?|[>•]|#{1,6}|[0-9]{1,3}[.)])\s+){1,8}")
+_CHINESE_NUMBERING = re.compile(rf"\s*([0-9]{{1,3}})(?:、(?!\s*[0-9])|[.)）](?=[{HAN}]))")
 _BLOCK_TAGS = frozenset(
     {"blockquote", "body", "br", "caption", "dd", "div", "dl", "dt", "head", "hr", "html", "li"}
     | {"ol", "p", "table", "td", "th", "title", "tr", "ul", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -88,6 +89,10 @@ def find_protected(line: str, language: str, target_language: str | None) -> Ite
         position = len(marker[0].rstrip())
         indent = marker[0].removesuffix(marker[0].lstrip())
         yield Span(0, position, indent + " ".join(marker[0].split()), literal=True, alone=True)
+    if not is_chinese(target_language) and (number := _CHINESE_NUMBERING.match(narrowed, position)):
+        position = number.end()
+        space = "" if narrowed[position : position + 1].isspace() else " "
+        yield Span(number.start(1), position, f"{number[1]}.{space}", literal=True, alone=True)
     in_table = narrowed.lstrip().startswith("|") and narrowed.rstrip().endswith("|")
     for match in _PROTECTED.finditer(narrowed, position):
         span = Span(match.start(), match.end(), match[0], literal=True)

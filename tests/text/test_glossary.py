@@ -45,6 +45,7 @@ def test_tokenised_input_is_matched_word_for_word(glossary):
     [
         "\ufeff数据\tData\r\n".encode(),
         "数据\tData".encode(),
+        '"数据"\t"Data"\n'.encode(),
         "数据 \t\tData\t\n数据\tData\n".encode(),
         gzip.compress("数据\tData\n".encode(), mtime=0),
     ],
@@ -67,6 +68,7 @@ def test_another_encoding_must_be_named(glossary):
         ("a\tb\n数据 Data\n", ":2: expected a term, a tab"),
         ("a\tb\tc\n", ":1: expected a term, a tab"),
         ("a\tb\na\tc\n", ":2: 'a' is already translated as 'b'"),
+        ("Data\t数据\n", "swap the columns"),
         ("a" * 201 + "\tb\n", ":1: the term is longer"),
     ],
 )
