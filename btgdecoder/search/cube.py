@@ -23,18 +23,17 @@ from btgdecoder.search.options import Options
 from btgdecoder.search.plan import BOUNDARY, NONE, Plan
 from btgdecoder.search.room import Room
 
-_NOTHING, _PAIR_SCORE, _LANGUAGE_MODEL = range(3)
-
 _CANDIDATE = np.dtype(
     [
         ("score", np.float64),
-        ("lacks", np.int32),  # What its score still leaves out.
         ("merge", np.int32),  # NONE for a phrase, which `left_rank` then names.
         ("left_rank", np.int32),
         ("right_rank", np.int32),
         ("first", np.int32),  # The two nodes, in target order.
         ("second", np.int32),
-    ]
+        ("lacks_pair_score", np.bool_),
+    ],
+    align=True,
 )
 _COUNTS = np.dtype([("candidates", np.int64), ("queued", np.int64), ("lowest", np.float64)])
 
@@ -43,7 +42,6 @@ class Beam(NamedTuple):
     size: int
     pop_limit: int
     margin: float  # How far below a cell's best its other hypotheses may fall.
-    lm_hope: float  # The most that a junction is expected to add; inf scores each at once.
 
 
 class Queue(NamedTuple):
@@ -106,22 +104,24 @@ def _start_cell(search: Search, cell: np.record) -> None:
 
 @inlined
 def _pop_best(search: Search) -> int:
-    """The best candidate within the threshold. One that is not fully scored waits under a bound,
-    and is scored further only when that reaches the top: most never do."""
+    """The best candidate within the threshold, or NONE.
+
+    The reordering score of two blocks is a log probability, and can only lower a candidate's. So
+    it waits until the candidate reaches the top of the queue, as most never do.
+    """
     queue, counts = search.queue, search.queue.counts[0]
     while counts.queued and queue.heap[0].score >= counts.lowest:
         index = heap.pop(queue.heap, counts.queued)
         counts.queued -= 1
         candidate = queue.candidates[index]
-        rival = max(queue.heap[0].score, counts.lowest) if counts.queued else counts.lowest
-        while candidate.lacks != _NOTHING:
-            _score_further(search, candidate)
+        if candidate.lacks_pair_score:
+            _add_pair_score(search, candidate)
+            rival = max(queue.heap[0].score, counts.lowest) if counts.queued else counts.lowest
             if candidate.score < rival:
-                _enqueue(search, index, candidate.score)
-                break
-        else:
-            counts.lowest = max(counts.lowest, candidate.score - search.beam.margin)
-            return index
+                _enqueue(search, index)
+                continue
+        counts.lowest = max(counts.lowest, candidate.score - search.beam.margin)
+        return index
     return NONE
 
 
@@ -145,8 +145,9 @@ def _push_phrase(search: Search, cell: np.record, rank: int) -> None:
     if rank < cell.use_count:
         index = _new_candidate(search.queue, NONE, rank, 0)
         candidate = search.queue.candidates[index]
-        candidate.score, candidate.lacks = search.plan.uses[cell.first_use + rank].score, _NOTHING
-        _enqueue(search, index, candidate.score)
+        candidate.score = search.plan.uses[cell.first_use + rank].score
+        candidate.lacks_pair_score = False
+        _enqueue(search, index)
 
 
 @inner
@@ -161,32 +162,19 @@ def _push_merge(search: Search, merge_index: int, left_rank: int, right_rank: in
     candidate = search.queue.candidates[index]
     candidate.first, candidate.second = (right, left) if merge.order == INVERTED else (left, right)
     candidate.score = merge.score + chart.nodes[left].score + chart.nodes[right].score
-    candidate.lacks = _LANGUAGE_MODEL
-    if search.beam.lm_hope < np.inf:
-        _enqueue(search, index, candidate.score + search.beam.lm_hope)
-    else:
-        _score_further(search, candidate)
-        _enqueue(search, index, candidate.score)
+    junction = junction_score(chart, search.options, candidate.first, candidate.second)
+    candidate.score += search.options.weights.lm * junction
+    candidate.lacks_pair_score = merge.order != BOUNDARY and scoring.reads_blocks(search.scorer)
+    _enqueue(search, index)
 
 
 @inner
-def _score_further(search: Search, candidate: np.record) -> None:
-    """Add the language model's score or, if that is in, the reordering score of the two blocks.
-
-    The second is a log probability, so the score without it is a true bound.
-    """
-    first, second = candidate.first, candidate.second
+def _add_pair_score(search: Search, candidate: np.record) -> None:
     order = search.plan.merges[candidate.merge].order
-    if candidate.lacks == _LANGUAGE_MODEL:
-        junction = junction_score(search.chart, search.options, first, second)
-        candidate.score += search.options.weights.lm * junction
-        paired = order != BOUNDARY and scoring.reads_blocks(search.scorer)
-        candidate.lacks = _PAIR_SCORE if paired else _NOTHING
-    else:
-        left, right = (second, first) if order == INVERTED else (first, second)
-        left, right = _block_of(search, left), _block_of(search, right)
-        candidate.score += scoring.pair_score(search.scorer, left, right, order)
-        candidate.lacks = _NOTHING
+    first, second = _block_of(search, candidate.first), _block_of(search, candidate.second)
+    left, right = (second, first) if order == INVERTED else (first, second)
+    candidate.score += scoring.pair_score(search.scorer, left, right, order)
+    candidate.lacks_pair_score = False
 
 
 @inlined
@@ -208,10 +196,10 @@ def _new_candidate(queue: Queue, merge: int, left_rank: int, right_rank: int) ->
 
 
 @inlined
-def _enqueue(search: Search, index: int, priority: float) -> None:
-    counts = search.queue.counts[0]
-    if priority >= counts.lowest:
-        heap.push(search.queue.heap, counts.queued, priority, index)
+def _enqueue(search: Search, index: int) -> None:
+    counts, score = search.queue.counts[0], search.queue.candidates[index].score
+    if score >= counts.lowest:
+        heap.push(search.queue.heap, counts.queued, score, index)
         counts.queued += 1
 
 

@@ -1,6 +1,6 @@
-"""The translations on offer for each span of a sentence, scored alone and ranked.
+"""The translations on offer for each span of a sentence, each scored alone.
 
-A source phrase's ranked translations are kept from sentence to sentence, since the commonest
+A source phrase's best translations are kept from sentence to sentence, since the commonest
 phrases have thousands to rank.
 """
 
@@ -14,13 +14,14 @@ from btgdecoder.hashing import mix, slot_of
 from btgdecoder.kernels import OutOfRoom, inlined, inner, slicing
 from btgdecoder.lm.model import LanguageModel, Tables
 from btgdecoder.lm.state import STATE, begin_sentence, score_words
-from btgdecoder.phrases.table import TableArrays, next_node
+from btgdecoder.phrases.table import NO_NODE, ROOT, TableArrays, next_node
 from btgdecoder.search import heap
 from btgdecoder.search.kbest import STRING, hash_words
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import FREE, Sentence
 
 UNKNOWN_WORD_PENALTY = -100.0
+_FULLEST = 0.85  # Leaves room for a sentence's own phrases.
 
 # What stands in a phrase's `entry` when it is not from the table.
 COPIED, FORCED, MARKER = -1, -2, -3
@@ -36,10 +37,10 @@ PHRASE = np.dtype(
         ("word_end", np.int32),
     ]
 )
-# A range of `ranked`.
-_OFFER = np.dtype([("first", np.int32), ("count", np.int32)])
-_CACHED = np.dtype([("trie_node", np.int64), ("first", np.int32), ("count", np.int32)])
-_COUNTS = np.dtype([(name, np.int64) for name in ("phrases", "words", "ranked")])
+# A range of phrases.
+_OFFER = np.dtype([("first", np.int32), ("end", np.int32)])
+_CACHED = np.dtype([("trie_node", np.int64), ("first", np.int32), ("end", np.int32)])
+_COUNTS = np.dtype([(name, np.int64) for name in ("phrases", "words")])
 
 
 class PhraseWeights(NamedTuple):
@@ -57,14 +58,13 @@ class Options(NamedTuple):
     lm_ids: np.ndarray  # By target word.
     end_id: int
     offers: np.ndarray  # By start and width.
-    ranked: np.ndarray  # Phrases, best first within each offer.
     phrases: np.ndarray
     states: np.ndarray  # By phrase.
     strings: np.ndarray  # By phrase.
     words: np.ndarray
     cache: np.ndarray
     worst_first: np.ndarray  # A heap, used in ranking.
-    lm_words: np.ndarray
+    target: np.ndarray  # The phrase in hand.
     counts: np.ndarray
 
 
@@ -84,7 +84,6 @@ def make_options(
         np.pad(lm_ids, (0, room.words)),
         int(lm.end_id),
         np.empty((room.words, room.width + 1), _OFFER),
-        np.empty(room.phrases, np.int32),
         np.empty(room.phrases, PHRASE),
         np.empty(room.phrases, STATE),
         np.empty(room.phrases, STRING),
@@ -100,114 +99,97 @@ def make_options(
 def collect_options(options: Options, sentence: Sentence, width: int) -> None:
     """Fill `offers` for every span up to `width` words wide."""
     used = options.counts[0]
-    crowded = 2 * used.phrases > len(options.phrases) or 2 * used.words > len(options.words)
-    if crowded or used.phrases == 0:
+    fullness = max(used.phrases / len(options.phrases), used.words / len(options.words))
+    if used.phrases == 0 or fullness > _FULLEST:
         _start_afresh(options)
     for start in range(sentence.length):
-        trie_node, free = 0, True
+        trie_node, free = ROOT, True
         for end in range(start + 1, min(start + width, sentence.length) + 1):
             word = sentence.words[end - 1]
-            if trie_node >= 0:
+            if trie_node != NO_NODE:
                 trie_node = next_node(options.table, trie_node, word.source_id)
             free = free and word.forced == FREE
             offer = options.offers[start, end - start]
-            offer.first, offer.count = used.ranked, 0
+            offer.first = used.phrases
             if not free:
-                offer.count = _offer_constrained(options, sentence, trie_node, start, end)
+                _add_constrained(options, sentence, trie_node, start, end)
             elif end == start + 1 and word.copy_id >= 0:
-                offer.count = _offer_copy(options, word.copy_id)
-            elif trie_node >= 0:
+                options.target[0] = word.copy_id
+                _add_phrase(options, COPIED, UNKNOWN_WORD_PENALTY, options.target[:1])
+            elif trie_node != NO_NODE:
                 cached = options.cache[slot_of(mix(0, trie_node), options.cache)]
-                if cached.trie_node != trie_node:
-                    cached.trie_node, cached.first = trie_node, used.ranked
-                    kept = _keep_best_entries(options, sentence, trie_node, start, end)
-                    cached.count = _rank(options, kept)
-                offer.first, offer.count = cached.first, cached.count
+                if cached.trie_node == trie_node:
+                    offer.first, offer.end = cached.first, cached.end
+                    continue
+                _add_best_entries(options, sentence, trie_node, start, end)
+                cached.trie_node, cached.first, cached.end = trie_node, offer.first, used.phrases
+            offer.end = used.phrases
 
 
 @inner
 def _start_afresh(options: Options) -> None:
     for slot in range(len(options.cache)):
-        options.cache[slot].trie_node = -1
-    for marker in (BEGIN, END):
-        phrase = options.phrases[marker]
-        phrase.entry, phrase.lm, phrase.word_start, phrase.word_end = MARKER, 0.0, 0, 0
-        hash_words(options.words[:0], options.strings[marker])
+        options.cache[slot].trie_node = NO_NODE
+    options.counts[0].phrases = options.counts[0].words = 0
+    for _ in (BEGIN, END):
+        _add_phrase(options, MARKER, 0.0, options.target[:0])
     begin_sentence(options.lm, options.states[BEGIN])
-    options.lm_words[0] = options.end_id
-    options.phrases[END].lm = score_words(options.lm, options.lm_words, 1, options.states[END])
+    options.target[0] = options.end_id
+    options.phrases[END].lm = score_words(options.lm, options.target, 1, options.states[END])
     options.phrases[BEGIN].score = 0.0
     options.phrases[END].score = options.weights.lm * options.phrases[END].lm
-    options.counts[0].phrases = 2
-    options.counts[0].ranked = options.counts[0].words = 0
 
 
 @inlined
-def _offer_copy(options: Options, word: int) -> int:
-    phrase = _new_phrase(options)
-    start = _reserve_words(options, 1)
-    options.words[start] = word
-    _score_phrase(options, phrase, COPIED, UNKNOWN_WORD_PENALTY, start, start + 1)
-    heap.push(options.worst_first, 0, 0.0, phrase)
-    return _rank(options, 1)
-
-
-@inlined
-def _offer_constrained(
+def _add_constrained(
     options: Options, sentence: Sentence, trie_node: int, start: int, end: int
-) -> int:
-    """Offer what agrees with the forced spans that `start:end` touches."""
+) -> None:
+    """Add what agrees with the forced spans that `start:end` touches."""
     first, last = sentence.words[start].forced, sentence.words[end - 1].forced
     if first != FREE and sentence.forced[first].start < start:
-        return 0
+        return
     if last != FREE and sentence.forced[last].end > end:
-        return 0
-    kept = _keep_best_entries(options, sentence, trie_node, start, end) if trie_node >= 0 else 0
+        return
+    if trie_node != NO_NODE:
+        _add_best_entries(options, sentence, trie_node, start, end)
     if first == last != FREE:
-        forced, phrase = sentence.forced[first], _new_phrase(options)
-        length = forced.target_end - forced.target_start
-        stored = _reserve_words(options, length)
-        for position in range(length):
-            options.words[stored + position] = sentence.forced_words[forced.target_start + position]
-        _score_phrase(options, phrase, FORCED, 0.0, stored, stored + length)
-        heap.push(options.worst_first, kept, -options.phrases[phrase].score, phrase)
-        kept += 1
-    return _rank(options, kept)
+        _add_phrase(options, FORCED, 0.0, _forced_target(sentence, first))
 
 
 @inner
-def _keep_best_entries(
+def _add_best_entries(
     options: Options, sentence: Sentence, trie_node: int, start: int, end: int
-) -> int:
-    """Put the best `table_limit` entries in the `worst_first` heap, and return how many."""
-    table, weights, worst_first = options.table, options.weights, options.worst_first
-    kept, spare = 0, -1
+) -> None:
+    """Add the `table_limit` entries whose weighted table scores are highest, best first."""
+    table, worst_first, kept = options.table, options.worst_first, 0
     for entry in range(table.entry_starts[trie_node], table.entry_starts[trie_node + 1]):
-        target = table.target_words[table.target_starts[entry] : table.target_starts[entry + 1]]
-        score = 0.0
-        for column in range(len(weights.translation)):
-            score += weights.translation[column] * table.scores[entry, column]
-        full = 0 < options.table_limit == kept
-        # The language model can only lower a score, so most entries lose without asking it.
-        bound = score + weights.phrase_penalty - weights.word_penalty * len(target)
-        if full and weights.lm >= 0 and bound <= -worst_first[0].score:
+        score, full = _table_score(options, entry), 0 < options.table_limit == kept
+        if full and score <= -worst_first[0].score:
             continue
-        if len(sentence.forced) and not _obeys_forced(sentence, start, end, target):
+        if len(sentence.forced) and not _obeys_forced(
+            sentence, start, end, _entry_target(table, entry)
+        ):
             continue
-        phrase = _new_phrase(options) if spare < 0 else spare
-        stored = _reserve_words(options, len(target))
-        for position in range(len(target)):
-            options.words[stored + position] = target[position]
-        _score_phrase(options, phrase, entry, score, stored, stored + len(target))
         if full:
-            if options.phrases[phrase].score <= -worst_first[0].score:
-                options.counts[0].words, spare = stored, phrase
-                continue
-            spare = heap.pop(worst_first, kept)
+            heap.pop(worst_first, kept)
             kept -= 1
-        heap.push(worst_first, kept, -options.phrases[phrase].score, phrase)
+        elif kept == len(worst_first):
+            raise OutOfRoom("phrases")
+        heap.push(worst_first, kept, -score, entry)
         kept += 1
-    return kept
+    for size in range(kept, 0, -1):
+        worst_first[size - 1].item = heap.pop(worst_first, size)
+    for rank in range(kept):
+        entry = worst_first[rank].item
+        _add_phrase(options, entry, _table_score(options, entry), _entry_target(table, entry))
+
+
+@inlined
+def _table_score(options: Options, entry: int) -> float:
+    score = 0.0
+    for column, weight in enumerate(options.weights.translation):
+        score += weight * options.table.scores[entry, column]
+    return score
 
 
 @inner
@@ -218,9 +200,7 @@ def _obeys_forced(sentence: Sentence, start: int, end: int, target: np.ndarray) 
         index = sentence.words[position].forced
         if index == FREE or sentence.forced[index].start != position:
             continue
-        forced = sentence.forced[index]
-        wanted = sentence.forced_words[forced.target_start : forced.target_end]
-        found = 0
+        wanted, found = _forced_target(sentence, index), 0
         for offset in range(len(target) - len(wanted) + 1):
             same = 0
             while same < len(wanted) and target[offset + same] == wanted[same]:
@@ -235,32 +215,26 @@ def _obeys_forced(sentence: Sentence, start: int, end: int, target: np.ndarray) 
 
 
 @inner
-def _score_phrase(
-    options: Options, index: int, entry: int, score: float, word_start: int, word_end: int
-) -> None:
-    """Make a phrase of stored words, adding the language model and the penalties to `score`."""
-    length, weights = word_end - word_start, options.weights
-    if length > len(options.lm_words):
+def _add_phrase(options: Options, entry: int, score: float, target: np.ndarray) -> None:
+    """Store a phrase, adding the language model and the penalties to `score`."""
+    used, length, weights = options.counts[0], len(target), options.weights
+    if used.phrases == len(options.phrases):
+        raise OutOfRoom("phrases")
+    if used.words + length > len(options.words):
+        raise OutOfRoom("phrase_words")
+    if length > len(options.target):
         raise OutOfRoom("phrase_length")
     for position in range(length):
-        options.lm_words[position] = options.lm_ids[options.words[word_start + position]]
-    phrase = options.phrases[index]
-    phrase.entry, phrase.word_start, phrase.word_end = entry, word_start, word_end
-    phrase.lm = score_words(options.lm, options.lm_words, length, options.states[index])
+        options.words[used.words + position] = target[position]
+        options.target[position] = options.lm_ids[target[position]]
+    phrase = options.phrases[used.phrases]
+    phrase.entry, phrase.word_start, phrase.word_end = entry, used.words, used.words + length
+    phrase.lm = score_words(options.lm, options.target, length, options.states[used.phrases])
     penalties = weights.phrase_penalty - weights.word_penalty * length
     phrase.score = score + penalties + weights.lm * phrase.lm
-
-
-@inner
-def _rank(options: Options, kept: int) -> int:
-    """Empty the `worst_first` heap onto the end of `ranked`."""
-    first = options.counts[0].ranked
-    for size in range(kept, 0, -1):
-        index = heap.pop(options.worst_first, size)
-        options.ranked[first + size - 1] = index
-        hash_words(target_of(options, index), options.strings[index])
-    options.counts[0].ranked += kept
-    return kept
+    hash_words(target_of(options, used.phrases), options.strings[used.phrases])
+    used.phrases += 1
+    used.words += length
 
 
 @slicing
@@ -268,19 +242,12 @@ def target_of(options: Options, phrase: int) -> np.ndarray:
     return options.words[options.phrases[phrase].word_start : options.phrases[phrase].word_end]
 
 
-@inlined
-def _new_phrase(options: Options) -> int:
-    index = options.counts[0].phrases
-    if index == len(options.phrases):
-        raise OutOfRoom("phrases")
-    options.counts[0].phrases += 1
-    return index
+@slicing
+def _entry_target(table: TableArrays, entry: int) -> np.ndarray:
+    return table.target_words[table.target_starts[entry] : table.target_starts[entry + 1]]
 
 
-@inlined
-def _reserve_words(options: Options, count: int) -> int:
-    start = options.counts[0].words
-    if start + count > len(options.words):
-        raise OutOfRoom("phrase_words")
-    options.counts[0].words += count
-    return start
+@slicing
+def _forced_target(sentence: Sentence, index: int) -> np.ndarray:
+    forced = sentence.forced[index]
+    return sentence.forced_words[forced.target_start : forced.target_end]

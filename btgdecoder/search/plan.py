@@ -112,7 +112,7 @@ def _add_span(
 
     cell = _open_cell(plan, start, end)
     offer = options.offers[start, width]
-    for phrase in options.ranked[offer.first : offer.first + offer.count]:
+    for phrase in range(offer.first, offer.end):
         in_place = scoring.phrase_score(scorer, start, end, target_of(options, phrase))
         _add_use(plan, cell, phrase, options.phrases[phrase].score + in_place)
     for split in range(start + 1, last_split):

@@ -13,8 +13,8 @@ class Room(NamedTuple):
     words: int = 128  # In the sentence, or copied and forced into its translation.
     width: int = 64  # Of a span that does not start the sentence.
     phrase_length: int = 32
-    phrases: int = 1 << 16
-    phrase_words: int = 1 << 19
+    phrases: int = 1 << 18
+    phrase_words: int = 1 << 20
     uses: int = 1 << 15
     merges: int = 1 << 18
     queue: int = 1 << 11

@@ -156,11 +156,9 @@ class _Worker:
         self._room = room
 
     def _beam(self) -> Beam:
-        settings, lm_weight = self._settings, abs(float(self._weights[0]))
+        settings = self._settings
         pop_limit = settings.beam if settings.pop_limit is None else settings.pop_limit
-        lm_hope = math.inf if settings.lm_hope is None else lm_weight * settings.lm_hope
-        margin = self._margin(settings.threshold)
-        return Beam(settings.beam, pop_limit or _UNLIMITED, margin, lm_hope)
+        return Beam(settings.beam, pop_limit or _UNLIMITED, self._margin(settings.threshold))
 
     def _limits(self) -> Limits:
         settings = self._settings

@@ -28,12 +28,17 @@ class SearchSettings:
     left_branching: bool = False
     block_threshold: Ratio = 0.0
     merge_threshold: Ratio = 0.0
-    lm_hope: Annotated[float, Between(0, 100)] | None = None
 
 
 PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},
     "paper": {},
-    "default": {"beam": 30, "max_span": 30, "left_branching": True},
-    "fast": {"beam": 10, "max_span": 20, "left_branching": True},
+    "default": {"beam": 30, "max_span": 30, "left_branching": True, "merge_threshold": 0.5},
+    "fast": {
+        "beam": 8,
+        "table_limit": 8,
+        "max_span": 16,
+        "left_branching": True,
+        "merge_threshold": 0.65,
+    },
 }
