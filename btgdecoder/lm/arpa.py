@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
-from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels import inner
 from btgdecoder.lm.binary import require_order
 from btgdecoder.lm.probing import hash_word
+from btgdecoder.text.scanning import Chunk, next_field, parse_float
 
 LOG_ZERO = -99.0  # What ARPA files write for the logarithm of 0.
 
-_BLOCK_BYTES = 1 << 20  # Also the longest line.
 _BATCH_LINES = 1 << 15
 _MAX_PREAMBLE_LINES = 1000
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,12})")
-_NEWLINE, _BACKSLASH, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E = b"\n\\+-.09e"
+_BACKSLASH = ord("\\")
 _MINUS_INFINITY = tuple(b"-inf")
 _LOWER_CASE = 0x20
 
@@ -40,8 +39,8 @@ class Batch(NamedTuple):
 class ArpaReader:
     """`counts` is known at once. Then take `section(n)` for each order in turn, and `finish()`."""
 
-    def __init__(self, stream: BinaryIO, path: PathLike) -> None:
-        self._stream, self._path = stream, path
+    def __init__(self, stream: path: PathLike) -> None:
+        self._chunks, self._path = chunks, path
         self._block, self._position, self._line = b"", 0, 1
         self.counts = self._read_counts()
 
@@ -124,21 +123,9 @@ class ArpaReader:
         self._line += 1
 
     def _read_block(self) -> bool:
-        """Take the next whole lines, the last of them ended too."""
-        block, rest = self._stream.read(_BLOCK_BYTES), self._stream.readline(_BLOCK_BYTES)
-        if len(rest) == _BLOCK_BYTES:
-            problem = f"line is longer than {_BLOCK_BYTES:,} bytes; expected an ARPA file"
-            raise InputError(problem, self._path, self._line + block.count(b"\n"))
-        block = (block.removeprefix(codecs.BOM_UTF8) if self._line == 1 else block) + rest
-        try:
-            block.decode()
-        except UnicodeDecodeError as error:
-            problem = "not UTF-8 text; expected an ARPA file (iconv converts other encodings)"
-            line = self._line + block.count(b"\n", 0, error.start)
-            raise InputError(problem, self._path, line) from None
-        self._block = block if block.endswith(b"\n") or not block else block + b"\n"
-        self._position = 0
-        return bool(block)
+        chunk = next(self._chunks, None)
+        self._block, self._position = chunk.data.tobytes() if chunk else b"", 0
+        return chunk is not None
 
     def _error(self, problem: str) -> InputError:
         return InputError(problem, self._path, self._line)
@@ -151,18 +138,18 @@ def _parse_lines(
     """Fill `batch`, stopping at a heading or a fault. Returns its size, the place, the fault."""
     size = 0
     while position < len(text) and size < len(batch.lines):
-        start, stop = _next_field(text, position)
+        start, stop = next_field(text, position)
         if text[start] == _BACKSLASH:
             break
         if start < stop:
             probability, complete = _parse_number(text, start, stop), True
             for i in range(batch.words.shape[1]):
-                start, stop = _next_field(text, stop)
+                start, stop = next_field(text, stop)
                 batch.words[size, i] = hash_word(text, start, stop)
                 complete = start < stop
-            start, stop = _next_field(text, stop)
+            start, stop = next_field(text, stop)
             backoff = _parse_number(text, start, stop) if start < stop else 0.0
-            start, stop = _next_field(text, stop)
+            start, stop = next_field(text, stop)
             if not complete or start < stop or not abs(probability) + abs(backoff) < 1e30:
                 return size, position, line, _MALFORMED
             if probability > 0:
@@ -174,23 +161,6 @@ def _parse_lines(
     return size, position, line, _GOOD
 
 
-@inlined
-def _next_field(text: np.ndarray, start: int) -> tuple[int, int]:
-    """The bounds of the next field. At the end of the line, both are the newline's place."""
-    while text[start] != _NEWLINE and _is_space(text[start]):
-        start += 1
-    stop = start
-    while not _is_space(text[stop]):
-        stop += 1
-    return start, stop
-
-
-@inlined
-def _is_space(byte: int) -> bool:
-    # KenLM's four: its words may hold a form feed or a vertical tab.
-    return byte <= 32 and (byte == 32 or byte == 9 or byte == 10 or byte == 13)  # noqa: SIM109
-
-
 @inner
 def _parse_number(text: np.ndarray, start: int, stop: int) -> float:
     """A decimal number, or NaN if the field is anything else."""
@@ -200,26 +170,4 @@ def _parse_number(text: np.ndarray, start: int, stop: int) -> float:
             matched += text[start + matched] | _LOWER_CASE == byte
         if matched == len(_MINUS_INFINITY):
             return LOG_ZERO  # Joins subtract scores, so these must be finite.
-    value, position = _parse_decimal(text, start)
-    if text[position] | _LOWER_CASE == _E:
-        exponent, position = _parse_decimal(text, position + 1)
-        value *= 10.0**exponent
-    return value if position == stop else np.nan
-
-
-@inlined
-def _parse_decimal(text: np.ndarray, position: int) -> tuple[float, int]:
-    sign = -1.0 if text[position] == _MINUS else 1.0
-    if text[position] == _MINUS or text[position] == _PLUS:
-        position += 1
-    value, scale, digits, fraction = 0.0, 1.0, 0, False
-    while True:
-        if _ZERO <= text[position] <= _NINE:
-            value = 10 * value + (text[position] - _ZERO)
-            scale *= 10.0 if fraction else 1.0
-            digits += 1
-        elif text[position] == _POINT and not fraction:
-            fraction = True
-        else:
-            return sign * value / scale if digits else np.nan, position
-        position += 1
+    return parse_float(text, start, stop)

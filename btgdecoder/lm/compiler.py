@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, read_binary
+from btgdecoder.files import PathLike
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.lm.arpa import ArpaReader, Batch
 from btgdecoder.lm.binary import lay_out, write_header
@@ -29,8 +30,9 @@ from btgdecoder.lm.probing import (
     probe,
     unigram,
 )
-from btgdecoder.progress import log, progress
+from btgdecoder.progress import log
 from btgdecoder.references import by_reference
+from btgdecoder.text.scanning import read_chunks
 
 # Most look-ups in a search fail, and a failure probes half as far as with KenLM's usual 1.5.
 _BUCKETS_PER_ENTRY = 2.0
@@ -47,8 +49,8 @@ _PROBLEMS = {
 def compile_arpa(source: PathLike, output: Path) -> None:
     spare = [0] * MAX_ORDER
     while True:
-        with read_binary(source) as stream:
-            reader = ArpaReader(stream, source)
+        with closing(read_chunks(source, "Compiling language model")) as chunks:
+            reader = ArpaReader(chunks, source)
             builder = _Builder([a + b for a, b in zip(reader.counts, spare, strict=False)], source)
             if builder.fill(reader):
                 break
@@ -73,17 +75,15 @@ class _Builder:
         """Read the whole model. False if a table overflows."""
         ids = np.empty(self.tables.order, np.int64)
         unknown_keys = np.array([_key(b"<unk>"), _key(b"<UNK>")], np.uint64)
-        with progress(None, "Compiling language model", sum(reader.counts), " n-grams") as bar:
-            for order in range(1, self.tables.order + 1):
-                for batch in reader.section(order):
-                    fault, line = _insert_batch(self.tables, self.room, unknown_keys, batch, ids)
-                    if fault == _FULL:
-                        return False
-                    if fault != _GOOD:
-                        raise InputError(_PROBLEMS[fault], self.source, line)
-                    bar.update(len(batch.lines))
-                if order == 1:
-                    self._complete_unigrams()
+        for order in range(1, self.tables.order + 1):
+            for batch in reader.section(order):
+                fault, line = _insert_batch(self.tables, self.room, unknown_keys, batch, ids)
+                if fault == _FULL:
+                    return False
+                if fault != _GOOD:
+                    raise InputError(_PROBLEMS[fault], self.source, line)
+            if order == 1:
+                self._complete_unigrams()
         reader.finish()
         return True
 

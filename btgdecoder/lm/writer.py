@@ -10,11 +10,18 @@ import numpy as np
 from btgdecoder.kernels import inner
 from btgdecoder.lm.counting import Ngrams
 from btgdecoder.progress import progress
+from btgdecoder.text.printing import (
+    MAX_NUMBER_BYTES,
+    Spellings,
+    put_byte,
+    put_float,
+    put_word,
+    spell,
+)
+from btgdecoder.text.scanning import NEWLINE, SPACE, TAB
 
 _BATCH_LINES = 1 << 16
-_DECIMALS = 7
-_NUMBER_BYTES = _DECIMALS + 6  # With a sign, three digits, the point and a separator.
-_TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
+_DIGITS = 8
 
 
 class Section(NamedTuple):
@@ -32,10 +39,8 @@ def write_arpa(
     sizes: Sequence[int],
     sections: Iterable[Section],
 ) -> None:
-    encoded = [spelling.encode() for spelling in spellings]
-    letters = np.frombuffer(b"".join(encoded), np.uint8)
-    lengths = np.array(list(map(len, encoded)), np.int64)
-    starts = np.append(0, np.cumsum(lengths))
+    spelt = spell(spellings)
+    lengths = np.diff(spelt.starts)
 
     stream.write(b"\\data\\\n")
     stream.writelines(b"ngram %d=%d\n" % pair for pair in enumerate(sizes, 1))
@@ -47,9 +52,9 @@ def write_arpa(
                 batch = kept[first : first + _BATCH_LINES]
                 words = _words_of(orders[:order], batch)
                 numbers = np.log10(np.stack([column[batch] for column in columns], axis=1))
-                room = lengths[words].sum() + words.size + numbers.size * _NUMBER_BYTES
+                room = lengths[words].sum() + words.size + numbers.size * MAX_NUMBER_BYTES
                 text = np.empty(room, np.uint8)
-                stream.write(text[: _format_lines(words, numbers, letters, starts, text)].data)
+                stream.write(text[: _format_lines(words, numbers, spelt, text)].data)
                 bar.update(len(batch))
     stream.write(b"\n\\end\\\n")
 
@@ -64,41 +69,14 @@ def _words_of(orders: Sequence[Ngrams], indices: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _format_lines(
-    words: np.ndarray, numbers: np.ndarray, letters: np.ndarray, starts: np.ndarray, out: np.ndarray
-) -> int:
+def _format_lines(words: np.ndarray, numbers: np.ndarray, spelt: Spellings, out: np.ndarray) -> int:
     """Returns the number of bytes written."""
-    end = 0
+    at = 0
     for row in range(len(words)):
-        end = _format_number(numbers[row, 0], out, end)
+        at = put_float(out, at, numbers[row, 0], _DIGITS)
         for i in range(words.shape[1]):
-            out[end] = _SPACE if i else _TAB
-            end += 1
-            for letter in range(starts[words[row, i]], starts[words[row, i] + 1]):
-                out[end] = letters[letter]
-                end += 1
+            at = put_word(out, put_byte(out, at, SPACE if i else TAB), spelt, words[row, i])
         if numbers.shape[1] > 1:
-            out[end] = _TAB
-            end = _format_number(numbers[row, 1], out, end + 1)
-        out[end] = _NEWLINE
-        end += 1
-    return end
-
-
-@inner
-def _format_number(number: float, out: np.ndarray, end: int) -> int:
-    units = int(abs(number) * 10**_DECIMALS + 0.5)
-    if units == 0:
-        out[end] = _ZERO
-        return end + 1
-    if number < 0:
-        out[end] = _MINUS
-        end += 1
-    point = end + 1 + (units >= 10 * 10**_DECIMALS) + (units >= 100 * 10**_DECIMALS)
-    for place in range(point + _DECIMALS, end - 1, -1):
-        if place == point:
-            out[place] = _POINT
-        else:
-            out[place] = _ZERO + units % 10
-            units //= 10
-    return point + _DECIMALS + 1
+            at = put_float(out, put_byte(out, at, TAB), numbers[row, 1], _DIGITS)
+        at = put_byte(out, at, NEWLINE)
+    return at

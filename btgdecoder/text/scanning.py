@@ -8,7 +8,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class Chunk(NamedTuple):
     line_count: int
 
 
-def read_chunks(path: PathLike, label: str) -> Iterator[Chunk]:
+def read_chunks(path: PathLike, label: str) -> Generator[Chunk, None, None]:
     """A text file, plain or compressed, about a megabyte at a time, with a progress bar."""
     line = None
     try:
