@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 class ArpaReader:
     """`counts` is known at once. Then take `section(n)` for each order in turn, and `finish()`."""
 
-    def __init__(self, stream: path: PathLike) -> None:
+    def __init__(self, chunks: Iterator[Chunk], path: PathLike) -> None:
         self._chunks, self._path = chunks, path
         self._block, self._position, self._line = b"", 0, 1
         self.counts = self._read_counts()

@@ -11,6 +11,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.lm import arpa, compiler
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.lm.state import STATE, begin_sentence, join, score_words
+from btgdecoder.text import scanning
 from oracles.ngrams import format_arpa, random_model, sentence_score
 
 ARPA = """\\data\\
@@ -93,7 +94,7 @@ def test_blocks_and_batches_may_end_anywhere(load, monkeypatch):
     expected = load(ARPA).path.read_bytes()
     monkeypatch.setattr(arpa, "_BATCH_LINES", 2)
     for size in range(24, 40):
-        monkeypatch.setattr(arpa, "_BLOCK_BYTES", size)
+        monkeypatch.setattr(scanning, "MAX_LINE_BYTES", size)
         assert load(ARPA).path.read_bytes() == expected
         with pytest.raises(InputError, match=":19: "):
             load(ARPA.replace("-0.0625", "x"))
