@@ -8,8 +8,9 @@ from typing import Any
 
 from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads, whole_number
 from btgdecoder.cli.clean import add_corpus
+from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
-from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_ORDER, DEFAULT_SMOOTHING, MODELS
+from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
 
 _FILE: dict[str, Any] = {"metavar": "FILE"}
 _FILES: dict[str, Any] = _FILE | {"action": "extend", "nargs": "+"}

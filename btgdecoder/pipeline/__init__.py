@@ -3,4 +3,3 @@
 MODELS = ("flat", "maxent", "neural", "paper")
 DEFAULT_MODELS = ("maxent", "neural")
 DEFAULT_SMOOTHING = "kneser-ney"
-DEFAULT_ORDER = 5
