@@ -49,7 +49,7 @@ def extract_examples(corpus: AlignedCorpus, rule: str = "sampled", seed: int = 1
     """An EXAMPLE for each source position where two blocks meet, in the corpus's order."""
     if rule not in RULES:
         raise ValueError(f"unknown rule {rule!r}")
-    draws = np.random.default_rng(seed).random((len(corpus.source.words), 4), np.float32)
+    draws = np.random.default_rng(seed).random((len(corpus.source.words), 2), np.float32)
     examples = np.empty(len(draws), EXAMPLE)
     starts = corpus.source.starts, corpus.target.starts, corpus.link_starts
     return examples[: _extract(corpus.links, *starts, rule == "classic", draws, examples)]
@@ -85,7 +85,7 @@ def _extract(
                 example["sentence"], example["split"] = sentence, split
                 example["start"] = split - lefts[i]["length"]
                 example["end"] = split + rights[j]["length"]
-                _place_targets(alignment, lefts[i], rights[j], classic, draw, example)
+                _place_targets(alignment, lefts[i], rights[j], classic, draw[1], example)
                 count += 1
     return count
 
@@ -160,30 +160,22 @@ def _place_targets(
     left: np.void,
     right: np.void,
     classic: bool,
-    draw: np.ndarray,
+    draw: float,
     example: np.void,
 ) -> None:
-    """Set the order and the target sides, sharing out the unaligned words around them."""
+    """Set the order and the target sides, sharing out the unaligned words between them."""
     before = alignment.before_target
     straight = left["low"] < right["low"]
     low, high = min(left["low"], right["low"]), max(left["high"], right["high"])
-    lowest, highest = low, high
-    while lowest > 0 and before[lowest - 1] == before[low]:
-        lowest -= 1
-    while highest + 1 < len(before) and before[highest + 1] == before[high]:
-        highest += 1
-    if not classic:
-        low, high = _between(lowest, low, draw[1]), _between(high, highest, draw[2])
-    elif not straight:
-        low, high = lowest, highest
-    cut = _between(min(left["high"], right["high"]), max(left["low"], right["low"]), draw[3])
+    if classic and not straight:  # The largest pair takes in the unaligned words around it too.
+        while low > 0 and before[low - 1] == before[low]:
+            low -= 1
+        while high + 1 < len(before) and before[high + 1] == before[high]:
+            high += 1
+    gap_start, gap_end = min(left["high"], right["high"]), max(left["low"], right["low"])
+    cut = gap_start + int((gap_end - gap_start + 1) * np.float64(draw))
 
     example["order"] = STRAIGHT if straight else INVERTED
     first, second = (low, cut), (cut, high)
     example["left_target_start"], example["left_target_end"] = first if straight else second
     example["right_target_start"], example["right_target_end"] = second if straight else first
-
-
-@inner
-def _between(least: int, most: int, draw: float) -> int:
-    return least + int((most - least + 1) * np.float64(draw))

@@ -41,9 +41,10 @@ def test_one_true_example_for_each_split_that_has_any(rule):
 @pytest.mark.parametrize(
     "links", [[(0, 1), (1, 2), (3, 4), (4, 5)], [(0, 5), (1, 4), (3, 2), (4, 1)]]
 )
-def test_sampling_weighs_by_length_alike_for_both_orders_and_reaches_every_pair(links):
+def test_sampling_weighs_by_length_alike_for_both_orders_and_tries_every_cut(links):
     examples = extract_examples(aligned_corpus([(["f"] * 5, ["e"] * 7, links)] * 20_000))
-    possible = all_examples(links, 5, 7)
+    aligned = {j for _, j in links}
+    possible = {e for e in all_examples(links, 5, 7) if {min(e[4:]), max(e[4:]) - 1} <= aligned}
     assert {example[1:] for example in examples.tolist()} == possible
     weights = {(e[1], e[3]): 1 / (e[3] - e[1]) ** 2 for e in possible if e[2] == 2}
     seen = Counter(examples[examples["split"] == 2][["start", "end"]].tolist())

@@ -23,7 +23,7 @@ from btgdecoder.reordering.maxent.features import (
 from btgdecoder.reordering.maxent.part import KIND
 from btgdecoder.reordering.model import ReorderingModel
 
-_VARIANCE = 0.1  # Of the Gaussian prior on each weight: the inverse of the L2 penalty.
+_VARIANCE = 0.3  # Of the Gaussian prior on each weight: the inverse of the L2 penalty.
 _LEAST_COUNT = 2
 _MOST_FEATURES = 1_000_000  # Those with the smallest weights are dropped, so that loading is quick.
 _PASSES = 12
