@@ -110,6 +110,7 @@ def _sentence(system: System, found: Candidates, index: int) -> dict[str, Any]:
 def _node(system: System, rule: Rule) -> dict[str, Any]:
     node: dict[str, Any] = {"kind": rule.kind, "source": rule.source, "target": rule.target}
     features = system.by_feature(rule.features.tolist())
+    node["reordering"] = features["reordering"]
     if rule.children:
-        return node | {"children": rule.children, "reordering": features["reordering"]}
+        return node | {"children": rule.children}
     return node | {"translation": features["translation"]}

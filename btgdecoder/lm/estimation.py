@@ -31,7 +31,7 @@ def estimate_language_model(
 
     An n-gram seen `prune[n - 1]` times or fewer is left out. The last value serves higher orders.
     """
-    thresholds = _thresholds(order, prune)
+    thresholds = prune_thresholds(order, prune)
     for path in texts:
         with read_binary(path):  # A wrong path should not wait for the files before it.
             pass
@@ -50,7 +50,7 @@ def estimate_language_model(
     log.info("%s: %s", output, ", ".join(f"{n:,} {i}-grams" for i, n in enumerate(sizes, 1)))
 
 
-def _thresholds(order: int, prune: Sequence[int]) -> list[int]:
+def prune_thresholds(order: int, prune: Sequence[int]) -> list[int]:
     if not 2 <= order <= MAX_ORDER:
         raise InputError(f"a language model's order must be from 2 to {MAX_ORDER}, not {order}")
     values = list(prune) or [0]

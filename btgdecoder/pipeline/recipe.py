@@ -11,6 +11,7 @@ from btgdecoder.evaluation.references import read_references
 from btgdecoder.files import PathLike, read_binary
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH
+from btgdecoder.lm.estimation import prune_thresholds
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
@@ -101,6 +102,7 @@ def _check_flags(recipe: Recipe) -> None:
         raise InputError("--test-source and --test-reference go together; give both, or neither")
     if recipe.lm is not None and (recipe.lm_text or recipe.prune or recipe.order != DEFAULT_ORDER):
         raise InputError("--lm is a finished model; leave out --lm-text, --order and --prune")
+    prune_thresholds(recipe.order, recipe.prune)
     if not recipe.models or not set(recipe.models) <= set(MODELS):
         raise InputError(f"--models takes one or more of {', '.join(MODELS)}")
 

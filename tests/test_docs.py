@@ -1,0 +1,82 @@
+"""The manual's examples run, and its links lead somewhere. The tutorial has a test of its own."""
+
+import dataclasses
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from btgdecoder import Decoder
+from btgdecoder.cli import COMMANDS, main
+from btgdecoder.search.settings import PRESETS, SearchSettings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OWN_TESTS = {"training.md", "moses.md"}
+# The names that examples use for the reader's own files.
+STAND_INS = {
+    "test.zh": "input.zh",
+    "test.en": "reference.en",
+    "maxent.out": "reference.en",
+    "neural.out": "reference.en",
+    "extra.en.gz": "dev.en",
+    "config.yaml": "maxent.yaml",
+}
+
+
+def examples(page):
+    return re.findall(r"```(sh|python|yaml)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def run(command):
+    program, *arguments = shlex.split(command, comments=True)
+    arguments = [{"<": "-i", ">": "-o"}.get(argument, argument) for argument in arguments]
+    if program in ("btg", "decode.py"):
+        assert main(arguments if program == "btg" else ["decode", *arguments]) == 0, command
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if examples(page) and page.name not in OWN_TESTS | {"results.md"}],
+    ids=lambda page: page.name,
+)
+def test_examples_run(page, demo, tmp_path, monkeypatch):
+    shutil.copytree(demo, tmp_path, dirs_exist_ok=True)
+    for folder in ("configs", "models"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for name, original in STAND_INS.items():
+        shutil.copy(demo / original, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BTG_CACHE", str(tmp_path / "cache"))
+    for language, code in examples(page):
+        if language == "python":
+            exec(code, {})
+        elif language == "sh":
+            for command in code.replace("\\\n", " ").splitlines():
+                run(command)
+        elif code.startswith("phrase_table"):
+            Path("example.yaml").write_text(code, "utf-8")
+            assert Decoder("example.yaml").translate("布什") == "bush"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "code", page.read_text("utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], anchor
+
+
+def test_every_command_and_search_setting_is_documented():
+    commands = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    assert [name for name in COMMANDS if f"`btg {name}`" not in commands] == []
+    config = (ROOT / "docs" / "config.md").read_text("utf-8")
+    for field in dataclasses.fields(SearchSettings)[1:]:
+        values = [PRESETS[name].get(field.name, field.default) for name in ("paper", "default", "fast")]
+        cells = [f"{value:g}" if type(value) in (int, float) else r"`\w+`" for value in values]
+        assert re.search(r" \| ".join([f"`{field.name}`", *cells]), config), field.name
