@@ -19,8 +19,8 @@ def bleu(statistics: np.ndarray) -> np.ndarray:
     columns = np.moveaxis(statistics, -1, 0).astype(np.float64, order="C")
     matches, totals = columns[MATCHES:TOTALS], columns[TOTALS:]
     defined = (matches[0] > 0) & (totals[-1] > 0)
-    if not matches.all():
-        matches = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=0))
+    if (matches <= 0).any():
+        matches = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches <= 0, axis=0))
     precision = (matches / np.maximum(totals, 1)).prod(axis=0) ** (1 / ORDER)
     brevity = np.exp(np.minimum(0, 1 - columns[REFERENCE_LENGTH] / np.maximum(columns[LENGTH], 1)))
     return np.where(defined, 100 * brevity * precision, 0.0)

@@ -20,7 +20,7 @@ def expected_bleu(pool: Pool, weights: np.ndarray) -> tuple[float, np.ndarray]:
     """The logarithm of expected BLEU, and its gradient. Larger weights give a sharper softmax."""
     scores = pool.scores(weights)
     expected, covariance = _moments(pool, scores, winners(scores, pool.starts))
-    value, gradient = _log_bleu(expected + _PRIOR_COUNT)
+    value, gradient = _log_bleu(np.maximum(expected, 0) + _PRIOR_COUNT)
     return value, gradient @ covariance
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
+from btgdecoder.evaluation.bleu import bleu
 from btgdecoder.files import PathLike, atomic_path, write_text
 from btgdecoder.progress import log
 from btgdecoder.tuning.pool import Pool
@@ -36,8 +37,13 @@ class Round(NamedTuple):
     lists: Pool
 
     @property
+    def statistics(self) -> np.ndarray:
+        """Of the decoder's output: the first entry of each list."""
+        return self.lists.statistics[self.lists.starts[:-1]].sum(axis=0)
+
+    @property
     def result(self) -> Tuned:
-        return Tuned(self.weights, self.lists.bleu_of(self.lists.starts[:-1]))
+        return Tuned(self.weights, float(bleu(self.statistics)))
 
 
 class TuningFolder:

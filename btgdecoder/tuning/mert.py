@@ -92,6 +92,7 @@ class _Run:
 
     pool: Pool
     spreads: np.ndarray  # In the lists of the best round.
+    statistics: np.ndarray  # Of the best round's output.
 
     def __init__(self, task: Task, seed: int, threads: int) -> None:
         self.task, self.seed, self.threads = task, seed, threads
@@ -105,7 +106,7 @@ class _Run:
         if number == 1:
             return current
         random = np.random.default_rng([self.seed, number])
-        free, pool = self.task.free, self.pool
+        free, pool = self.task.free, self.pool.calibrated(current, self.statistics)
         found = optimize(pool, current, self.spreads, free, self.radius, random, self.threads)
         weights = _tidy(self.task, found)
         return weights if pool.bleu(weights) >= pool.bleu(current) + MIN_GAIN else None
@@ -114,7 +115,8 @@ class _Run:
         """Learn from a round. Returns the reason to stop, if there is one."""
         gain = decoded.result.bleu - self.best.bleu
         if gain > 0:
-            self.best, self.spreads = decoded.result, decoded.lists.spreads()
+            self.best, self.statistics = decoded.result, decoded.statistics
+            self.spreads = decoded.lists.spreads()
         if gain == np.inf:
             self.pool = decoded.lists
             return None

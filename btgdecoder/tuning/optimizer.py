@@ -19,7 +19,7 @@ from btgdecoder.tuning.line_search import Lines, line_search
 from btgdecoder.tuning.pool import Pool, weigh, winners
 
 SHARPNESS = 10.0  # The length of the influence vector inside expected BLEU's softmax.
-CLIMBING_RADIUS = 0.1
+CLIMBING_RADIUS = 0.05
 RESTARTS = 8
 MAX_SWEEPS = 3
 MIN_SWEEP_GAIN = 0.01

@@ -30,9 +30,7 @@ class Pool(NamedTuple):
 
     def bleu(self, weights: np.ndarray) -> float:
         """The BLEU of the candidates that `weights` rank first."""
-        return self.bleu_of(winners(self.scores(weights), self.starts))
-
-    def bleu_of(self, rows: np.ndarray) -> float:
+        rows = winners(self.scores(weights), self.starts)
         return float(bleu(self.statistics[rows].sum(axis=0)))
 
     def spreads(self) -> np.ndarray:
@@ -60,6 +58,20 @@ class Pool(NamedTuple):
         )
         starts = np.searchsorted(sentences[rows], np.arange(len(self.starts)))
         return Pool(features, fixed_scores, statistics, starts)
+
+    def calibrated(self, weights: np.ndarray, actual: np.ndarray) -> Pool:
+        """The pool with a constant added to its statistics, so that `weights` give `actual`.
+
+        A pool holds candidates that pruning hides from the decoder, and so misjudges its output,
+        above all in length. The constant is one more sentence, with a single candidate.
+        """
+        predicted = self.statistics[winners(self.scores(weights), self.starts)].sum(axis=0)
+        return Pool(
+            np.vstack([self.features, self.features[:1]]),
+            np.append(self.fixed_scores, self.fixed_scores[:1]),
+            np.vstack([self.statistics, (actual - predicted).astype(np.int32)]),
+            np.append(self.starts, self.size + 1),
+        )
 
     def _sentences(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))

@@ -5,7 +5,7 @@ from btgdecoder.tuning import optimizer
 from btgdecoder.tuning.expected_bleu import expected_bleu
 from btgdecoder.tuning.line_search import Lines, line_search
 from btgdecoder.tuning.pool import weigh, winners
-from oracles.tuning import bleu_of_winners, expected_statistics, random_pool
+from oracles.tuning import bleu_of_winners, expected_statistics, random_pool, sacrebleu_score
 
 
 @pytest.mark.parametrize("whole", [False, True])
@@ -68,6 +68,13 @@ def test_union_keeps_each_distinct_candidate_once():
     assert pool.union(pool._replace(statistics=pool.statistics + 1)).size == 2 * pool.size
 
 
+def test_a_calibrated_pool_agrees_with_the_decoder():
+    pool, weights = random_pool(np.random.default_rng(0)), np.ones(4)
+    actual = pool.statistics[pool.starts[:-1]].sum(axis=0)
+    assert pool.bleu(weights) != pytest.approx(sacrebleu_score(actual))
+    assert pool.calibrated(weights, actual).bleu(weights) == pytest.approx(sacrebleu_score(actual))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_step_gains_stays_near_and_ignores_the_number_of_threads(seed):
     pool = random_pool(np.random.default_rng(seed), sentences=60)
@@ -79,7 +86,7 @@ def test_a_step_gains_stays_near_and_ignores_the_number_of_threads(seed):
     assert one.tolist() == three.tolist()
     assert pool.bleu(one) > pool.bleu(start)
     assert one[2] == 1
-    assert np.linalg.norm((one - start) * spreads) <= 0.43 * np.linalg.norm(start * spreads)
+    assert np.linalg.norm((one - start) * spreads) <= 0.365 * np.linalg.norm(start * spreads)
 
 
 def test_no_feature_takes_over():
