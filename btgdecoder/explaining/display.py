@@ -14,7 +14,9 @@ _HARMFUL = re.compile(
 
 def harmless(text: str) -> str:
     """`text` with such characters spelt out, as in \\x1b."""
-    return _HARMFUL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _HARMFUL.sub(
+        lambda match: match[0].encode("unicode_escape").decode(), text.expandtabs(1)
+    )
 
 
 def changes(words: Sequence[str], other: Sequence[str]) -> list[tuple[int, int]]:

@@ -109,7 +109,7 @@ class Figure {
       places.set(rule, { level: Math.max(left.level, right.level) + 1, y: left.bottom, bottom: right.bottom });
     }
     const tallest = places.get(rules[0]).level;
-    const step = Math.min(13, 130 / tallest);
+    const step = Math.min(13, Math.min(130, window.innerWidth / 8) / tallest);
     const width = Math.round(48 + step * tallest);
     const x = ({ level }) => (level ? 9 + step * (tallest - level) : width);
     const merges = rules.filter((rule) => rule.children);
@@ -186,5 +186,5 @@ class Figure {
 }
 
 function probability(value) {
-  return value && value < 0.001 ? value.toExponential(0) : value.toFixed(3);
+  return value && value < 0.0005 ? value.toExponential(0) : value.toFixed(3);
 }

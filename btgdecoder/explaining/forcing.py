@@ -86,6 +86,7 @@ class ForcedDecoder:
         """For each setting, the merges that it allows, by start, split, end and order."""
         settings, gaps = self._settings, len(self.source.words) + 1
         start, _, end, order = np.ogrid[:gaps, :gaps, :gaps, :2]
+        # A little generous: the search would not go on to invert such a prefix.
         extends_prefix = (start == 0) & (order == STRAIGHT)
         longest_inversion = math.inf if settings.max_inversion is None else settings.max_inversion
         is_block = np.exp(self._block_scores[start, end]) >= settings.block_threshold
@@ -103,7 +104,7 @@ class ForcedDecoder:
         outermost_first = sorted(self.source.zones, key=lambda zone: zone[0] - zone[1])
         for number, (first, last) in enumerate(outermost_first, 1):
             zones[first + 1 : last] = number
-        start, split, end, order = np.ix_(zones, zones, zones, [STRAIGHT, INVERTED])
+        start, split, end, order = np.ix_(zones, zones, zones, np.arange(2, dtype=np.int32))
         return (order == STRAIGHT) | ((start == split) & (split == end))
 
     def _derivation(self, chart: bitext.Chart, pairs: list[Pair], root: int) -> Derivation:

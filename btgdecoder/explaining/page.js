@@ -99,21 +99,26 @@ function systemColumns(line) {
     system.sentences.map((sentence, index) => sentenceParts(system, sentence, index)),
   ].flat(2));
   const rows = Math.max(1, ...columns.map((parts) => parts.length));
-  return element(columns.length > 1 ? "div.systems.two" : "div.systems", { style: `--rows: ${rows}` },
+  return element(columns.length > 1 ? "div.two" : "div.one", { style: `--rows: ${rows}` },
     columns.map((parts) => element("div.system", {}, parts)));
+}
+
+function outcomes(line) {
+  return line.systems.map((system) => system.sentences.map((sentence, index) => {
+    const { outcome } = sentence.verdicts.find(({ whose }) => whose === "Reference");
+    const where = [line.systems.length > 1 && system.name, system.sentences.length > 1 && `sentence ${index + 1}`];
+    const label = [where.filter(Boolean).join(", "), outcome].filter(Boolean).join(": ");
+    return element("span.outcome", { "data-outcome": outcome }, label);
+  }));
 }
 
 function overview(line) {
   const entry = (label, text, name = "dd") => [element("dt", {}, label), element(name, { dir: "auto" }, text)];
-  const verdicts = (system) => system.sentences.flatMap((sentence) => sentence.verdicts)
-    .filter(({ whose }) => whose === "Reference")
-    .map(({ outcome }) => element("span.outcome", { "data-outcome": outcome },
-      line.systems.length > 1 ? `${system.name}: ${outcome}` : outcome));
   return element("dl", {},
     entry(`Line ${line.number}`, line.text),
-    line.systems.map((system) =>
-      entry(line.systems.length > 1 ? system.name : "Translation", system.translation, "dd.translation")),
-    line.reference !== null && entry("Reference", [line.reference, line.systems.map(verdicts)]));
+    line.systems.map(({ name, translation, changes }) =>
+      entry(line.systems.length > 1 ? name : "Translation", marked(translation, changes), "dd.translation")),
+    line.reference !== null && entry("Reference", [line.reference, element("span.outcomes", {}, outcomes(line))]));
 }
 
 const lines = JSON.parse(document.getElementById("data").textContent);

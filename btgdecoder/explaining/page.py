@@ -45,7 +45,7 @@ class Page:
                 "number": report.number,
                 "text": harmless(report.line),
                 "reference": report.reference and harmless(report.reference),
-                "systems": [_system(system) for system in report.systems],
+                "systems": list(map(_system, report.systems, reversed(report.systems))),
             }
         )
 
@@ -60,11 +60,13 @@ class Page:
         return _PAGE.format(digest=digest, style=style, data=data, script=script)
 
 
-def _system(report: SystemReport) -> Json:
+def _system(report: SystemReport, rival: SystemReport) -> Json:
+    words = harmless(report.translation).split(" ")
     explainer, features = report.explainer, report.explainer.features
     return {
         "name": harmless(explainer.name),
-        "translation": harmless(report.translation),
+        "translation": words,
+        "changes": changes(words, harmless(rival.translation).split(" ")),
         "features": list(map(harmless, features.names)),
         "weights": features.weights.tolist(),
         "tableScores": features.table_names,
@@ -113,7 +115,7 @@ class _Sentence:
         explainer, source = self._explainer, self._report.source
         # The language model's score belongs to the sentence, not to any one rule.
         features = [0, *_rounded(rule.features[1:])]
-        node = {
+        node: Json = {
             "kind": rule.kind,
             "source": rule.source,
             "target": rule.target,
@@ -127,7 +129,7 @@ class _Sentence:
             {"size": len(explainer.book.entries(source.words[slice(*rule.source)])), "choices": {}},
         )
         for rank, text, score, table_scores, used in explainer.choices(source, derivation, rule):
-            short = [float(f"{value:.2g}") for value in table_scores]
+            short = [float(f"{value:.3g}") for value in table_scores]
             table["choices"][rank] = [harmless(text), round(score, 2), *short]
             if used:
                 node["rank"] = rank

@@ -167,7 +167,8 @@ class Terminal:
 
     def _excerpt(self, words: list[str], other: list[str]) -> str:
         """Where `words` differ from `other`, in brackets, with a little around it."""
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for start, end in [*changes(words, other), (len(words), -1)]:
             same = words[position:start]
             before, after = _CONTEXT * bool(pieces), _CONTEXT * (end >= 0)

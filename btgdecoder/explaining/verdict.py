@@ -62,13 +62,15 @@ def _judge(book: Phrasebook, decoder: ForcedDecoder, found: Sequence[Derivation]
     if searchable and (lead := searchable.total - output.total) >= NEGLIGIBLE:
         reasons = [
             f"It scores {lead:.2f} higher than the output, but the search lost it on the way.",
-            "Raise search.beam and search.pop_limit, or lower the search's thresholds.",
+            *_output_would_still_win(book, decoder.source, output, searchable),
+            "To search more widely, raise search.beam and search.pop_limit and lower thresholds.",
         ]
         return Verdict("pruned", words, reasons, searchable)
     lead = best.total - output.total
     if lead >= NEGLIGIBLE:
         reason = f"It scores {lead:.2f} higher than the output, but outside the search's limits."
-        return Verdict("pruned", words, [reason, *obstacles], best)
+        caveat = _output_would_still_win(book, decoder.source, output, best)
+        return Verdict("pruned", words, [reason, *obstacles, *caveat], best)
     if searchable is None:
         reasons = [
             "Every derivation of it is outside the search's limits.",
@@ -80,6 +82,15 @@ def _judge(book: Phrasebook, decoder: ForcedDecoder, found: Sequence[Derivation]
     if lead > -NEGLIGIBLE:
         reason = "It ties with the output."
     return Verdict("scores lower", words, [reason], best)
+
+
+def _output_would_still_win(
+    book: Phrasebook, source: Source, output: Derivation, rival: Derivation
+) -> Iterator[str]:
+    if len(output.words) <= MAX_WORDS:
+        best = ForcedDecoder(book, source, output.words).largest_block()
+        if best and (lead := best.total - rival.total) >= NEGLIGIBLE:
+            yield f"The output's best derivation was lost too, and scores {lead:.2f} higher still."
 
 
 def _obstacles(book: Phrasebook, decoder: ForcedDecoder, derivation: Derivation) -> Iterator[str]:

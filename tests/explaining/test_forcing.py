@@ -79,6 +79,7 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
         ({"max_inversion": 2}, {}),
         ({"max_span": 2}, {}),
         ({"max_span": 3, "left_branching": True}, {}),
+        ({"block_threshold": 1.0}, {}),
         ({}, {"zones": [(1, 5)]}),
         ({}, {"forced": [Forced(1, 3, ("a",)), Forced(4, 5, ("X", "Y"))]}),
         ({"table_limit": 1}, {"forced": [Forced(0, 1, ("b",)), Forced(2, 3, ())]}),
@@ -158,6 +159,14 @@ def test_a_better_derivation_beyond_a_limit_blames_that_limit(letters):
     verdict = verdict_on(system, Source(["A", "B"]), "b a")
     assert verdict.outcome == "pruned"
     assert "2.94 higher" in verdict.reasons[0] and "max_inversion is 0" in verdict.reasons[1]
+
+
+def test_a_verdict_says_when_the_output_also_lost_its_best_derivation(letters):
+    source = Source(["A", "B"])
+    output = replace(Derivation.of(letters.search(source), 0), total=-10.0)
+    verdict = judge(Phrasebook(letters), source, [output], ["b", "a"])
+    assert verdict.outcome == "pruned"
+    assert "7.00 higher" in verdict.reasons[0] and "2.94 higher still" in verdict.reasons[1]
 
 
 def test_constraints_are_named_when_they_are_in_the_way(letters):
