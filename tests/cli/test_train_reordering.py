@@ -68,3 +68,17 @@ def test_settings_that_do_not_fit_are_refused(tmp_path, capsys, flags, message):
     assert train(tmp_path, 5, *flags) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "model.npz").exists()
+
+
+def test_lbfgs_stops_early_once_held_out_examples_gain_nothing(tmp_path, capsys):
+    rng = np.random.default_rng(1)
+    noise = [
+        (source, target, list(enumerate(rng.permutation(len(source)))))
+        for source, target, _ in postposition_language(rng, 100)
+    ]
+    flags = [*PAPER, "--passes", "0", "--iterations", "200", "-o", str(tmp_path / "model.npz")]
+    assert main(["train-reordering", *write_corpus(tmp_path, noise), *flags]) == 0
+    errors = re.findall(r"L-BFGS \d+: .* cross-entropy (\S+)", capsys.readouterr().err)
+    errors = [float(error) for error in errors]
+    assert 3 < len(errors) < 30
+    assert min(errors[-3:]) > 0.999 * min(errors[:-3])

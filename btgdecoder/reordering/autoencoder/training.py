@@ -23,7 +23,8 @@ from btgdecoder.reordering.model import ReorderingModel
 
 _LEARNING_RATE = 0.01
 _STEPS_PER_PASS, _SMALLEST_BATCH, _LARGEST_BATCH = 400, 8, 4096
-_PATIENCE = 3  # L-BFGS stops after so many iterations without a better held-out error.
+# L-BFGS stops once so many iterations have not cut the held-out error by this share.
+_PATIENCE, _LEAST_GAIN = 3, 0.001
 
 
 class _EarlyStopping:
@@ -34,15 +35,13 @@ class _EarlyStopping:
         self.examples = dataset.held_out if len(dataset.held_out) else dataset.training
         self.best_rows, self.best_error = network.rows.copy(), math.inf
 
-    def improved(self, stage: str, objective: float) -> bool:
+    def observe(self, stage: str, objective: float) -> None:
         error = cross_entropy(
             network_logits(self.network, self.words, self.examples), self.examples
         )
         log.info(f"{stage}: objective {objective:.5f}, held-out cross-entropy {error:.5f}")
         if error < self.best_error:
             self.best_rows, self.best_error = self.network.rows.copy(), error
-            return True
-        return False
 
 
 def train_paper(
@@ -89,7 +88,7 @@ def _run_adam(
             rate = _LEARNING_RATE * (1 - (step - 1) / (passes * batches))
             rate *= math.sqrt(1 - 0.999**step) / (1 - 0.9**step)
             _adam_step(values, gradient, mean, square, np.float32(rate))
-        stopping.improved(stage, total / batches)
+        stopping.observe(stage, total / batches)
 
 
 @vectorized
@@ -111,19 +110,18 @@ def _run_lbfgs(
 
     n = objective.network.source.dimension
     values, gradient = objective.network.rows[:, :n], objective.gradient.rows[:, :n]
-    done = last_better = 0
+    best_errors = [stopping.best_error]  # At the start, and after each iteration.
 
     def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
         values[...] = point.reshape(values.shape)
         return objective(examples), gradient.astype(np.float64).ravel()
 
     def after_iteration(intermediate_result: OptimizeResult) -> None:
-        nonlocal done, last_better
-        done += 1
         values[...] = intermediate_result.x.reshape(values.shape)
-        if stopping.improved(f"L-BFGS {done}", intermediate_result.fun):
-            last_better = done
-        elif done - last_better >= _PATIENCE:
+        stopping.observe(f"L-BFGS {len(best_errors)}", intermediate_result.fun)
+        best_errors.append(stopping.best_error)
+        earlier = best_errors[-1 - _PATIENCE] if len(best_errors) > _PATIENCE else math.inf
+        if stopping.best_error > (1 - _LEAST_GAIN) * earlier:
             raise StopIteration
 
     limits = {"maxiter": iterations, "maxfun": 2 * iterations, "maxls": 8, "gtol": 0.0}

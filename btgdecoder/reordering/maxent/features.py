@@ -25,9 +25,10 @@ _LONG = 12  # All longer blocks count as this long.
 _SOURCE = [side + slot for side in (LEFT, RIGHT) for slot in (SOURCE_FIRST, SOURCE_LAST)]
 _TARGET = [side + slot for side in (LEFT, RIGHT) for slot in (TARGET_FIRST, TARGET_LAST)]
 _OUTSIDE = [LEFT + OUTSIDE, RIGHT + OUTSIDE]
+# Pairs of target words add accuracy but no BLEU: the language model already judges them.
 _BOUNDARY = [
     *combinations_with_replacement(_SOURCE, 2),
-    *combinations_with_replacement(_TARGET, 2),
+    *zip(_TARGET, _TARGET),
     *zip(_SOURCE, _TARGET),
 ]
 TEMPLATES = {

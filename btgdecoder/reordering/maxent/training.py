@@ -97,8 +97,7 @@ def fit_weights(
 ) -> tuple[np.ndarray, float]:
     """The weights and bias that minimise the summed cross-entropy + |weights|² / (2 variance).
 
-    This is stochastic dual coordinate ascent. It needs no learning rate, and about a tenth of the
-    passes that L-BFGS would.
+    This is stochastic dual coordinate ascent. It needs no learning rate, and few passes.
     """
     rng = np.random.default_rng(seed)
     weights, residuals = np.zeros(size + 1, np.float32), np.zeros(len(features), np.float32)
