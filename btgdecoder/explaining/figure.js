@@ -173,7 +173,7 @@ class Figure {
     return [
       element("h4", {}, `${this.text(rule, "source")} → ${this.text(rule, "target")}`),
       element("p.note", {}, note),
-      rows.length > 0 && table("table.choices", ["Translation", "Alone", ...tableScores], rows),
+      rows.length > 0 && table("table.choices", ["Translation", "Score", ...tableScores], rows),
     ];
   }
 

@@ -28,7 +28,7 @@ class Phrasebook:
         return self._ranked(tuple(source))[0]
 
     def scores(self, source: Sequence[str]) -> np.ndarray:
-        """Their scores out of context: all features but reordering."""
+        """Their weighted table scores."""
         return self._ranked(tuple(source))[1]
 
     def target(self, entry: int) -> list[str]:
@@ -57,15 +57,10 @@ class Phrasebook:
         return _score_sentence(lm.tables, ids, np.zeros(3, STATE))
 
     def _rank(self, source: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-        arrays, models = self.table.arrays, self.system.models
+        arrays = self.table.arrays
         ids = np.array([self.table.source_ids.get(word, -1) for word in source], np.int32)
         entries = np.arange(*_find_entries(arrays, ids))
-        lengths = arrays.target_starts[entries + 1] - arrays.target_starts[entries]
-        lm = np.empty(len(entries))
-        scratch = np.empty(lengths.max(initial=0), np.int32), np.zeros(1, STATE)
-        _score_alone(arrays, entries, models.lm.tables, models.lm_ids, *scratch, lm)
-        features = np.column_stack([lm, arrays.scores[entries], -1.0 * lengths, np.ones(len(lm))])
-        scores = features @ self.system.weights[: features.shape[1]]
+        scores = arrays.scores[entries] @ self.system.weights[1 : 1 + self.table.score_count]
         order = np.argsort(-scores, kind="stable")
         return entries[order], scores[order]
 
@@ -87,23 +82,6 @@ def _count_outside(
     for index, entry in enumerate(entries):
         for position in range(table.target_starts[entry], table.target_starts[entry + 1]):
             counts[index] += not among[table.target_words[position]]
-
-
-@inner
-def _score_alone(
-    table: TableArrays,
-    entries: np.ndarray,
-    lm: Tables,
-    lm_ids: np.ndarray,
-    words: np.ndarray,
-    states: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    for index, entry in enumerate(entries):
-        target = table.target_words[table.target_starts[entry] : table.target_starts[entry + 1]]
-        for position in range(len(target)):
-            words[position] = lm_ids[target[position]]
-        scores[index] = score_words(lm, words, len(target), states[0])
 
 
 @inner
