@@ -104,15 +104,13 @@ def _source(path: Path) -> str:
 
 @functools.cache
 def _imports(path: Path) -> set[Path]:
-    """The files that `path` imports at its top level and that define kernels or their constants."""
+    """The files of this package that `path` imports at its top level."""
     found = set()
     for module, names in _IMPORT.findall(_source(path)):
         base = _PACKAGE.joinpath(*module.split(".")[1:])
         found.add(base.with_suffix(".py"))
         found.update(base / f"{name}.py" for name in re.findall(r"\w+", names))
-    return {file for file in found if file.is_file() and "import numpy" in _source(file)} | {
-        Path(__file__)
-    }
+    return {file for file in found if file.is_file()}
 
 
 class _AnnounceCompiling(event.Listener):

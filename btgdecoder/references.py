@@ -17,10 +17,11 @@ from numba.extending import (
     NativeValue,
     infer_getattr,
     intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     models,
-    overload,
     register_model,
+    type_callable,
     unbox,
 )
 
@@ -87,17 +88,15 @@ def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any,
     return imputils.impl_ret_borrowed(context, builder, reference.fields[index], field)
 
 
-@intrinsic
-def _put_on_stack(typing_context: Any, fields: types.BaseNamedTuple) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once_value(builder, arguments[0])
-
-    return _Reference(fields)(fields), generate
+# Not an inlined overload, after which Numba drops stores through the pointer as dead code.
+@type_callable(by_reference)
+def _type_by_reference(context: Any) -> Any:
+    return lambda fields: _Reference(fields)
 
 
-@overload(by_reference, inline="always", strict=False)
-def _by_reference(fields: Any) -> Any:
-    return lambda fields: _put_on_stack(fields)
+@lower_builtin(by_reference, types.BaseNamedTuple)
+def _put_on_stack(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return cgutils.alloca_once_value(builder, arguments[0])
 
 
 @intrinsic

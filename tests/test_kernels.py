@@ -2,8 +2,13 @@ import os
 import shutil
 import subprocess
 import sys
+from typing import NamedTuple
 
+import numpy as np
 import pytest
+
+from btgdecoder.kernels import inner
+from btgdecoder.references import by_reference, pin
 
 CALLEE = """
 import numpy as np
@@ -49,3 +54,33 @@ def test_kernels_run_with_nowhere_to_cache_them(package):
     (package / "__pycache__").touch()  # A file blocks even root, as permissions would not.
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], os.devnull)
     assert [result_and_cache_hits(package, **nowhere) for _ in range(2)] == ["2 0", "2 0"]
+
+
+class Inside(NamedTuple):
+    grid: np.ndarray
+
+
+class Outside(NamedTuple):
+    step: int
+    inside: Inside
+
+
+@inner
+def store_through_own_reference(fields):
+    outside = by_reference(fields)
+    for row in range(1):
+        outside.inside.grid[row, row + 1] = outside.step
+
+
+@inner
+def add_step(outside):
+    outside.inside.grid[1, 0] += outside.step
+
+
+def test_references_read_and_write_the_tuples_own_arrays():
+    fields = Outside(7, Inside(np.zeros((2, 2))))
+    store_through_own_reference(fields)
+    pinned = pin(fields)
+    add_step(pinned)
+    add_step(pinned)
+    assert fields.inside.grid.tolist() == [[0, 7], [14, 0]]

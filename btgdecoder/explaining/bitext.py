@@ -80,7 +80,6 @@ def read_sentence(whole_scorer: scoring.Scorer, block_scores: np.ndarray) -> Non
 
 @inner
 def parse(chart: Chart, scorer: scoring.Scorer) -> None:
-    # In the function that makes a reference, Numba would drop stores through it as dead code.
     _fill_chart(by_reference(chart), by_reference(scorer))
 
 
