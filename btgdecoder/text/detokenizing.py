@@ -14,7 +14,7 @@ _TO_CHINESE = dict(zip(",;:!?().", "，；：！？（）。"))
 _TO_WESTERN = {"。": ".", "、": ",", "——": "—"}
 _ANY_WORD = "A"  # The model's keys are in lower case, so only the shape of this one counts.
 _PROSE_MARKS = frozenset(',;:!?()."')
-_SPACED_BY_ITS_SHAPE = re.compile("[\u3001-\u3020\uff01-\uff5e“”‘’]")
+_SPACED_BY_ITS_SHAPE = re.compile("[\u3001-\u3020\uff01-\uff5e“”‘’…—]")
 
 
 @dataclass(slots=True)
@@ -36,6 +36,7 @@ class Piece:
 
 def detokenize(pieces: list[Piece], model: CasingModel, chinese: bool) -> str:
     _orient_quotes(pieces)
+    pieces = _without_strays(pieces)
     _restore_case(pieces, model, capitalize=not chinese)
     (_punctuate_chinese if chinese else _punctuate_western)(pieces)
     pieces = [piece for piece in pieces if piece.text]
@@ -49,13 +50,28 @@ def detokenize(pieces: list[Piece], model: CasingModel, chinese: bool) -> str:
 
 def _orient_quotes(pieces: list[Piece]) -> None:
     """Quotation marks that do not come from a pair in the input open and close by turns."""
-    inside = {'"': False, "'": False}
+    unclosed: dict[str, Piece] = {}
     for piece in pieces:
         if piece.span and (piece.span.opens or piece.span.closes):
             piece.opens, piece.closes = piece.span.opens, piece.span.closes
-        elif piece.text in inside and not piece.literal:
-            piece.opens, piece.closes = not inside[piece.text], inside[piece.text]
-            inside[piece.text] = piece.opens
+        elif piece.text in ('"', "'") and not piece.literal:
+            if unclosed.pop(piece.text, None):
+                piece.closes = True
+            else:
+                piece.opens, unclosed[piece.text] = True, piece
+    for piece in unclosed.values():
+        if piece.span is None:  # Half of a pair, brought along by a phrase.
+            piece.text = ""
+
+
+def _without_strays(pieces: list[Piece]) -> list[Piece]:
+    """Phrases that meet can each bring a mark: a comma gives way to the mark after it."""
+    for piece, following in itertools.pairwise(pieces):
+        if piece.word == "," and following.word in (",", "。") and not piece.literal:
+            piece.text = ""
+    for piece, following in itertools.pairwise(pieces):
+        following.starts_sentence |= piece.starts_sentence and not piece.text
+    return [piece for piece in pieces if piece.text]
 
 
 def _restore_case(pieces: list[Piece], model: CasingModel, capitalize: bool) -> None:
@@ -93,8 +109,9 @@ def _punctuate_chinese(pieces: list[Piece]) -> None:
             piece.text = ("“”" if word == '"' else "‘’")[piece.closes]
         elif word == "." and "." in (before, after):
             piece.text = "" if before == "." else "……"
-        elif word == "." and _is_latin(after) and not pieces[index + 1].starts_sentence:
-            continue  # As in .NET.
+        elif word == "." and after and not pieces[index + 1].starts_sentence:
+            in_name = _is_latin(after) or (_is_latin(before) and len(before) == 1)  # .NET, U.S.
+            piece.text = "." if in_name else "。"
         else:
             piece.text = _TO_CHINESE.get(word, piece.text)
 
@@ -112,6 +129,8 @@ def _has_space(left: Piece, right: Piece, after: str, model: CasingModel, chines
         return False
     edges = left.text[-1] + right.text[0]
     if chinese and (_SPACED_BY_ITS_SHAPE.search(edges) or len(HAN_CHARACTER.findall(edges)) == 2):
+        return False
+    if chinese and (right.opens or left.closes) and HAN_CHARACTER.search(edges):
         return False
     if _joined_in_input(left, right):
         return False

@@ -64,3 +64,15 @@ def test_other_files_are_refused(tmp_path, change, problem):
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change))
     with pytest.raises(InputError, match=problem):
         load_casing(path)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ('单击 " 按钮 , , 很 好 , 。', "单击按钮，很好。"),
+        ("在 u . s . 等待 . . . git", "在 u.s. 等待……Git"),
+    ],
+)
+def test_chinese_punctuation_is_tidied(tmp_path, words, expected):
+    lines = ["用 a.b. 和 c.d. 或 Git 及 Vim 吧。"]
+    assert written(words, lines, "zh", tmp_path / "casing") == expected
