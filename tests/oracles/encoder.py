@@ -79,12 +79,12 @@ class Encoder:
     def _output(self, output, hidden):
         return hidden @ self.part["outputs"][output] + self.part["output_bias"][output]
 
-    def merge_logits(self, start, split, end):
+    def inversion_score(self, start, split, end):
         hidden = self._hidden(
             {heads.MERGE_START: start, heads.MERGE_SPLIT: split, heads.MERGE_END: end},
             {heads.LEFT: split - start, heads.RIGHT: end - split},
         )
-        return self._output(heads.ORDER, hidden), self._output(heads.INVERSION, hidden)
+        return self._output(heads.INVERSION, hidden)
 
     def block_score(self, start, end):
         gaps = {heads.BLOCK_START: start, heads.BLOCK_END: end}
@@ -92,7 +92,7 @@ class Encoder:
         return log_expit(self._output(heads.IS_BLOCK, hidden))
 
     def tree_score(self, inversions):
-        return sum(self.merge_logits(*merge)[1] for merge in inversions)
+        return sum(self.inversion_score(*merge) for merge in inversions)
 
     def choice_logit(self, start, end, target):
         gaps = {heads.PHRASE_START: start, heads.PHRASE_END: end}
@@ -103,20 +103,12 @@ class Encoder:
 
     def merge_scores(self, start, split, end):
         """By order and score."""
-        order, inversion = self.merge_logits(start, split, end)
-        block = self.block_score(start, end)
-        straight = {"order": log_expit(-order), "straight_block": block}
-        inverted = {
-            "order": log_expit(order),
-            "tree": inversion,
-            "inversions": 1,
-            "inverted_block": block,
-        }
-        return np.array([[row.get(name, 0) for name in SCORES] for row in (straight, inverted)])
+        inverted = {"tree": self.inversion_score(start, split, end), "inversions": 1}
+        return np.array([[row.get(name, 0) for name in SCORES] for row in ({}, inverted)])
 
     def phrase_scores(self, start, end, target):
         """By score; `target` is a list of strings."""
-        scores = {"tree": 0, "phrase_block": self.block_score(start, end)}
+        scores = {"tree": 0}
         for first in range(start, end, LONGEST_SUM):
             orders = trees(first, min(first + LONGEST_SUM, end))
             scores["tree"] += logsumexp([self.tree_score(tree) for tree in orders])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ _TINY = np.float32(1e-3)
 _ROWS_IN_A_STRIPE = 64
 
 
+class _State(NamedTuple):
+    rows: np.ndarray
+    speeds: np.ndarray
+    moments: np.ndarray
+    gradients: tuple[np.ndarray, ...]
+    touched: np.ndarray
+
+
 class Adam:
     """Updates a matrix in place. A row moves only in the steps that give it a gradient.
 
@@ -26,18 +35,18 @@ class Adam:
     def __init__(
         self, rows: np.ndarray, gradients: Sequence[np.ndarray], weight_decay: float
     ) -> None:
+        self.speeds = np.ones(len(rows), np.float32)  # Each row's multiple of the learning rate.
         self.gradients = tuple(gradients)
         self.touched = np.zeros((len(gradients), len(rows)), np.bool_)
-        self._rows, self._weight_decay = rows, weight_decay
-        self._moments = aligned_zeros(len(rows), 2, rows.shape[1])
+        moments = aligned_zeros(len(rows), 2, rows.shape[1])
+        self._state = _State(rows, self.speeds, moments, self.gradients, self.touched)
+        self._weight_decay = weight_decay
 
     def update(self, step: int, rate: float, shares: int, share: int) -> None:
         """Do one of `shares` independent parts of a step, and clear the gradients that it used."""
         unbiased = math.sqrt(1 - _SQUARE_DECAY ** (step + 1)) / (1 - _MEAN_DECAY ** (step + 1))
         size, shrink = np.float32(rate * unbiased), np.float32(1 - rate * self._weight_decay)
-        _update(
-            self._rows, self._moments, self.gradients, self.touched, size, shrink, share, shares
-        )
+        _update(self._state, size, shrink, share, shares)
 
     def discard(self, shard: int) -> None:
         self.gradients[shard][self.touched[shard]] = 0
@@ -45,16 +54,8 @@ class Adam:
 
 
 @vectorized
-def _update(
-    rows: np.ndarray,
-    moments: np.ndarray,
-    gradients: tuple[np.ndarray, ...],
-    touched: np.ndarray,
-    size: np.float32,
-    shrink: np.float32,
-    share: int,
-    shares: int,
-) -> None:
+def _update(state: _State, size: np.float32, shrink: np.float32, share: int, shares: int) -> None:
+    rows, speeds, moments, gradients, touched = state
     for stripe in range(share * _ROWS_IN_A_STRIPE, len(rows), shares * _ROWS_IN_A_STRIPE):
         for row in range(stripe, min(stripe + _ROWS_IN_A_STRIPE, len(rows))):
             first = -1
@@ -67,7 +68,7 @@ def _update(
                 else:
                     _move(gradients[shard][row], gradients[first][row])
             if first >= 0:
-                _step(rows[row], moments[row], gradients[first][row], size, shrink)
+                _step(rows[row], moments[row], gradients[first][row], size * speeds[row], shrink)
 
 
 @vectorized

@@ -78,7 +78,7 @@ class _Job(NamedTuple):
 
 class AutoencoderLearner:
     batch_words = 1280
-    learning_rate = 0.005
+    learning_rate = 0.01
 
     def __init__(self, data: TrainingData, rng: np.random.Generator) -> None:
         self._data = data

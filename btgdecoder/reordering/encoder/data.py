@@ -36,6 +36,7 @@ class TrainingData:
             corpus.target, len(training), _MOST_TARGET_WORDS
         )
         self.source_counts = np.bincount(self.source_words)
+        self.target_counts = np.bincount(self.target_words, minlength=1)
         self.evidence = gather_evidence(corpus)
         self.phrase_pairs = PhrasePairs(corpus, self.evidence)
         ends = Counter(end for word in corpus.source.vocabulary for end in word[:1] + word[-1:])

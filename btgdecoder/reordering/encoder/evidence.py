@@ -9,7 +9,6 @@ import numpy as np
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.text.corpus import AlignedCorpus
 
-NO_BLOCK = -1
 NOWHERE = np.iinfo(np.int64).max
 
 
@@ -45,21 +44,14 @@ def is_block(evidence: Evidence, start: int, end: int, first: int, last: int) ->
 
 
 @inner
-def find_blocks(evidence: Evidence, offset: int, length: int, places: np.ndarray) -> None:
-    """Set `places[start, end]` to where that span's translation begins, or to NO_BLOCK."""
+def find_blocks(evidence: Evidence, offset: int, length: int, blocks: np.ndarray) -> None:
+    """Set `blocks[start, end]` to whether that span of the sentence at `offset` is a block."""
     for start in range(length):
         first, last = NOWHERE, -1
         for end in range(start + 1, length + 1):
             first = min(first, evidence.first[offset + end - 1])
             last = max(last, evidence.last[offset + end - 1])
-            found = is_block(evidence, offset + start, offset + end, first, last)
-            places[start, end] = first if found else NO_BLOCK
-
-
-@inlined
-def is_merge(places: np.ndarray, start: int, split: int, end: int) -> bool:
-    """Whether two blocks make a third; they are then adjacent in the target too."""
-    return min(places[start, end], places[start, split], places[split, end]) != NO_BLOCK
+            blocks[start, end] = is_block(evidence, offset + start, offset + end, first, last)
 
 
 @inner

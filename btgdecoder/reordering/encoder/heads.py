@@ -22,7 +22,7 @@ GAP_WIDTH = 7 * UNITS
 LEFT, RIGHT, BLOCK, PHRASE = range(4)
 LONGEST = 32
 # The rows of `outputs`.
-ORDER, INVERSION, IS_BLOCK = range(3)
+INVERSION, IS_BLOCK = range(2)
 # A target word's vectors: for being anywhere in a phrase, its first word, its last word.
 ANYWHERE, FIRST, LAST = range(3)
 # Longer source phrases are too rare to learn a choice of translation for.
@@ -55,21 +55,18 @@ def block_unit(heads: Heads, gaps: np.ndarray, start: int, end: int, unit: int) 
 
 @inlined
 def phrase_unit(heads: Heads, gaps: np.ndarray, start: int, end: int, unit: int) -> np.float32:
+    # Not rectified: units that are all positive would make the target vectors slow to learn.
     total = gaps[start, PHRASE_START + unit] + gaps[end, PHRASE_END + unit]
-    return max(total + heads.lengths[PHRASE, end - start, unit], ZERO)
+    return total + heads.lengths[PHRASE, end - start, unit]
 
 
 @vectorized
-def merge_logits(
-    heads: Heads, gaps: np.ndarray, start: int, split: int, end: int
-) -> tuple[np.float32, np.float32]:
-    """The log odds that two true blocks are inverted, and the tree model's score for inverting."""
-    order, inversion = heads.output_bias[ORDER], heads.output_bias[INVERSION]
+def inversion_score(heads: Heads, gaps: np.ndarray, start: int, split: int, end: int) -> np.float32:
+    """What an inverted merge adds to a tree's score; a straight one adds nothing."""
+    score = heads.output_bias[INVERSION]
     for unit in range(UNITS):
-        hidden = merge_unit(heads, gaps, start, split, end, unit)
-        order += hidden * heads.outputs[ORDER, unit]
-        inversion += hidden * heads.outputs[INVERSION, unit]
-    return order, inversion
+        score += merge_unit(heads, gaps, start, split, end, unit) * heads.outputs[INVERSION, unit]
+    return score
 
 
 @vectorized

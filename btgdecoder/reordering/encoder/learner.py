@@ -29,15 +29,18 @@ from btgdecoder.reordering.encoder.products import aligned_zeros
 from btgdecoder.reordering.model import UNKNOWN
 
 WIDTH = 96
-_WEIGHT_DECAY = 0.02
-_DROPOUT = 0.1
-_WORD_DROPOUT = 1.0  # A word seen n times is hidden with odds of this to n.
+_WEIGHT_DECAY = 0.03
+_WORD_SPEED = 2  # Source vectors seldom get a gradient, so they take longer steps.
+# A target word seen less often than this learns more slowly, or it would learn its sentences.
+_COMMON = 2000
+_DROPOUT = 0.2
+_WORD_DROPOUT = 3  # A word seen n times is hidden with odds of this to n.
 _SPARSE = ("words", "spellings", "targets")
 
 
 class EncoderLearner:
     batch_words = 320
-    learning_rate = 0.005
+    learning_rate = 0.007
 
     def __init__(self, data: TrainingData, rng: np.random.Generator, width: int = WIDTH) -> None:
         self._data = data
@@ -53,6 +56,10 @@ class EncoderLearner:
         self.parameters = self._views(matrix)
         _initialize(self.parameters, rng)
         self.optimizer = Adam(matrix, list(aligned_zeros(SHARDS, *matrix.shape)), _WEIGHT_DECAY)
+        for name in ("words", "spellings"):
+            self.optimizer.speeds[self._rows[name]] = _WORD_SPEED
+        target_speeds = np.sqrt(np.minimum(data.target_counts / _COMMON, 1))
+        self.optimizer.speeds[self._rows["targets"]] = np.repeat(target_speeds, 3)
         self.gradients = [self._views(gradient) for gradient in self.optimizer.gradients]
         self.refresh()
         # Sentences of one word need the most rows.
@@ -73,7 +80,7 @@ class EncoderLearner:
     def add_gradient(
         self, shard: int, batch: Batch, rng: np.random.Generator, dropout: bool = True
     ) -> np.ndarray:
-        """Give a shard the gradient of a batch's loss. Returns the tally (see `losses`)."""
+        """Give a shard the gradient of a batch's loss. Returns the tally (see `tally`)."""
         data, network, length, size = self._data, self._network, batch.length, len(batch.offsets)
         done, work, gradient = self._passes[shard], self._workspaces[shard], self.gradients[shard]
         positions = (np.arange(length)[:, None] + batch.offsets).ravel()
@@ -125,4 +132,4 @@ def _initialize(parameters: dict[str, np.ndarray], rng: np.random.Generator) -> 
             array[:] = rng.normal(0, spreads[name], array.shape)
     for name in ("lower_bias", "upper_bias"):
         parameters[name].reshape(2, 4, -1)[:, lstm.FORGET] = 1
-    parameters["output_bias"][[heads.ORDER, heads.INVERSION]] = -2, -4
+    parameters["output_bias"][heads.INVERSION] = -4  # Or nearly every tree would invert something.

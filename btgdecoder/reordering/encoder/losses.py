@@ -1,4 +1,4 @@
-"""The encoder's four losses, and their gradients as far back as the gap vectors."""
+"""The encoder's three losses, and their gradients as far back as the gap vectors."""
 
 from __future__ import annotations
 
@@ -7,40 +7,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import inlined, inner, vectorized
+from btgdecoder.kernels import inlined, inner
 from btgdecoder.reordering.encoder import heads as layout
 from btgdecoder.reordering.encoder.choices import RIVALS, Choices
 from btgdecoder.reordering.encoder.evidence import (
-    NO_BLOCK,
     Evidence,
     find_blocks,
-    is_merge,
     sum_crossings,
 )
 from btgdecoder.reordering.encoder.heads import LONGEST, UNITS, ZERO, Heads
 from btgdecoder.reordering.encoder.tally import (
     BLOCK,
     CHOICE,
+    CORRECT,
+    EXAMPLES,
     ORDER,
     TREE,
     classify,
     count,
     make_tally,
 )
-from btgdecoder.reordering.encoder.trees import Forest, make_forest, tree_loss
+from btgdecoder.reordering.encoder.trees import EVERY, RIGHT, Forest, make_forest, tree_loss
 
 _BLOCK_WEIGHT = 0.5
-_CHOICE_WEIGHT = 0.5
-_NEGLIGIBLE = 1e-4  # Most merges have a smaller gradient, and skipping them saves most of the time.
+_CHOICE_WEIGHT = 0.75
+_HOPELESS = 500.0  # Beyond this tree loss, probabilities near the limits of a float64.
+_NEGLIGIBLE = 3e-4  # Most merges have a smaller gradient, and skipping them saves most of the time.
 
 
 class Workspace(NamedTuple):
     """Arrays over merges are indexed [start, end, split]."""
 
-    places: np.ndarray
+    blocks: np.ndarray
     crossings: np.ndarray
-    split_totals: np.ndarray
-    order_logits: np.ndarray
     inversion_scores: np.ndarray
     forest: Forest
     hidden: np.ndarray
@@ -58,10 +57,8 @@ class Scored(NamedTuple):
 def make_workspace(length: int) -> Workspace:
     spans, merges = (length + 1,) * 2, (length + 1,) * 3
     return Workspace(
+        np.zeros(spans, np.bool_),
         np.zeros(spans, np.int64),
-        np.zeros(spans, np.int64),
-        np.zeros(length + 1),
-        np.zeros(merges, np.float32),
         np.zeros(merges, np.float32),
         make_forest(length),
         np.zeros(UNITS, np.float32),
@@ -80,14 +77,10 @@ def add_reordering_losses(
         rows = slice(sentence * (length + 1), (sentence + 1) * (length + 1))
         own = Scored(values.heads, values.gaps[rows])
         own_gradient = Scored(gradient.heads, gradient.gaps[rows])
-        find_blocks(evidence, offsets[sentence], length, work.places)
+        find_blocks(evidence, offsets[sentence], length, work.blocks)
         sum_crossings(evidence, offsets[sentence], length, work.crossings)
         _add_block_loss(work, own, own_gradient, length)
-        _score_merges(work, own, length)
-        loss = tree_loss(work.forest, work.inversion_scores, work.crossings, length)
-        if math.isfinite(loss):
-            count(work.tally[TREE], loss, length)
-            _add_merge_losses(work, own, own_gradient, length)
+        _add_tree_loss(work, own, own_gradient, length)
 
 
 @inner
@@ -95,41 +88,33 @@ def _add_block_loss(work: Workspace, values: Scored, gradient: Scored, length: i
     for start in range(length):
         for end in range(start + 1, length + 1):
             logit = layout.block_logit(values.heads, values.gaps, start, end)
-            truth = work.places[start, end] != NO_BLOCK
+            truth = work.blocks[start, end]
             slope = classify(work.tally[BLOCK], logit, truth, _BLOCK_WEIGHT / (end - start))
             if abs(slope) > _NEGLIGIBLE:
                 _block_backward(work, values, gradient, start, end, slope)
 
 
 @inner
-def _score_merges(work: Workspace, values: Scored, length: int) -> None:
-    for split in range(length):
-        work.split_totals[split] = 0
+def _add_tree_loss(work: Workspace, values: Scored, gradient: Scored, length: int) -> None:
     for start in range(length):
         for end in range(start + 2, length + 1):
             for split in range(start + 1, end):
-                order, inversion = layout.merge_logits(values.heads, values.gaps, start, split, end)
-                work.order_logits[start, end, split] = order
-                work.inversion_scores[start, end, split] = inversion
-                if is_merge(work.places, start, split, end):
-                    work.split_totals[split] += 1 / (end - start)
-
-
-@inner
-def _add_merge_losses(work: Workspace, values: Scored, gradient: Scored, length: int) -> None:
-    """Each split has one order example's worth of weight, shared among its true merges."""
-    places = work.places
+                score = layout.inversion_score(values.heads, values.gaps, start, split, end)
+                work.inversion_scores[start, end, split] = score
+    loss = tree_loss(work.forest, work.inversion_scores, work.crossings, length)
+    if not loss < _HOPELESS:
+        return
+    count(work.tally[TREE], loss, length)
+    for split in range(1, length):
+        expected, true = work.forest.splits[EVERY, split], work.forest.splits[RIGHT, split]
+        work.tally[ORDER, int(true > 0.5), EXAMPLES] += 1
+        work.tally[ORDER, int(true > 0.5), CORRECT] += (expected > 0.5) == (true > 0.5)
     for start in range(length):
         for end in range(start + 2, length + 1):
             for split in range(start + 1, end):
-                order, inversion = ZERO, np.float32(work.forest.gradient[start, end, split])
-                if is_merge(places, start, split, end):
-                    logit = work.order_logits[start, end, split]
-                    inverted = places[split, end] < places[start, split]
-                    weight = 1 / ((end - start) * work.split_totals[split])
-                    order = classify(work.tally[ORDER], logit, inverted, weight)
-                if abs(order) + abs(inversion) > _NEGLIGIBLE:
-                    _merge_backward(work, values, gradient, start, split, end, order, inversion)
+                slope = np.float32(work.forest.gradient[start, end, split])
+                if abs(slope) > _NEGLIGIBLE:
+                    _merge_backward(work, values, gradient, start, split, end, slope)
 
 
 @inner
@@ -157,7 +142,6 @@ def add_choice_loss(
             _target_backward(work, heads, gradient.heads, target[-1], layout.LAST, slope)
             for word in target:
                 _target_backward(work, heads, gradient.heads, word, layout.ANYWHERE, slope)
-        _rectify(below, hidden)
         _add(gradient.gaps[start][layout.PHRASE_START :], below)
         _add(gradient.gaps[end][layout.PHRASE_END :], below)
         _add(gradient.heads.lengths[layout.PHRASE, end - start], below)
@@ -188,15 +172,13 @@ def _merge_backward(
     start: int,
     split: int,
     end: int,
-    order_slope: np.float32,
-    inversion_slope: np.float32,
+    slope: np.float32,
 ) -> None:
     hidden, below = work.hidden, work.hidden_gradient
     for unit in range(UNITS):
         hidden[unit] = layout.merge_unit(values.heads, values.gaps, start, split, end, unit)
         below[unit] = 0
-    _output_backward(work, values.heads, gradient.heads, layout.ORDER, order_slope)
-    _output_backward(work, values.heads, gradient.heads, layout.INVERSION, inversion_slope)
+    _output_backward(work, values.heads, gradient.heads, layout.INVERSION, slope)
     _rectify(below, hidden)
     _add(gradient.gaps[start][layout.MERGE_START :], below)
     _add(gradient.gaps[split][layout.MERGE_SPLIT :], below)
@@ -234,7 +216,7 @@ def _add(total: np.ndarray, vector: np.ndarray) -> None:
         total[unit] += vector[unit]
 
 
-@vectorized
+@inlined
 def _add_scaled(total: np.ndarray, vector: np.ndarray, factor: np.float32) -> None:
     for unit in range(UNITS):
         total[unit] += factor * vector[unit]

@@ -64,8 +64,8 @@ def parameter_shapes(
         "projection": (2 * width, GAP_WIDTH),
         "projection_bias": (GAP_WIDTH,),
         "lengths": (4, LONGEST + 1, UNITS),
-        "outputs": (3, UNITS),
-        "output_bias": (3,),
+        "outputs": (2, UNITS),
+        "output_bias": (2,),
         "targets": (target_words + 1, 3, UNITS),
     }
 

@@ -1,11 +1,4 @@
-"""The encoder as the search sees it: a span part (see `blocks.py`).
-
-Some of its scores belong to phrases rather than merges. Besides the kernels of a span part it has
-
-    phrase_scores(part, start, end, target, out)       sets float32 out[score]
-
-which must be added for every phrase of a derivation; `target` holds the model's own word ids.
-"""
+"""The encoder as the search sees it: a span part (see `blocks.py`)."""
 
 from __future__ import annotations
 
@@ -20,8 +13,8 @@ from btgdecoder.reordering.encoder.heads import (
     LONGEST_CHOICE,
     block_logit,
     choice_logit,
+    inversion_score,
     log_sigmoid,
-    merge_logits,
 )
 from btgdecoder.reordering.encoder.network import (
     Network,
@@ -36,17 +29,8 @@ from btgdecoder.reordering.encoder.products import PANEL, aligned_zeros
 from btgdecoder.reordering.encoder.spelling import FEATURES, Speller
 from btgdecoder.reordering.model import ReorderingModel
 
-SCORES = (
-    "order",
-    "tree",
-    "inversions",
-    "straight_block",
-    "inverted_block",
-    "phrase_block",
-    "word_choice",
-)
-ORDER, TREE, INVERSIONS, STRAIGHT_BLOCK, INVERTED_BLOCK, PHRASE_BLOCK, WORD_CHOICE = range(7)
-_SCORE_COUNT = len(SCORES)
+SCORES = ("tree", "inversions", "word_choice")
+TREE, INVERSIONS, WORD_CHOICE = range(3)
 
 # The tree score of a phrase sums over the orders of its words, this many at a time.
 LONGEST_SUM = 7
@@ -62,7 +46,6 @@ class Part(NamedTuple):
     network: Network
     spellings: np.ndarray
     sentence: Pass
-    block_scores: np.ndarray  # By end and width; width 0 is the span from the sentence's start.
     tree_sums: np.ndarray  # By start and width, over all trees.
     unit_sums: np.ndarray  # Likewise, over trees whose root is not a straight merge.
 
@@ -90,7 +73,7 @@ def absent() -> Weights:
 
 
 def score_count(weights: Weights) -> int:
-    return _SCORE_COUNT
+    return len(SCORES)
 
 
 def make_part(weights: Weights, room: Room) -> Part:
@@ -98,7 +81,6 @@ def make_part(weights: Weights, room: Room) -> Part:
         weights.network,
         np.zeros((room.words, FEATURES), np.int32),
         make_pass(weights.network, room.words, 1),
-        np.empty((room.words + 1, room.width + 1), np.float32),
         np.empty((room.words, LONGEST_SUM + 1)),
         np.empty((room.words, LONGEST_SUM + 1)),
     )
@@ -112,11 +94,7 @@ def read_words(part: Part, weights: Weights, model: ReorderingModel, words: Sequ
 def read_sentence(part: Part, words: np.ndarray) -> None:
     embed(part.network, words, part.spellings, part.sentence.inputs)
     encode(part.network, part.sentence, len(words), 1)
-    heads, gaps, scores = part.network.heads, part.sentence.gaps, part.block_scores
     for end in range(1, len(words) + 1):
-        for width in range(min(end, scores.shape[1])):
-            start = end - width if width else 0
-            scores[end, width] = log_sigmoid(block_logit(heads, gaps, start, end))
         for start in range(end - 1, max(end - LONGEST_SUM, 0) - 1, -1):
             _sum_trees(part, start, end)
 
@@ -126,7 +104,7 @@ def _sum_trees(part: Part, start: int, end: int) -> None:
     trees, units = part.tree_sums, part.unit_sums
     straight, unit = 0.0, 1.0 if end - start == 1 else 0.0
     for split in range(start + 1, end):
-        _, score = merge_logits(part.network.heads, part.sentence.gaps, start, split, end)
+        score = inversion_score(part.network.heads, part.sentence.gaps, start, split, end)
         left = trees[start, split - start]
         straight += left * units[split, end - split]
         unit += left * trees[split, end - split] * np.exp(np.float32(min(score, _HIGHEST_SCORE)))
@@ -135,27 +113,21 @@ def _sum_trees(part: Part, start: int, end: int) -> None:
 
 @inlined
 def block_score(part: Part, start: int, end: int) -> float:
-    return part.block_scores[end, end - start if start else 0]
+    return log_sigmoid(block_logit(part.network.heads, part.sentence.gaps, start, end))
 
 
 @inlined
 def merge_scores(part: Part, start: int, split: int, end: int, out: np.ndarray) -> None:
-    order, inversion = merge_logits(part.network.heads, part.sentence.gaps, start, split, end)
-    for score in range(_SCORE_COUNT):
-        out[STRAIGHT, score] = out[INVERTED, score] = 0
-    out[STRAIGHT, ORDER] = log_sigmoid(-order)
-    out[INVERTED, ORDER] = out[STRAIGHT, ORDER] + order
-    out[INVERTED, TREE] = inversion
-    out[INVERTED, INVERSIONS] = 1
-    out[STRAIGHT, STRAIGHT_BLOCK] = out[INVERTED, INVERTED_BLOCK] = block_score(part, start, end)
+    heads, gaps = part.network.heads, part.sentence.gaps
+    out[STRAIGHT, TREE] = out[STRAIGHT, INVERSIONS] = out[STRAIGHT, WORD_CHOICE] = 0
+    out[INVERTED, TREE] = inversion_score(heads, gaps, start, split, end)
+    out[INVERTED, INVERSIONS], out[INVERTED, WORD_CHOICE] = 1, 0
 
 
 @inner
 def phrase_scores(part: Part, start: int, end: int, target: np.ndarray, out: np.ndarray) -> None:
-    for score in range(_SCORE_COUNT):
-        out[score] = 0
+    out[TREE] = out[INVERSIONS] = out[WORD_CHOICE] = 0
     for first in range(start, end, LONGEST_SUM):
         out[TREE] += np.log(part.tree_sums[first, min(end - first, LONGEST_SUM)])
-    out[PHRASE_BLOCK] = block_score(part, start, end)
     if len(target) and end - start <= LONGEST_CHOICE:
         out[WORD_CHOICE] = choice_logit(part.network.heads, part.sentence.gaps, start, end, target)

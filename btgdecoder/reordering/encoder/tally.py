@@ -8,17 +8,26 @@ from btgdecoder.kernels import inlined
 from btgdecoder.reordering.encoder.heads import log_sigmoid
 
 ORDER, BLOCK, TREE, CHOICE, RECONSTRUCTION = range(5)
+_NAMES = "order", "block", "tree", "word choice", "reconstruction"
 EXAMPLES, CORRECT, LOSS = range(3)
 
 
 def make_tally() -> np.ndarray:
-    return np.zeros((RECONSTRUCTION + 1, 2, 3))
+    return np.zeros((len(_NAMES), 2, 3))
 
 
 def describe_accuracy(task: np.ndarray, class_names: tuple[str, str]) -> str:
     return ", ".join(
         f"{sums[CORRECT] / sums[EXAMPLES]:.1%} of {name}" if sums[EXAMPLES] else f"no {name}"
         for name, sums in zip(class_names, task)
+    )
+
+
+def describe_losses(tally: np.ndarray) -> str:
+    return ", ".join(
+        f"{name} {sums[LOSS] / sums[EXAMPLES]:.4f}"
+        for name, sums in zip(_NAMES, tally.sum(axis=1))
+        if sums[LOSS]
     )
 
 

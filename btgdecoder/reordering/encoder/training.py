@@ -16,15 +16,14 @@ from btgdecoder.reordering.encoder.adam import SHARDS
 from btgdecoder.reordering.encoder.composer import AutoencoderLearner
 from btgdecoder.reordering.encoder.data import Batch, TrainingData
 from btgdecoder.reordering.encoder.learner import EncoderLearner
-from btgdecoder.reordering.encoder.part import SCORES
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.text.corpus import AlignedCorpus
 
-# Beside the config's other default weights.
-DEFAULT_WEIGHTS = dict(zip(SCORES, [0.5, 0.7, 0, 0.3, 0.3, 0.2, 0.6])) | {"autoencoder": 0.5}
+# From tuning on Chinese-English, beside the config's other default weights.
+DEFAULT_WEIGHTS = {"tree": 1.1, "inversions": 0.9, "word_choice": 1.2, "autoencoder": 0.7}
 
 _ENCODER_PASSES, _AUTOENCODER_PASSES = 4, 3
-_FEWEST_STEPS = 400
+_FEWEST_STEPS, _STEPS_PER_MESSAGE = 400, 2000
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 2000  # Of the sentences.
 _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.7  # Of the steps: the last, over which the learning rate falls to zero.
@@ -87,16 +86,19 @@ def _schedule(data: TrainingData, words: int, passes: int, rng: np.random.Genera
 def _fit(
     name: str, learner: Learner, batches: list[Batch], threads: int, rng: np.random.Generator
 ) -> None:
-    steps = math.ceil(len(batches) / SHARDS)
+    steps, sums = math.ceil(len(batches) / SHARDS), tally.make_tally()
     with ThreadPoolExecutor(threads) as pool:
         for step in progress(range(steps), name):
             # The slowest first, so that threads finish together.
             shards = sorted(batches[step * SHARDS : (step + 1) * SHARDS], key=lambda x: -x.length)
-            list(pool.map(learner.add_gradient, range(SHARDS), shards, rng.spawn(SHARDS)))
+            sums += sum(pool.map(learner.add_gradient, range(SHARDS), shards, rng.spawn(SHARDS)))
             rising, falling = (step + 1) / steps / _WARM_UP_SHARE, (1 - step / steps) / _DECAY_SHARE
             rate = learner.learning_rate * min(rising, 1, falling)
             list(pool.map(partial(learner.optimizer.update, step, rate, threads), range(threads)))
             learner.refresh()
+            if (step + 1) % _STEPS_PER_MESSAGE == 0:
+                log.info(f"{name}: step {step + 1:,} of {steps:,}: {tally.describe_losses(sums)}.")
+                sums[:] = 0
 
 
 def _report(name: str, learner: Learner, held_out: list[Batch], rng: np.random.Generator) -> None:
@@ -104,7 +106,11 @@ def _report(name: str, learner: Learner, held_out: list[Batch], rng: np.random.G
         log.info(f"{name}: the corpus is too small to hold any sentences out.")
         return
     sums = np.sum([learner.evaluate(batch, rng) for batch in held_out], axis=0)
-    accuracy = tally.describe_accuracy(sums[tally.ORDER], ("straight merges", "inverted merges"))
-    if sums[tally.BLOCK].any():
-        accuracy += "; " + tally.describe_accuracy(sums[tally.BLOCK], ("non-blocks", "blocks"))
-    log.info(f"{name}: held-out accuracy {accuracy}.")
+    if isinstance(learner, EncoderLearner):
+        orders = tally.describe_accuracy(sums[tally.ORDER], ("straight gaps", "inverted gaps"))
+        blocks = tally.describe_accuracy(sums[tally.BLOCK], ("non-blocks", "blocks"))
+        log.info(f"{name}: held-out accuracy, from the source alone: {orders}; {blocks}.")
+    else:
+        orders = tally.describe_accuracy(sums[tally.ORDER], ("straight merges", "inverted merges"))
+        log.info(f"{name}: held-out accuracy, given the true blocks: {orders}.")
+    log.info(f"{name}: held-out loss per example: {tally.describe_losses(sums)}.")

@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import inner
+from btgdecoder.kernels import inlined, inner
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 from btgdecoder.reordering.encoder.evidence import inversion_gain
 
 TREE, UNIT = 0, 1
+EVERY, RIGHT = 0, 1  # Sets of trees.
 _IMPOSSIBLE = -(1 << 40)
 
 
@@ -28,6 +29,7 @@ class Forest(NamedTuple):
     outside: np.ndarray
     best: np.ndarray
     gradient: np.ndarray  # [start, end, split]: of the loss, by an inverted merge's score.
+    splits: np.ndarray  # [EVERY or RIGHT, split]: the probability of an inverted merge there.
 
 
 def make_forest(length: int) -> Forest:
@@ -38,6 +40,7 @@ def make_forest(length: int) -> Forest:
         np.zeros(spans),
         np.zeros(spans, np.int64),
         np.zeros((length + 1,) * 3),
+        np.zeros((2, length + 1)),
     )
 
 
@@ -51,10 +54,10 @@ def tree_loss(forest: Forest, scores: np.ndarray, crossings: np.ndarray, length:
                 forest.factors[INVERTED, start, end, split] = math.exp(scores[start, end, split])
                 forest.gradient[start, end, split] = 0
     every = _sum_inside(forest, length)
-    _add_expectations(forest, length, 1 / every)
+    _add_expectations(forest, length, EVERY)
     _keep_right_trees(forest, crossings, length)
     right = _sum_inside(forest, length)
-    _add_expectations(forest, length, -1 / right)
+    _add_expectations(forest, length, RIGHT)
     return math.log(every) - math.log(right)
 
 
@@ -74,13 +77,15 @@ def _sum_inside(forest: Forest, length: int) -> float:
 
 
 @inner
-def _add_expectations(forest: Forest, length: int, scale: float) -> None:
-    """Add to the gradient the weight of the trees that use each inverted merge, times `scale`."""
+def _add_expectations(forest: Forest, length: int, trees: int) -> None:
+    """Add each inverted merge's probability among EVERY tree to the gradient, or take off RIGHT."""
     factors, inside, outside = forest.factors, forest.inside, forest.outside
+    splits, sign = forest.splits[trees], 1 if trees == EVERY else -1
     for start in range(length):
+        splits[start] = 0
         for end in range(start + 1, length + 1):
             outside[TREE, start, end] = outside[UNIT, start, end] = 0
-    outside[TREE, 0, length] = scale
+    outside[TREE, 0, length] = 1 / inside[TREE, 0, length]
     for end in range(length, 1, -1):
         for start in range(end - 1):
             as_tree = outside[TREE, start, end]
@@ -96,7 +101,8 @@ def _add_expectations(forest: Forest, length: int, scale: float) -> None:
                 )
                 outside[UNIT, split, end] += straight * left
                 outside[TREE, split, end] += inverted * left
-                forest.gradient[start, end, split] += inverted * left * right
+                splits[split] += inverted * left * right
+                forest.gradient[start, end, split] += sign * inverted * left * right
 
 
 @inner
@@ -120,7 +126,7 @@ def _keep_right_trees(forest: Forest, crossings: np.ndarray, length: int) -> Non
                 factors[INVERTED, start, end, split] *= inverted == merit
 
 
-@inner
+@inlined
 def _merits(
     best: np.ndarray, crossings: np.ndarray, length: int, start: int, split: int, end: int
 ) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from btgdecoder.reordering.autoencoder.parameters import named_views
-from btgdecoder.reordering.encoder import adam, tally
+from btgdecoder.reordering.encoder import adam, heads, tally
 from btgdecoder.reordering.encoder.composer import AutoencoderLearner
 from btgdecoder.reordering.encoder.data import Batch, TrainingData
 from btgdecoder.reordering.encoder.learner import EncoderLearner
@@ -77,3 +77,15 @@ def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient():
             optimizer.update(step, 0.01, 3, share)
         assert not np.any(optimizer.gradients) and not optimizer.touched.any()
     np.testing.assert_allclose(rows, expected, atol=1e-5)
+
+
+def test_a_very_unlikely_sentence_leaves_the_gradient_finite(make_corpus):
+    words, rng = ["a"] * 80, np.random.default_rng(0)
+    corpus = make_corpus([(words, words, [(index, 79 - index) for index in range(80)])])
+    learner = EncoderLearner(TrainingData(corpus, np.arange(1), np.arange(0)), rng, width=16)
+    learner.parameters["outputs"][:] = 0
+    # The right trees' probability passes through the smallest floats.
+    for score in np.arange(-12, -6, 0.2):
+        learner.parameters["output_bias"][heads.INVERSION] = score
+        learner.add_gradient(0, Batch(np.zeros(1, np.int64), 80), rng)
+        assert np.isfinite(learner.optimizer.gradients[0]).all()

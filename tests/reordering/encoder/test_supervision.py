@@ -11,7 +11,6 @@ from btgdecoder.reordering.blocks import INVERTED
 from btgdecoder.reordering.encoder import derivations
 from btgdecoder.reordering.encoder.choices import PhrasePairs
 from btgdecoder.reordering.encoder.evidence import (
-    NO_BLOCK,
     find_blocks,
     gather_evidence,
     sum_crossings,
@@ -50,12 +49,12 @@ def pairs_sorted(links, tree):
 
 
 def test_blocks_are_the_spans_of_phrase_pairs(corpus, evidence, noisy_pairs):
-    places = np.zeros((7, 7), np.int64)
+    blocks = np.zeros((7, 7), np.bool_)
     for offset, (source, target, links) in zip(corpus.source.starts, noisy_pairs):
-        find_blocks(evidence, offset, len(source), places)
+        find_blocks(evidence, offset, len(source), blocks)
         for span in itertools.combinations(range(len(source) + 1), 2):
             others = itertools.combinations(range(len(target) + 1), 2)
-            assert (places[span] != NO_BLOCK) == any(is_pair(links, *span, *x) for x in others)
+            assert blocks[span] == any(is_pair(links, *span, *x) for x in others)
 
 
 def test_tree_loss_and_gradient_match_enumeration(corpus, evidence, noisy_pairs):

@@ -33,13 +33,14 @@ def corpus(make_corpus):
 def test_learns_order_and_word_choice_from_distant_context(corpus, tmp_path, caplog):
     with caplog.at_level(logging.INFO, "btgdecoder"):
         train_encoder(corpus, seed=1, threads=1).save(tmp_path / "model.npz")
-    assert "Encoder: held-out accuracy 100.0% of straight merges, 100.0% of inverted" in caplog.text
+    assert "source alone: 100.0% of straight gaps, 100.0% of inverted gaps" in caplog.text
     model = ReorderingModel.load(tmp_path / "model.npz")
-    assert len(model.scores) == encoder.score_count(encoder.load(model)) + 1
+    assert list(model.scores) == [*encoder.SCORES, "autoencoder"]
+    encoder.load(model)
     autoencoder.load(model)
     for last, sign in (("swap", 1), ("keep", -1)):
         sentence = Encoder(model, ["w1", "w2", "and", "bank", last])
-        assert min(sign * logit for logit in sentence.merge_logits(0, 1, 2)) > 1
+        assert sign * sentence.inversion_score(0, 1, 2) > 1
         assert sign * (sentence.block_score(1, 3) - np.log(0.5)) < 0
         shore, bank = (sentence.choice_logit(3, 4, [word]) for word in ("SHORE", "BANK"))
         assert sign * (shore - bank) > 1
@@ -70,7 +71,6 @@ def test_empty_unaligned_and_very_long_sentences(make_corpus):
     ]
     model = train_encoder(make_corpus(pairs), seed=1, threads=2)
     assert all(np.isfinite(x).all() for part in model.parts.values() for x in part.values())
-    assert Encoder(model, ["a", "b"]).merge_logits(0, 1, 2)[0] > 0
 
 
 def test_a_corpus_without_merges_is_refused(make_corpus):
