@@ -70,17 +70,18 @@ class Encoder:
         forward, backward = zip(*(self.part[f"{name}_{x}"] for x in ("input", "recurrent", "bias")))
         return np.hstack([lstm(inputs, *forward), lstm(inputs[::-1], *backward)[::-1]])
 
-    def _hidden(self, gaps, lengths):
+    def _sum(self, gaps, lengths):
         total = sum(self.gaps[gap, role : role + heads.UNITS] for role, gap in gaps.items())
         for whose, length in lengths.items():
             total = total + self.part["lengths"][whose, min(length, heads.LONGEST)]
-        return np.maximum(total, 0)
+        return total
 
     def _output(self, output, hidden):
-        return hidden @ self.part["outputs"][output] + self.part["output_bias"][output]
+        rectified = np.maximum(hidden, 0)
+        return rectified @ self.part["outputs"][output] + self.part["output_bias"][output]
 
     def inversion_score(self, start, split, end):
-        hidden = self._hidden(
+        hidden = self._sum(
             {heads.MERGE_START: start, heads.MERGE_SPLIT: split, heads.MERGE_END: end},
             {heads.LEFT: split - start, heads.RIGHT: end - split},
         )
@@ -88,7 +89,7 @@ class Encoder:
 
     def block_score(self, start, end):
         gaps = {heads.BLOCK_START: start, heads.BLOCK_END: end}
-        hidden = self._hidden(gaps, {heads.BLOCK: end - start})
+        hidden = self._sum(gaps, {heads.BLOCK: end - start})
         return log_expit(self._output(heads.IS_BLOCK, hidden))
 
     def tree_score(self, inversions):
@@ -99,7 +100,7 @@ class Encoder:
         vectors = self.part["targets"][self.model.target_ids(target)]
         ends = vectors[0, heads.FIRST] + vectors[-1, heads.LAST]
         phrase = ends + vectors[:, heads.ANYWHERE].sum(axis=0)
-        return self._hidden(gaps, {heads.PHRASE: end - start}) @ phrase
+        return self._sum(gaps, {heads.PHRASE: end - start}) @ phrase
 
     def merge_scores(self, start, split, end):
         """By order and score."""

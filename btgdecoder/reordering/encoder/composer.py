@@ -194,7 +194,7 @@ def _add_order_loss(job: _Job, left: int, right: int, inverted: bool) -> None:
     logit = job.classifier[BIAS, 0]
     for row, side, step in inputs:
         logit += dot(job.classifier, row, side.forest.vectors, side.nodes[step + 1] - 1)
-    slope = classify(job.tally[ORDER], logit, inverted, 1.0)
+    slope = float(classify(job.tally[ORDER], logit, inverted, 1.0))
     job.classifier_gradient[BIAS, 0] += slope
     for row, side, step in inputs:
         add_row(side.forest.vectors, side.nodes[step + 1] - 1, slope, job.classifier_gradient, row)

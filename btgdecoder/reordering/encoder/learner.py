@@ -86,11 +86,12 @@ class EncoderLearner:
         positions = (np.arange(length)[:, None] + batch.offsets).ravel()
         words, spellings = data.source_words[positions], data.spellings(positions)
         choices = data.phrase_pairs.draw(batch.offsets, length, rng)
-        inputs, mask = done.inputs[: len(words)], np.ones(1, np.float32)
+        inputs = done.inputs[: len(words)]
+        mask = np.ones_like(inputs)
         if dropout:
             counts = data.source_counts[words]
             words[rng.random(len(words)) * (counts + _WORD_DROPOUT) < _WORD_DROPOUT] = UNKNOWN
-            mask = (rng.random(inputs.shape, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+            mask *= (rng.random(inputs.shape, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
         embed(network, words, spellings, inputs)
         inputs *= mask
         encode(network, done, length, size)

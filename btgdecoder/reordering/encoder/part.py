@@ -34,7 +34,7 @@ TREE, INVERSIONS, WORD_CHOICE = range(3)
 
 # The tree score of a phrase sums over the orders of its words, this many at a time.
 LONGEST_SUM = 7
-_HIGHEST_SCORE = 50.0  # Keeps those sums finite.
+_HIGHEST_SCORE = np.float32(50)  # Keeps those sums finite.
 
 
 class Weights(NamedTuple):
@@ -107,13 +107,13 @@ def _sum_trees(part: Part, start: int, end: int) -> None:
         score = inversion_score(part.network.heads, part.sentence.gaps, start, split, end)
         left = trees[start, split - start]
         straight += left * units[split, end - split]
-        unit += left * trees[split, end - split] * np.exp(np.float32(min(score, _HIGHEST_SCORE)))
+        unit += left * trees[split, end - split] * np.exp(np.minimum(score, _HIGHEST_SCORE))
     trees[start, end - start], units[start, end - start] = straight + unit, unit
 
 
 @inlined
 def block_score(part: Part, start: int, end: int) -> float:
-    return log_sigmoid(block_logit(part.network.heads, part.sentence.gaps, start, end))
+    return float(log_sigmoid(block_logit(part.network.heads, part.sentence.gaps, start, end)))
 
 
 @inlined

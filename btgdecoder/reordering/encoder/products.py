@@ -66,7 +66,8 @@ def _tile_adder(rows: int, width: int) -> Callable[..., None]:
 
     @overload(add_tile, inline="always", strict=False)
     def compiled(out: Any, left: Any, panels: Any, row: Any, panel: Any) -> Any:
-        return lambda out, left, panels, row, panel: in_registers(out, left, panels, row, panel)
+        call: Any = in_registers  # Numba supplies its first argument.
+        return lambda out, left, panels, row, panel: call(out, left, panels, row, panel)
 
     return add_tile
 
@@ -84,7 +85,7 @@ def _emit_tile(
     panel_ids = [builder.add(arguments[4], index(offset)) for offset in range(width)]
 
     def address(array: Any, *indices: Any, of: Any = vector) -> Any:
-        pointer = cgutils.get_item_pointer(context, builder, *array, indices)
+        pointer = cgutils.get_item_pointer(context, builder, array[0], array[1], indices)
         return builder.bitcast(pointer, of.as_pointer())
 
     def broadcast(pointer: Any) -> Any:
