@@ -19,8 +19,8 @@ from btgdecoder.reordering.encoder.learner import EncoderLearner
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.text.corpus import AlignedCorpus
 
-# From tuning on Chinese-English, beside the config's other default weights.
-DEFAULT_WEIGHTS = {"tree": 1.1, "inversions": 0.9, "word_choice": 1.2, "autoencoder": 0.7}
+# Chosen on Chinese-English, beside the config's other default weights.
+DEFAULT_WEIGHTS = {"tree": 1.0, "inversions": 0.9, "word_choice": 0.8, "autoencoder": 0.6}
 
 _ENCODER_PASSES, _AUTOENCODER_PASSES = 4, 3
 _FEWEST_STEPS, _STEPS_PER_MESSAGE = 400, 2000
