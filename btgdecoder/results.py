@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from btgdecoder.errors import InputError
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.system import System
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
+
+MAX_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class LineResult:
 
 
 def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
+    if len(line) > MAX_CHARACTERS:
+        raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
     sources = text.prepare(line, system.models.lexicon.known)
     sentences = [system.search(source, n) for source in sources or [Source([])]]
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)

@@ -133,13 +133,14 @@ def test_unknown_words_are_listed(decode, tmp_path):
     ("data", "flags", "message"),
     [
         ("a\n" + "b" * 10**7, [], "input:2: line is longer than"),
+        ("a\n" + "b " * 10**5, [], "input:2: line is longer than 100,000"),
         ("a", ["--nbest", 10**6, "--nbest-file", "-"], "from 1 to 10,000"),
         ("a", ["--nbest", 5], "--nbest-file"),
         ("a", ["-c", "missing.yaml"], "missing.yaml: cannot be read"),
         ("a", ["--encoding", "klingon"], "unknown --encoding"),
         (gzip.compress(b"a\n" * 99)[:-9], [], "cut short"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_input_gets_one_line_and_spoils_no_output(data, flags, message, decode, tmp_path):
     (tmp_path / "output").write_text("earlier")
