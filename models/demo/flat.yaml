@@ -5,8 +5,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.716535
-  translation: [0.0672496, 0.533009, 1.63465, 0.0177035]
-  word_penalty: -1.0405
-  phrase_penalty: -1.8906
-  reordering: 0.0947547
+  lm: 0.563915
+  translation: [0.415127, 0.175979, 1.11659, 0.534969]
+  word_penalty: -1.68674
+  phrase_penalty: -1.404
+  reordering: 0.0976725

@@ -6,8 +6,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.67565
-  translation: [1.3995, 0.162441, 0.415633, 0.855826]
-  word_penalty: -1.24303
-  phrase_penalty: 0.173498
-  reordering: 1.06942
+  lm: 0.598028
+  translation: [0.851843, 0.245766, 0.699886, 0.547274]
+  word_penalty: -1.07694
+  phrase_penalty: -0.126997
+  reordering: 1.84826

@@ -6,8 +6,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.425812
-  translation: [-0.126268, 0.089458, 0.58275, 0.23283]
-  word_penalty: -0.614224
-  phrase_penalty: 0.184907
-  reordering: [0.00219912, 0.097614, 0.209387, 0.268992, 0.356763, 0.516785, 1.09676, 0.890253]
+  lm: 0.790559
+  translation: [0.0480977, 0.684844, 0.735756, 0.19322]
+  word_penalty: -1.09282
+  phrase_penalty: -1.22369
+  reordering: [0.217387, -0.483083, 0.255845, 0.169702]

@@ -6,8 +6,8 @@ reordering:
 search:
   preset: default
 weights:
-  lm: 0.637325
-  translation: [0.598318, 0.127104, 1.32211, 0.16936]
-  word_penalty: -1.62417
-  phrase_penalty: -0.0601553
-  reordering: 1.45646
+  lm: 0.45282
+  translation: [0.00332699, 0.124642, 0.690191, 0.252118]
+  word_penalty: -1.1015
+  phrase_penalty: -0.494114
+  reordering: 2.87629
