@@ -11,6 +11,7 @@ import numpy as np
 from btgdecoder.search.candidates import Candidates, Rule
 from btgdecoder.system import System
 
+_ORDER_SCORES = ("flat", "order", "autoencoder")
 _MOSES_SCORES = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"]
 NEGLIGIBLE = 0.005  # A score that would be printed as 0.00.
 
@@ -61,10 +62,11 @@ class Features:
         self.weights = np.append(system.weights, 1.0)
         self.table = slice(1, 1 + count)
         self.reordering = slice(3 + count, -1)
+        self.order = next((i for i, name in enumerate(scores) if name in _ORDER_SCORES), 0)
 
     def probability(self, merge: Rule) -> float:
-        """Of a merge's order: the first reordering score is its logarithm."""
-        return math.exp(min(merge.features[self.reordering][0], 0.0))
+        """Of a merge's order, by the first reordering score that is its logarithm."""
+        return math.exp(min(merge.features[self.reordering][self.order], 0.0))
 
     def differences(self, derivation: Derivation, other: Derivation) -> list[Share]:
         """What `derivation` gains on `other` by each feature, the worst loss first."""

@@ -137,7 +137,7 @@ class Terminal:
         features, merges = explainer.features, [branch for branch in tree if branch.merge]
         scores = [merge.features[features.reordering] for _, _, merge in merges if merge]
         shown = [i for i, column in enumerate(zip(*scores)) if max(map(abs, column)) >= NEGLIGIBLE]
-        if not any(shown):
+        if set(shown) <= {features.order}:
             return
         rows = [["Merge before", *(harmless(features.reordering_names[i]) for i in shown)]]
         for branch, values in zip(merges, scores):

@@ -117,7 +117,7 @@ def test_jsonl_describes_the_derivation(decode, lines, expected):
             left, right = (tree[child] for child in node["children"])
             assert left["source"][1] == right["source"][0]
             assert (left["target"] > right["target"]) == (node["kind"] == "inverted")
-        order = sum(node["reordering"][0] for node in tree if "children" in node)
+        order = sum(node["reordering"][0] for node in tree)
         assert order == pytest.approx(record["features"]["reordering"][0])
     assert any(
         node["kind"] == "inverted" for r in records[:-1] for node in r["sentences"][0]["tree"]
