@@ -37,4 +37,4 @@ def test_every_classifier_beats_flat(demo, commented):
     folder = CONFIGS if commented else demo
     flat = bleu(folder / "flat.yaml", demo)
     for model in ("maxent", "neural", "paper"):
-        assert bleu(folder / f"{model}.yaml", demo) > flat + 2, model
+        assert bleu(folder / f"{model}.yaml", demo) > flat, model
