@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads
+from btgdecoder.cli.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.phrases.alignment import align_files
 
+    check_outputs([args.output], [args.source, args.target])
     align_files(
         args.source,
         args.target,

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 from btgdecoder.cli.arguments import add_encoding, whole_number
-from btgdecoder.errors import InputError
+from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.progress import log
 
 
@@ -49,11 +48,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.cleaning import clean_corpus
     from btgdecoder.text.pairs import open_parallel
 
-    names = [*args.output, *{args.source, args.target, args.corpus} - {None}]
-    files = [os.path.realpath(name) for name in names]
-    for name, file in zip(args.output, files):
-        if files.count(file) > 1:
-            raise InputError("is named twice; give each output a file of its own", name)
+    check_outputs(args.output, [args.source, args.target, args.corpus])
     corpus = open_parallel(
         args.source,
         args.target,

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, add_seed, add_threads
-from btgdecoder.errors import InputError
+from btgdecoder.cli.outputs import check_page_name
 
 # Those of sacreBLEU's that need no download and no other package.
 TOKENIZERS = ("13a", "zh", "intl", "char", "none")
@@ -48,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.files import write_text
 
     if args.html:
-        _check_page_name(args.html)
+        check_page_name(args.html)
     comparison = compare(
         args.systems,
         args.reference,
@@ -69,13 +68,3 @@ def run(args: argparse.Namespace) -> None:
 
         with write_text(args.html) as page:
             page.write(render_html(comparison))
-
-
-def _check_page_name(path: str) -> None:
-    """`--html a.out b.out`, with the page's name forgotten, must not overwrite a.out."""
-    if (
-        os.path.isfile(path)
-        and os.path.getsize(path)
-        and not path.lower().endswith((".html", ".htm"))
-    ):
-        raise InputError("exists and is not a page; write --html report.html", path)

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, add_threads, whole_number
+from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.errors import InputError
 from btgdecoder.files import read_binary, write_binary
 from btgdecoder.progress import progress
@@ -51,6 +52,11 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             "--nbest needs --nbest-file FILE (- for standard output) or --format jsonl"
         )
+    paths = [args.output, args.nbest_file, args.unknown_file]
+    check_outputs(
+        [path for path in paths if path != _STANDARD],
+        [path for path in (args.input, args.config) if path != _STANDARD],
+    )
     from btgdecoder.decoder import Decoder
 
     with ExitStack() as files:
@@ -62,9 +68,8 @@ def run(args: argparse.Namespace) -> None:
         else:
             stream = files.enter_context(read_binary(args.input))
         decoder = Decoder(args.config, args.overrides)
-        paths = [args.output, args.nbest_file, args.unknown_file]
         write_output, write_nbest, write_unknown = (_writer(path, files) for path in paths)
-        if args.output == args.nbest_file:
+        if args.output == args.nbest_file == _STANDARD:
             write_output = _writer(None, files)
         if set(paths) <= {_STANDARD, None}:
             files.enter_context(_dying_at_interrupt())

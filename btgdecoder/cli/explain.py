@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, whole_number
+from btgdecoder.cli.outputs import check_page_name
 from btgdecoder.errors import InputError
 from btgdecoder.files import write_text
 from btgdecoder.progress import log
@@ -52,6 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if len(args.config) > 2:
         raise InputError(f"-c is given {len(args.config)} times; compare two systems at a time")
+    if args.html:
+        check_page_name(args.html)
     name, lines = _read_input(args)
     questions = _with_references(args, lines)
     from btgdecoder.decoder import Decoder

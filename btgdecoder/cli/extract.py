@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 from btgdecoder.cli.arguments import add_encoding, add_threads, whole_number
-from btgdecoder.errors import InputError
+from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
 
 
@@ -41,8 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.corpus import read_aligned
 
     inputs = args.source, args.target, args.alignment
-    if os.path.realpath(args.output) in map(os.path.realpath, inputs):
-        raise InputError("is also an input, which would be lost; choose another -o", args.output)
+    check_outputs([args.output], inputs)
     train_phrase_table(
         read_aligned(*inputs, encoding=args.encoding),
         args.output,

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 from btgdecoder.cli.arguments import add_encoding, whole_number
-from btgdecoder.errors import InputError
+from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.lm import DEFAULT_ORDER
 
 
@@ -44,8 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.lm.estimation import estimate_language_model
 
-    if os.path.realpath(args.output) in map(os.path.realpath, args.text):
-        raise InputError("is also the text to read; give -o another name", args.output)
+    check_outputs([args.output], args.text)
     estimate_language_model(
         args.text, args.output, order=args.order, prune=args.prune, encoding=args.encoding
     )

@@ -8,6 +8,7 @@ import itertools
 import sys
 
 from btgdecoder.cli.arguments import add_encoding
+from btgdecoder.cli.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +28,10 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.lines import decode_lines, read_lines
     from btgdecoder.text.tokenizing import guess_language, tokenize
 
-    if args.input:
-        lines = read_lines(args.input, args.encoding)
+    source, target = (None if path == "-" else path for path in (args.input, args.output))
+    check_outputs([target], [source])
+    if source:
+        lines = read_lines(source, args.encoding)
     else:
         lines = decode_lines(sys.stdin.buffer, "standard input", args.encoding)
     language = args.language
@@ -37,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         language = guess_language(sample)
         del sample  # Or every later line would be kept for it.
 
-    output = write_binary(args.output) if args.output else contextlib.nullcontext(sys.stdout.buffer)
+    output = write_binary(target) if target else contextlib.nullcontext(sys.stdout.buffer)
     with output as stream:
         for line in lines:
             words = tokenize(line, language, lowercase=not args.keep_case)

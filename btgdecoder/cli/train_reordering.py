@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 
 from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads, whole_number
+from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 
 
@@ -67,6 +68,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.reordering.training import choose_architecture, train_reordering
     from btgdecoder.text.corpus import read_aligned
 
+    check_outputs([args.output], [args.source, args.target, args.alignment])
     hyperparameters = given_hyperparameters(args)
     architecture = choose_architecture(
         args.model, args.architecture, args.examples, hyperparameters

@@ -44,7 +44,7 @@ def test_other_encodings_give_the_same_model():
         ("--order 2 --prune 0 0 1", "up to 2 counts"),
         ("--text absent", "absent: cannot be read"),
         ("--encoding ascii", "text:1: not ascii"),
-        ("-o ./text", "is also the text"),
+        ("-o ./text", "is also an input"),
     ],
 )
 def test_a_mistake_is_one_line_and_loses_nothing(capsys, flags, message):

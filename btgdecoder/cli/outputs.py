@@ -1,0 +1,37 @@
+"""Refusing, before any work, an output whose writing would lose a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from btgdecoder.errors import InputError
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Each output must be a file of its own. None stands for a flag that was not given."""
+    read = {os.path.realpath(name) for name in inputs if name is not None}
+    written: set[str] = set()
+    for name in outputs:
+        if name is None:
+            continue
+        file = os.path.realpath(name)
+        if os.path.isdir(file):
+            raise InputError("is a folder; name a file to write", name or file)
+        if os.path.exists(name) and not os.path.isfile(name):
+            continue  # A device or a pipe holds nothing to lose.
+        if file in read:
+            raise InputError("is also an input, which would be lost; name another file", name)
+        if file in written:
+            raise InputError("is named twice; give each output a file of its own", name)
+        written.add(file)
+
+
+def check_page_name(path: str) -> None:
+    """`--html a.out b.out`, with the page's name forgotten, must not overwrite a.out."""
+    if (
+        os.path.isfile(path)
+        and os.path.getsize(path)
+        and not path.lower().endswith((".html", ".htm"))
+    ):
+        raise InputError("exists and is not a page; write --html report.html", path)
