@@ -42,7 +42,8 @@ _KINDS = {
     "emphasis": rf"\*{{1,3}}|~~|_{{1,2}}(?!{_LETTER})",
     "picture": rf"[0-9#]\ufe0f?\u20e3"
     rf"|{_PICTURE}(?:{_PICTURE}|[\ufe0f\u200d\U000e0020-\U000e007f])*",
-    "myriads": r"(?P<count>[0-9]{1,9}(?:\.[0-9]{1,6})?)\s*"
+    "myriads": r"(?P<currency>[$€£¥￡￥]?)"
+    r"(?P<count>(?:[0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,9})(?:\.[0-9]{1,6})?)\s*"
     r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))",
     "date": r"(?:(?P<year>[0-9]{4})\s*年\s*)?(?P<month>1[0-2]|0?[1-9])\s*月(?!薪|租)份?"
     r"(?:\s*(?P<day>[0-3]?[0-9])\s*[日号號])?",
@@ -116,9 +117,10 @@ def find_protected(line: str, language: str, target_language: str | None) -> Ite
             case "date":
                 continue
             case "myriads" if target_language == "en":
-                span = Span.forced(*match.span(), _in_thousands(match["count"], match["unit"]))
+                amount = _in_thousands(match["count"], match["unit"])
+                span = Span.forced(*match.span(), match["currency"] + amount)
             case "myriads":
-                span.end, span.text = match.end("count"), match["count"]
+                span.end, span.text = match.end("count"), match["currency"] + match["count"]
             case "word" if not is_chinese(language) and _is_prose(span.text):
                 if not (number := _LEADING_NUMBER.match(span.text)):
                     continue
@@ -164,7 +166,7 @@ def _english_date(date: re.Match[str]) -> str:
 
 def _in_thousands(count: str, unit: str) -> str:
     """Chinese counts in ten thousands: copying the 3 of 3万 would give the wrong number."""
-    value = Decimal(count)
+    value = Decimal(count.replace(",", ""))
     for character in unit:
         value *= _UNITS[character]
     for power, name in (12, " trillion"), (9, " billion"), (6, " million"):

@@ -84,7 +84,15 @@ def test_dates_are_written_as_english_writes_them():
 
 @pytest.mark.parametrize(
     ("number", "expected"),
-    [("3万", "30,000"), ("2.5 萬", "25,000"), ("1.2亿", "120 million"), ("3万亿", "3 trillion")],
+    [
+        ("3万", "30,000"),
+        ("2.5 萬", "25,000"),
+        ("1.2亿", "120 million"),
+        ("3万亿", "3 trillion"),
+        ("1,000万", "10 million"),
+        ("1,234.5亿", "123.45 billion"),
+        ("$5万", "$50,000"),
+    ],
 )
 def test_ten_thousands_are_counted_in_english_thousands(number, expected):
     assert protected(f"有{number}人") == [expected]
