@@ -10,8 +10,8 @@ from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
 from btgdecoder.files import PathLike, read_binary
 from btgdecoder.lm import DEFAULT_ORDER
-from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH
 from btgdecoder.lm.estimation import prune_thresholds
+from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
