@@ -30,7 +30,7 @@ def test_two_keys_give_the_documented_defaults(config, tmp_path):
     assert system.weights.tolist() == [0.5, 0.28, 0.22, 0.25, 0.125, -1.0, 0.22, 3.4]
     search = system.config.search
     assert (search.beam, search.threshold, search.table_limit, search.max_span) == (40, 0.5, 20, 60)
-    assert (search.left_branching, search.block_threshold, search.merge_threshold) == (False, 0, 0)
+    assert (search.left_branching, search.merge_threshold) == (False, 0)
 
 
 def test_values_take_the_type_of_their_key(config):

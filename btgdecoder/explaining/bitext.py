@@ -69,13 +69,8 @@ def make_chart(
 
 
 @inner
-def read_sentence(whole_scorer: scoring.Scorer, block_scores: np.ndarray) -> None:
-    """Start the scorer afresh, and note how likely each span is to be a block."""
-    scorer, length = by_reference(whole_scorer), len(block_scores) - 1
-    scoring.read_sentence(scorer, length)
-    for end in range(1, length + 1):
-        for start in range(end):
-            block_scores[start, end] = scoring.block_score(scorer, start, end)
+def read_sentence(scorer: scoring.Scorer, length: int) -> None:
+    scoring.read_sentence(by_reference(scorer), length)
 
 
 @inner

@@ -13,6 +13,7 @@ from btgdecoder.explaining.derivation import Derivation, Features
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.references import as_searched, split_reference
 from btgdecoder.explaining.verdict import Verdict, judge
+from btgdecoder.results import sentences_of
 from btgdecoder.search.candidates import Rule
 from btgdecoder.text.source import Source
 
@@ -59,7 +60,7 @@ class Explainer:
         self.features, self.book = Features(self.system), Phrasebook(self.system)
 
     def translate(self, line: str, n: int) -> SystemReport:
-        sources = self.text.prepare(line, self.system.models.lexicon.known)
+        sources = sentences_of(self.system, self.text, line)
         sentences, outputs = [], []
         for source in sources:
             found = self.system.search(source, n)

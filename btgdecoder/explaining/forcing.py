@@ -40,8 +40,6 @@ class ForcedDecoder:
         weights = self._features.weights[self._features.reordering]
         self._scorer = reordering.make_scorer(weights, room)
         reordering.read_words(self._scorer, source.words, extra_words)
-        self._block_scores = np.zeros((length + 1, length + 1))
-        bitext.read_sentence(self._scorer, self._block_scores)
         self._limits = self._merge_limits()
 
     def largest_block(self, *, within_limits: bool = False) -> Derivation | None:
@@ -49,6 +47,7 @@ class ForcedDecoder:
         pairs = [pair for pair in self.pairs if not (within_limits and self.is_cut(pair))]
         if not pairs:
             return None
+        bitext.read_sentence(self._scorer, len(self.source.words))
         allowed = self._zone_limit()
         for limit in self._limits.values() if within_limits else ():
             allowed &= limit
@@ -62,7 +61,6 @@ class ForcedDecoder:
         chart = bitext.make_chart(
             self._target_ids, np.array(rows, bitext.PAIR), allowed, left_branching
         )
-        bitext.read_sentence(self._scorer, self._block_scores)
         bitext.parse(chart, self._scorer)
         items = chart.items[: chart.counts[0]["items"]]
         sizes = items["end"] - items["start"] + items["target_end"] - items["target_start"]
@@ -89,11 +87,9 @@ class ForcedDecoder:
         # A little generous: the search would not go on to invert such a prefix.
         extends_prefix = (start == 0) & (order == STRAIGHT)
         longest_inversion = math.inf if settings.max_inversion is None else settings.max_inversion
-        is_block = np.exp(self._block_scores[start, end]) >= settings.block_threshold
         limits = {
             "max_span": extends_prefix | (end - start <= (settings.max_span or math.inf)),
             "max_inversion": (order == STRAIGHT) | (end - start <= longest_inversion),
-            "block_threshold": extends_prefix | is_block,
         }
         shape = gaps, gaps, gaps, 2
         return {name: np.broadcast_to(limit, shape) for name, limit in limits.items()}

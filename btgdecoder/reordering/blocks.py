@@ -25,7 +25,6 @@ A *span part* (encoder) has any number of scores, which never depend on how a bl
     score_count(weights) -> int                        in Python
     read_words(part, weights, model, words)            in Python: stores what the part needs of
                                                        the spellings, before `read_sentence`
-    block_score(part, start, end) -> float             ln P(the span is a block), for pruning
     merge_scores(part, start, split, end, out)         sets float32 out[order, score]
     phrase_scores(part, start, end, target, out)       sets float32 out[score]
 

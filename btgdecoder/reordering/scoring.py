@@ -58,14 +58,6 @@ def read_sentence(scorer: Scorer, length: int) -> None:
         encoder.read_sentence(scorer.encoder, scorer.encoder_view.words[:length])
 
 
-@inlined
-def block_score(scorer: Scorer, start: int, end: int) -> float:
-    """ln P(the span is translated as one block); 0 if no part has an opinion."""
-    if scorer.encoder_view.column == ABSENT:
-        return 0.0
-    return encoder.block_score(scorer.encoder, start, end)
-
-
 @inner
 def span_scores(scorer: Scorer, start: int, split: int, end: int) -> tuple[float, float]:
     """The weighted scores, straight and inverted, that depend on positions alone."""

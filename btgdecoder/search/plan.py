@@ -53,7 +53,6 @@ class Limits(NamedTuple):
     max_span: int
     max_inversion: int
     left_branching: bool
-    lowest_block_score: float
     margin: float  # How far below the plan's best a merge's best derivation may fall.
 
 
@@ -102,11 +101,7 @@ def _add_span(
     plan: Plan, options: Options, scorer: scoring.Scorer, sentence: Sentence, start: int, end: int
 ) -> None:
     limits, spans, width = plan.limits, plan.spans, end - start
-    may_merge = 1 < width <= limits.max_span and (
-        limits.lowest_block_score == -np.inf
-        or scoring.block_score(scorer, start, end) >= limits.lowest_block_score
-    )
-    last_split = end if may_merge else start
+    last_split = end if width <= limits.max_span else start
     zone = sentence.words[start].zone
     may_invert = width <= limits.max_inversion and sentence.words[end].zone == zone
 

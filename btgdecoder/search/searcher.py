@@ -166,7 +166,6 @@ class _Worker:
             self._max_span,
             _UNLIMITED if settings.max_inversion is None else settings.max_inversion,
             settings.left_branching or not self._models.reordering.reads_bracketing,
-            _log(settings.block_threshold),
             self._margin(settings.merge_threshold),
         )
 

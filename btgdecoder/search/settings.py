@@ -26,7 +26,6 @@ class SearchSettings:
     max_inversion: Count | None = None
     max_span: Count = 60
     left_branching: bool = False
-    block_threshold: Ratio = 0.0
     merge_threshold: Ratio = 0.0
 
 
@@ -36,9 +35,9 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     "default": {"beam": 30, "max_span": 30, "left_branching": True, "merge_threshold": 0.5},
     "fast": {
         "beam": 8,
-        "table_limit": 8,
+        "table_limit": 12,
         "max_span": 16,
         "left_branching": True,
-        "merge_threshold": 0.65,
+        "merge_threshold": 0.75,
     },
 }

@@ -79,7 +79,6 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
         ({"max_inversion": 2}, {}),
         ({"max_span": 2}, {}),
         ({"max_span": 3, "left_branching": True}, {}),
-        ({"block_threshold": 1.0}, {}),
         ({}, {"zones": [(1, 5)]}),
         ({}, {"forced": [Forced(1, 3, ("a",)), Forced(4, 5, ("X", "Y"))]}),
         ({"table_limit": 1}, {"forced": [Forced(0, 1, ("b",)), Forced(2, 3, ())]}),

@@ -104,6 +104,7 @@ def test_control_characters_are_spelt_out_and_columns_stay_aligned(explain):
         (["我\n我", "--reference", "i"], "2 of input, 1 of --reference"),
         (["-i", "missing"], "missing: cannot be read"),
         (["\udcff"], "--encoding"),
+        (["我" * 100_001], "longer than 100,000 characters"),
         (["我\n" * 201, "--html", "page.html"], "at most 200 lines"),
     ],
 )

@@ -83,8 +83,8 @@ def test_limits_remove_just_what_they_say(settings, zones, allowed, tmp_path):
 NARROW = [
     {"beam": 1, "threshold": 0.9, "table_limit": 1},
     {"beam": 6, "pop_limit": 15, "threshold": 0.3, "max_span": 4},
-    {"beam": 8, "pop_limit": 8, "left_branching": True, "block_threshold": 0.4, "merge_threshold": 0.9},
-]  # fmt: skip
+    {"beam": 8, "pop_limit": 8, "left_branching": True, "merge_threshold": 0.9},
+]
 
 
 @pytest.mark.parametrize("kinds", KINDS, ids="+".join)

@@ -11,10 +11,8 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT, Room
 from btgdecoder.reordering.encoder.heads import (
     LONGEST_CHOICE,
-    block_logit,
     choice_logit,
     inversion_score,
-    log_sigmoid,
 )
 from btgdecoder.reordering.encoder.network import (
     Network,
@@ -109,11 +107,6 @@ def _sum_trees(part: Part, start: int, end: int) -> None:
         straight += left * units[split, end - split]
         unit += left * trees[split, end - split] * np.exp(np.minimum(score, _HIGHEST_SCORE))
     trees[start, end - start], units[start, end - start] = straight + unit, unit
-
-
-@inlined
-def block_score(part: Part, start: int, end: int) -> float:
-    return float(log_sigmoid(block_logit(part.network.heads, part.sentence.gaps, start, end)))
 
 
 @inlined

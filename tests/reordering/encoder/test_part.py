@@ -42,8 +42,6 @@ def test_scores_match_the_plain_network_when_a_part_is_reused(model):
                 encoder.phrase_scores(part, start, end, model.target_ids(target), out[0])
                 expected = plain.phrase_scores(start, end, target)
                 np.testing.assert_allclose(out[0], expected, atol=1e-3)
-            block = encoder.block_score(part, start, end)
-            assert block == pytest.approx(plain.block_score(start, end), abs=1e-3)
 
 
 def test_a_thousand_words(model):
