@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere. The tutorial has a test of its own."""
 
 import dataclasses
+import gzip
 import re
 import shlex
 import shutil
@@ -21,7 +22,6 @@ STAND_INS = {
     "test.en": "reference.en",
     "maxent.out": "reference.en",
     "neural.out": "reference.en",
-    "extra.en.gz": "dev.en",
     "config.yaml": "maxent.yaml",
 }
 
@@ -48,6 +48,7 @@ def test_examples_run(page, demo, tmp_path, monkeypatch):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for name, original in STAND_INS.items():
         shutil.copy(demo / original, tmp_path / name)
+    (tmp_path / "extra.en.gz").write_bytes(gzip.compress((demo / "dev.en").read_bytes()))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BTG_CACHE", str(tmp_path / "cache"))
     for language, code in examples(page):
@@ -77,6 +78,8 @@ def test_every_command_and_search_setting_is_documented():
     assert [name for name in COMMANDS if f"`btg {name}`" not in commands] == []
     config = (ROOT / "docs" / "config.md").read_text("utf-8")
     for field in dataclasses.fields(SearchSettings)[1:]:
-        values = [PRESETS[name].get(field.name, field.default) for name in ("paper", "default", "fast")]
+        values = [
+            PRESETS[name].get(field.name, field.default) for name in ("paper", "default", "fast")
+        ]
         cells = [f"{value:g}" if type(value) in (int, float) else r"`\w+`" for value in values]
         assert re.search(r" \| ".join([f"`{field.name}`", *cells]), config), field.name

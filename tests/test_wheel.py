@@ -11,7 +11,9 @@ from btgdecoder.text.lines import read_lines
 def test_the_wheel_holds_every_file_and_translates_the_demo(demo, tmp_path):
     root, source, installed = demo.parents[1], tmp_path / "source", tmp_path / "installed"
     for folder in ("btgdecoder", "models"):
-        shutil.copytree(root / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            root / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for name in ("setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(root / name, source)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source]

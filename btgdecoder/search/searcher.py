@@ -162,10 +162,13 @@ class _Worker:
 
     def _limits(self) -> Limits:
         settings = self._settings
+        bracketing_is_moot = (
+            settings.max_inversion == 0 and not self._models.reordering.reads_bracketing
+        )
         return Limits(
             self._max_span,
             _UNLIMITED if settings.max_inversion is None else settings.max_inversion,
-            settings.left_branching or not self._models.reordering.reads_bracketing,
+            settings.left_branching or bracketing_is_moot,
             self._margin(settings.merge_threshold),
         )
 
