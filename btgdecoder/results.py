@@ -28,10 +28,15 @@ class LineResult:
     choices: np.ndarray  # For each text and sentence, the candidate that it uses.
 
 
-def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
+def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]:
+    """What the search is given of a line."""
     if len(line) > MAX_CHARACTERS:
         raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
-    sources = text.prepare(line, system.models.lexicon.known)
+    return text.prepare(line, system.models.lexicon.known)
+
+
+def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
+    sources = sentences_of(system, text, line)
     sentences = [system.search(source, n) for source in sources or [Source([])]]
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     features = np.zeros((len(choices), len(system.weights) + 1))
