@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from isal import isal_zlib
 from xopen import xopen
@@ -19,6 +19,7 @@ from xopen import xopen
 from btgdecoder.errors import BtgError, InputError
 
 PathLike = str | os.PathLike[str]
+_DAMAGE: tuple[Any, ...] = EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def read_binary(path: PathLike) -> Iterator[BinaryIO]:
         try:
             with xopen(raw, "rb", threads=0) as stream:
                 yield stream
-        except (EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error) as error:
+        except _DAMAGE as error:
             if getattr(error, "errno", None) is not None:
                 raise  # The system's error, perhaps about another file: not damage to this one.
             raise InputError(f"is damaged or cut short ({error}); copy it again", path) from None

@@ -11,7 +11,7 @@ _HALF = np.uint64(32)
 
 
 @inlined
-def mix(key: np.uint64, value: np.uint64 | int) -> np.uint64:
+def mix(key: np.uint64 | int, value: np.uint64 | int) -> np.uint64:
     """The key of a sequence, from the key of all but its last value."""
     key = (np.uint64(key) + np.uint64(1)) * _MULTIPLIER
     key = (key ^ (key >> _HALF) ^ np.uint64(value)) * _MULTIPLIER

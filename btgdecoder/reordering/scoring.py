@@ -238,4 +238,4 @@ def _autoencoder_score(scorer: Scorer, left: int, right: int, order: int) -> flo
 @inlined
 def _log_probability(logit: float, order: int) -> float:
     lead = np.float32(logit if order == INVERTED else -logit)
-    return min(lead, 0.0) - math.log(np.float32(1) + math.exp(-abs(lead)))  # type: ignore[call-overload]
+    return np.minimum(lead, 0.0) - math.log(np.float32(1) + math.exp(-abs(lead)))

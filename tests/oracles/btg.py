@@ -103,9 +103,11 @@ class BruteForce:
     def __init__(self, made, words):
         self.made, self.words = made, words
         self.twins = {
-            kind: encoder.Encoder(model, words) if kind == "encoder" else _MODULES[kind].Twin(model, words)
+            kind: encoder.Encoder(model, words)
+            if kind == "encoder"
+            else _MODULES[kind].Twin(model, words)
             for kind, model in made.models.items()
-        }  # fmt: skip
+        }
         self._analyse = functools.cache(self._analyse)
         self.derivations = functools.cache(self.derivations)
         self._lm = functools.cache(lambda target: ngrams.sentence_score(made.lm, target))
