@@ -65,7 +65,7 @@ def demo_config_path() -> Path:
 def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
     """Read a config. Each override is `key.path=value`, with paths from the current folder."""
     root = parse_file(path)
-    for override in overrides:
+    for override in [overrides] if isinstance(overrides, str) else overrides:
         apply_override(root, override)
     reader = Reader()
     config: Config = reader.read(root, Config)

@@ -45,16 +45,10 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     final = Path(os.path.realpath(path))
     scratch = final.with_name(f".partial-{secrets.token_hex(4)}-{final.name}")
     try:
-        final.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        os.replace(scratch, final)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise BtgError(
-            f"{path}: cannot be written ({error.strerror or error}); "
-            "check the path, its permissions and the free space"
-        ) from None
+        with _naming_failures(path):
+            final.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            os.replace(scratch, final)
     finally:
         if os.path.isdir(scratch):
             shutil.rmtree(scratch, ignore_errors=True)
@@ -63,10 +57,25 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
+def _naming_failures(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BtgError(
+            f"{path}: cannot be written ({error.strerror or error}); "
+            "check the path, its permissions and the free space"
+        ) from None
+
+
+@contextmanager
 def write_binary(path: PathLike) -> Iterator[BinaryIO]:
     """Write a file atomically, compressed if its name ends in .gz, .bz2, .xz or .zst."""
-    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
-        with open(path, "wb") as device:  # A pipe or /dev/null must not be replaced.
+    is_stream = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    if is_stream or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)):
+        # A pipe, /dev/null, or the log that /dev/stderr leads to, must not be replaced.
+        with _naming_failures(path), open(path, "ab") as device:
             yield device
         return
     with atomic_path(path) as scratch, xopen(scratch, "wb", threads=0) as stream:

@@ -1,9 +1,10 @@
-"""Refusing, before any work, an output whose writing would lose a file."""
+"""Refusing, before any work, an output that cannot be written or would lose a file."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from btgdecoder.errors import InputError
 
@@ -20,6 +21,9 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
             raise InputError("is a folder; name a file to write", name or file)
         if os.path.exists(name) and not os.path.isfile(name):
             continue  # A device or a pipe holds nothing to lose.
+        folder = next(parent for parent in Path(file).parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise InputError(f"cannot be written in {folder}; name another place", name)
         if file in read:
             raise InputError("is also an input, which would be lost; name another file", name)
         if file in written:

@@ -6,6 +6,7 @@ content is scanned in linear time.
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -23,6 +24,7 @@ _PATH_START = r"(?:~/|\.{1,2}/|[A-Za-z]:\\|/(?=[A-Za-z.]))"
 _ATTRIBUTE = r"""\s+[A-Za-z_:@][-A-Za-z0-9_:.]*(?:=(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))?"""
 _PICTURE = "[©®™\u2190-\u245f\u2500-\u2bff\U0001f000-\U0001faff]"
 
+_COUNT = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,9})(?:\.[0-9]{1,6})?"
 _KINDS = {
     "code": r"(?P<ticks>`{1,3})[^`]+(?P=ticks)|<!--[^<>]*-->"
     r"|<(?P<element>code|kbd|pre|samp|script|style)(?:\s[^<>]*)?>[^<]*</(?P=element)>",
@@ -43,8 +45,9 @@ _KINDS = {
     "picture": rf"[0-9#]\ufe0f?\u20e3"
     rf"|{_PICTURE}(?:{_PICTURE}|[\ufe0f\u200d\U000e0020-\U000e007f])*",
     "myriads": r"(?P<currency>[$€£¥￡￥]?)"
-    r"(?P<count>(?:[0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,9})(?:\.[0-9]{1,6})?)\s*"
-    r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))",
+    rf"(?:(?P<low>{_COUNT})\s*[-~～–到至]\s*)?(?P<count>{_COUNT})\s*"
+    r"(?P<unit>[十百千]?(?:[万萬]?[亿億]|[万萬]))"
+    r"(?P<rest>(?:(?<=[亿億])[0-9]{1,4}[十百千]?[万萬])?(?:[0-9]千|[0-9]{3,4}(?![0-9万萬亿億]))?)",
     "date": r"(?:(?P<year>[0-9]{4})\s*年\s*)?(?P<month>1[0-2]|0?[1-9])\s*月(?!薪|租)份?"
     r"(?:\s*(?P<day>[0-3]?[0-9])\s*[日号號])?",
     "word": rf"(?:(?<!{_LETTER})(?<![.)\]-])(?:--?|[.~+])|[$€£¥￡￥@#\\])?{_LETTER}+"
@@ -117,10 +120,10 @@ def find_protected(line: str, language: str, target_language: str | None) -> Ite
             case "date":
                 continue
             case "myriads" if target_language == "en":
-                amount = _in_thousands(match["count"], match["unit"])
-                span = Span.forced(*match.span(), match["currency"] + amount)
+                span = Span.forced(*match.span(), _english_amount(match))
             case "myriads":
-                span.end, span.text = match.end("count"), match["currency"] + match["count"]
+                first = "low" if match["low"] else "count"
+                span.end, span.text = match.end(first), match["currency"] + match[first]
             case "word" if not is_chinese(language) and _is_prose(span.text):
                 if not (number := _LEADING_NUMBER.match(span.text)):
                     continue
@@ -164,11 +167,21 @@ def _english_date(date: re.Match[str]) -> str:
     return f"{text} {date['year']}" if date["year"] else text
 
 
-def _in_thousands(count: str, unit: str) -> str:
+def _english_amount(amount: re.Match[str]) -> str:
     """Chinese counts in ten thousands: copying the 3 of 3万 would give the wrong number."""
-    value = Decimal(count.replace(",", ""))
-    for character in unit:
-        value *= _UNITS[character]
+    terms = [(amount["count"], amount["unit"]), *re.findall(r"(\d+)(\D*)", amount["rest"])]
+    values = [sum((_value(*term) for term in terms), Decimal(0))]
+    if amount["low"]:  # The unit serves both ends of 3到5万, but not of 5000到3万.
+        shared = _value(amount["low"], amount["unit"])
+        values.insert(0, shared if shared < values[0] else _value(amount["low"], ""))
+    return " to ".join(amount["currency"] + _in_thousands(value) for value in values)
+
+
+def _value(count: str, unit: str) -> Decimal:
+    return Decimal(count.replace(",", "")) * math.prod(_UNITS[character] for character in unit)
+
+
+def _in_thousands(value: Decimal) -> str:
     for power, name in (12, " trillion"), (9, " billion"), (6, " million"):
         if value >= 10**power:
             return f"{(value / 10**power).normalize():,f}{name}"

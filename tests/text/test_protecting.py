@@ -92,6 +92,12 @@ def test_dates_are_written_as_english_writes_them():
         ("1,000万", "10 million"),
         ("1,234.5亿", "123.45 billion"),
         ("$5万", "$50,000"),
+        ("3万5000", "35,000"),
+        ("3万5千", "35,000"),
+        ("1亿2000万", "120 million"),
+        ("3到5万", "30,000 to 50,000"),
+        ("3-5万", "30,000 to 50,000"),
+        ("5000到3万", "5,000 to 30,000"),
     ],
 )
 def test_ten_thousands_are_counted_in_english_thousands(number, expected):
