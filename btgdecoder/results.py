@@ -39,13 +39,10 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
     sources = sentences_of(system, text, line)
     sentences = [system.search(source, n) for source in sources or [Source([])]]
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
-    features = np.zeros((len(choices), len(system.weights) + 1))
-    for sentence, chosen in zip(sentences, choices.T):
-        features[:, :-1] += sentence.features[chosen]
-        features[:, -1] += sentence.fixed_scores[chosen]
     if text.is_plain and len(sentences) == 1:
-        return LineResult(line, sentences[0].texts, features, totals, sentences, choices)
+        return LineResult(line, sentences[0].texts, sentences[0].values, totals, sentences, choices)
 
+    features = np.sum([found.values[chosen] for found, chosen in zip(sentences, choices.T)], axis=0)
     first_rows: dict[str, int] = {}  # Finishing can make two translations the same.
     for row, chosen in enumerate(choices.tolist()):
         outputs = [sentence.output(index) for sentence, index in zip(sentences, chosen)]

@@ -106,11 +106,14 @@ class Combination:
     ) -> None:
         """Give a scorer a sentence, and the words whose ids follow the target vocabulary's."""
         first_extra = len(self._target_vocabulary)
+        model = None
         for kind, loaded in self._parts.items():
+            if loaded.model is not model:  # One model's parts share their ids.
+                model = loaded.model
+                ids, extra_ids = model.source_ids(words), model.target_ids(extra_words)
             view = getattr(scorer, f"{kind}_view")
-            view.words[: len(words)] = loaded.model.source_ids(words)
+            view.words[: len(words)] = ids
             if extra_words:
-                extra_ids = loaded.model.target_ids(extra_words)
                 view.target_ids[first_extra : first_extra + len(extra_ids)] = extra_ids
             if kind == "encoder":
                 encoder.read_words(scorer.encoder, loaded.weights, loaded.model, words)

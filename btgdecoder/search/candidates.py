@@ -26,28 +26,37 @@ class Rule:
     alignment: list[tuple[int, int]]  # Of a phrase, in the sentence's positions.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Candidates:
     """Distinct translations: the search's choice, then the rest, best first."""
 
     source: Source
     texts: list[str]
-    features: np.ndarray  # A row for each text, a column for each weight.
-    fixed_scores: np.ndarray  # The unknown-word penalty, whose weight is always 1.
+    values: np.ndarray  # A row for each text: `features`, then `fixed_scores`.
     totals: np.ndarray
-    _roots: np.ndarray
-    _steps: np.ndarray
-    _step_features: np.ndarray
-    _table: PhraseTable
+    roots: np.ndarray
+    steps: np.ndarray
+    step_features: np.ndarray
+    table: PhraseTable
+
+    @property
+    def features(self) -> np.ndarray:
+        """A column for each weight."""
+        return self.values[:, :-1]
+
+    @property
+    def fixed_scores(self) -> np.ndarray:
+        """The unknown-word penalty, whose weight is always 1."""
+        return self.values[:, -1]
 
     def words(self, index: int) -> list[str]:
         return self.texts[index].split(" ") if self.texts[index] else []
 
     def rules(self, index: int) -> list[Rule]:
         """The derivation of a translation, root first, then depth first in target order."""
-        steps = self._steps
+        steps = self.steps
         visits: list[tuple[int, int]] = []  # Each step, and where its target words start.
-        pending = [(self._without_markers(self._roots[index]), 0)] if self.source.words else []
+        pending = [(self._without_markers(self.roots[index]), 0)] if self.source.words else []
         while pending:
             visits.append(pending.pop())
             step, position = visits[-1]
@@ -73,24 +82,24 @@ class Candidates:
         return Output(words, alignment, copied, forced)
 
     def _without_markers(self, step: int) -> int:
-        steps = self._steps
+        steps = self.steps
         while steps["first"][step] != NONE and steps["label"][step] == BOUNDARY:
             first, second = steps["first"][step], steps["second"][step]
             step = second if steps["end"][first] == 0 else first  # Only <s> ends at 0.
         return int(step)
 
     def _rule(self, step: int, position: int, places: dict[int, int]) -> Rule:
-        entry, label, first, second, start, end, length, _ = self._steps[step].tolist()
+        entry, label, first, second, start, end, length, _ = self.steps[step].tolist()
         spans = (start, end), (position, position + length)
-        features = self._step_features[step]
+        features = self.step_features[step]
         if first != NONE:
-            features = features - self._step_features[first] - self._step_features[second]
+            features = features - self.step_features[first] - self.step_features[second]
             children = places[self._without_markers(first)], places[second]
             if label == INVERTED:
                 return Rule("inverted", *spans, children[::-1], features, [])
             return Rule("straight", *spans, children, features, [])
         if entry >= 0:
-            links = self._table.alignment(entry)
+            links = self.table.alignment(entry)
         else:  # Word for word, with any left over on the longer side linked to the other's last.
             count = max(end - start, length) if length else 0
             links = [(min(i, end - start - 1), min(i, length - 1)) for i in range(count)]

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+_PER_WORD = "uses", "merges", "nodes", "edges", "blocks"
+
 
 class Room(NamedTuple):
     words: int = 128  # In the sentence, or copied and forced into its translation.
@@ -32,6 +34,14 @@ class Room(NamedTuple):
             if size > getattr(self, name)
         }
         return self._replace(**larger) if larger else self
+
+    def for_sentence(self, words: int, width: int, phrase_length: int) -> Room:
+        """The chart grows with the sentence, since every restart of a long one is costly."""
+        if words <= self.words and width <= self.width and phrase_length <= self.phrase_length:
+            return self
+        growth = -(-words // self.words)
+        chart = {name: growth * getattr(self, name) for name in _PER_WORD}
+        return self.at_least(words=words, width=width, phrase_length=phrase_length, **chart)
 
     def doubled(self, name: str) -> Room:
         return self.at_least(**{name: getattr(self, name) + 1})

@@ -19,7 +19,7 @@ from btgdecoder.search.cube import Beam, Search, make_queue
 from btgdecoder.search.kbest import make_kbest
 from btgdecoder.search.options import PhraseWeights, make_options
 from btgdecoder.search.plan import Limits, make_plan
-from btgdecoder.search.replay import make_replay
+from btgdecoder.search.replay import STEP, make_replay
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import Lexicon
 from btgdecoder.search.settings import MAX_NBEST, SearchSettings
@@ -66,6 +66,7 @@ class _Worker:
 
     def __init__(self, models: Models, settings: SearchSettings, weights: np.ndarray) -> None:
         self._models, self._settings, self._weights = models, settings, weights
+        self._all_weights = np.append(weights, 1.0)
         self._max_span = settings.max_span or _UNLIMITED
         self._make_room(Room().at_least(phrase_length=models.table.max_source_length))
 
@@ -75,10 +76,8 @@ class _Worker:
         forced_widths = [span.end - span.start for span in source.forced]
         widest = max(self._max_span, models.table.max_source_length, *forced_widths)
         width = min(widest, sentence.length)
-        room = self._room.at_least(
-            words=max(sentence.length, len(extra_words)),
-            width=width,
-            phrase_length=max(forced_widths, default=0),
+        room = self._room.for_sentence(
+            max(sentence.length, len(extra_words)), width, max(forced_widths, default=0)
         )
         while True:
             if room is not self._room:
@@ -101,28 +100,20 @@ class _Worker:
 
     def _collect(self, source: Source) -> Candidates:
         replay = self._space.replay
-        steps, roots, words = replay.counts[0].tolist()
-        spelt = " ".join(self._spellings[replay.words[:words]].tolist())
+        steps, roots, words = replay.counts.item()
+        spelt = " ".join(self._spellings.take(replay.words[:words]).tolist())
         texts = [text.strip(" ") for text in spelt.split("\n")[:-1]]
         last_steps = replay.roots[:roots].copy()
-        features = replay.features[last_steps]
-        totals = (features[:, :-1] * self._weights).sum(axis=1) + features[:, -1]
+        values = replay.features.take(last_steps, axis=0)
+        totals = values.dot(self._all_weights)
         if roots > 2:
             # True scores differ from the forest's where a winner's vectors stood for a loser's.
             order = np.append(0, 1 + np.argsort(-totals[1:], kind="stable"))
             texts = [texts[index] for index in order.tolist()]
-            last_steps, features, totals = last_steps[order], features[order], totals[order]
-        return Candidates(
-            source,
-            texts,
-            features[:, :-1],
-            features[:, -1],
-            totals,
-            last_steps,
-            replay.steps[:steps].copy(),
-            replay.features[:steps].copy(),
-            self._models.table,
-        )
+            last_steps, values, totals = last_steps[order], values[order], totals[order]
+        # Copying records as bytes is many times quicker than field by field.
+        kept = np.frombuffer(replay.steps[:steps].tobytes(), STEP), replay.features[:steps].copy()
+        return Candidates(source, texts, values, totals, last_steps, *kept, self._models.table)
 
     def _make_room(self, room: Room) -> None:
         models, settings, weights = self._models, self._settings, self._weights

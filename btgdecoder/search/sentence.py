@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ WORD = np.dtype(
         ("forced", np.int32),  # The forced span that it lies in, or FREE.
     ]
 )
+_row = struct.Struct("4i").pack  # One WORD. Joining bytes beats converting tuples by far.
 
 FORCED = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
 
@@ -38,7 +41,8 @@ class Lexicon:
     def __init__(self, table: PhraseTable) -> None:
         self._source_ids = table.source_ids
         self._target_ids = {word: index for index, word in enumerate(table.target_vocabulary)}
-        self.known = _translatable_words(table)
+        self._rows = {word: _row(id_, -1, 0, FREE) for word, id_ in _translatable_words(table)}
+        self.known = self._rows.keys()
 
     def encode(self, source: Source) -> tuple[Sentence, list[str]]:
         """The sentence, and the extra words that its translation may hold."""
@@ -49,12 +53,11 @@ class Lexicon:
                 return self._target_ids[word]
             return extra.setdefault(word, len(self._target_ids) + len(extra))
 
-        source_id, known = self._source_ids.get, self.known
         rows = [
-            (source_id(word, -1), -1 if word in known else target_id(word), 0, FREE)
+            self._rows.get(word) or _row(self._source_ids.get(word, -1), target_id(word), 0, FREE)
             for word in source.words
         ]
-        words = np.array([*rows, (-1, -1, 0, FREE)], WORD)
+        words = np.frombuffer(bytearray().join([*rows, _row(-1, -1, 0, FREE)]), WORD)
         outermost_first = sorted(source.zones, key=lambda zone: zone[0] - zone[1])
         for number, (start, end) in enumerate(outermost_first, 1):
             words["zone"][start + 1 : end] = number
@@ -68,11 +71,11 @@ class Lexicon:
         return Sentence(len(rows), words, forced, np.array(targets, np.int32)), list(extra)
 
 
-def _translatable_words(table: PhraseTable) -> set[str]:
+def _translatable_words(table: PhraseTable) -> Iterator[tuple[str, int]]:
     ids = np.fromiter(table.source_ids.values(), np.int32, len(table.source_ids))
     translatable = np.empty(len(ids), np.bool_)
     _mark_translatable(table.arrays, ids, translatable)
-    return set(itertools.compress(table.source_ids, translatable.tolist()))
+    return itertools.compress(table.source_ids.items(), translatable.tolist())
 
 
 @inner

@@ -34,10 +34,10 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     "paper": {},
     "default": {"beam": 30, "max_span": 30, "left_branching": True, "merge_threshold": 0.5},
     "fast": {
-        "beam": 8,
-        "table_limit": 12,
-        "max_span": 16,
+        "beam": 4,
+        "table_limit": 6,
+        "max_span": 10,
         "left_branching": True,
-        "merge_threshold": 0.75,
+        "merge_threshold": 0.8,
     },
 }

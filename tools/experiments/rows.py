@@ -46,7 +46,7 @@ PAPER = _trained("paper", "The paper's network", "neural", "paper")
 NEURAL = _trained("neural", "Neural", "neural")
 MONOTONE = Row("monotone", "Monotone", flat=True, monotone=True)
 # At the default weight, the search prunes every inversion before tuning can see one.
-FLAT = Row("flat", "Flat", flat=True, new_weights=(1.0,))
+FLAT = Row("flat", "Flat", flat=True, new_weights=(2.0,))
 
 MAIN = [MAXENT, NEURAL, PAPER, FLAT, MONOTONE, CONTEXT]
 VARIED = [MAXENT, PAPER, NEURAL]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import struct
 from collections.abc import Sequence
 
 import numpy as np
 
 FEATURES = 3
 _LONGEST = 6
+_REMEMBERED_WORDS = 1 << 14
 _SHAPES = 4 * _LONGEST
 
 
@@ -22,13 +25,15 @@ class Speller:
         self._rows = {
             chr(code): _SHAPES + 2 * index for index, code in enumerate(code_points.tolist(), 1)
         }
+        self._remembered = functools.lru_cache(_REMEMBERED_WORDS)(self._spell)
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
-        find = self._rows.get
-        rows: list[int] = []
-        for word in words:
-            rows += _shape(word), find(word[:1], _SHAPES), find(word[-1:], _SHAPES) + 1
-        return np.array(rows, np.int32).reshape(-1, FEATURES)
+        rows = bytearray().join(map(self._remembered, words))
+        return np.frombuffer(rows, np.int32).reshape(-1, FEATURES)
+
+    def _spell(self, word: str) -> bytes:
+        first, last = self._rows.get(word[:1], _SHAPES), self._rows.get(word[-1:], _SHAPES)
+        return struct.pack("3i", _shape(word), first, last + 1)
 
 
 def _shape(word: str) -> int:
