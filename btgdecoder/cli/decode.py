@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import signal
 import sys
 import threading
@@ -57,7 +58,6 @@ def run(args: argparse.Namespace) -> None:
         [path for path in paths if path != _STANDARD],
         [path for path in (args.input, args.config) if path != _STANDARD],
     )
-    from btgdecoder.decoder import Decoder
 
     with ExitStack() as files:
         stream: BinaryIO
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
             stream = files.enter_context(open(sys.stdin.fileno(), "rb", 0, closefd=False))
         else:
             stream = files.enter_context(read_binary(args.input))
-        decoder = Decoder(args.config, args.overrides)
+        decoder = _load(args)
         write_output, write_nbest, write_unknown = (_writer(path, files) for path in paths)
         if args.output == args.nbest_file == _STANDARD:
             write_output = _writer(None, files)
@@ -86,6 +86,18 @@ def run(args: argparse.Namespace) -> None:
             write_output(answer.output)
             unknown.update(answer.unknown_words)
         write_unknown("".join(f"{word}\t{count}\n" for word, count in unknown.most_common()))
+
+
+def _load(args: argparse.Namespace) -> Decoder:
+    # Loading makes many objects that last until exit: collecting them would only waste time.
+    gc.disable()
+    try:
+        from btgdecoder.decoder import Decoder
+
+        return Decoder(args.config, args.overrides)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _answer(

@@ -34,10 +34,10 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     "paper": {},
     "default": {"beam": 30, "max_span": 30, "left_branching": True, "merge_threshold": 0.5},
     "fast": {
-        "beam": 4,
-        "table_limit": 6,
-        "max_span": 10,
+        "beam": 3,
+        "table_limit": 4,
+        "max_span": 8,
         "left_branching": True,
-        "merge_threshold": 0.8,
+        "merge_threshold": 0.85,
     },
 }
