@@ -140,3 +140,11 @@ def test_a_written_config_reads_back_from_anywhere(config, tmp_path):
     assert load_config(tmp_path / "deep" / "er" / "tuned.yaml") == tuned
     assert str(tmp_path) not in (tmp_path / "deep" / "er" / "tuned.yaml").read_text()
     assert tuned != replace(tuned, weights=system.config.weights)
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"), [("flat", True), ("neural", True), ("maxent", False), ("paper", False)]
+)
+def test_presets_branch_left_only_where_the_model_allows(model, expected, demo):
+    system = Decoder(demo / f"{model}.yaml").system
+    assert system.models.reordering.branches_left(system.config.search.left_branching) == expected

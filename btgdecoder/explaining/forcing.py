@@ -57,7 +57,8 @@ class ForcedDecoder:
         ]
         # Left branching takes no string out of reach, so it counts as grammar and not as a limit.
         reordering = self._book.system.models.reordering
-        left_branching = self._settings.left_branching or not reordering.reads_bracketing
+        left_branching = reordering.branches_left(self._settings.left_branching)
+        left_branching |= not reordering.reads_bracketing
         chart = bitext.make_chart(
             self._target_ids, np.array(rows, bitext.PAIR), allowed, left_branching
         )

@@ -45,6 +45,10 @@ class Combination:
         """Whether two bracketings of one straight chain can differ in score."""
         return bool(self._parts)
 
+    def branches_left(self, setting: bool | None) -> bool:
+        """Unless told, not for a classifier of blocks alone: it needs its choice of bracketing."""
+        return setting if setting is not None else "encoder" in self._parts or not self._parts
+
     def add_flat(self, straight_probability: float) -> None:
         if self._flat_column != scoring.ABSENT:
             raise InputError("the flat model is listed twice; keep one")

@@ -159,7 +159,7 @@ class _Worker:
         return Limits(
             self._max_span,
             _UNLIMITED if settings.max_inversion is None else settings.max_inversion,
-            settings.left_branching or bracketing_is_moot,
+            self._models.reordering.branches_left(settings.left_branching) or bracketing_is_moot,
             self._margin(settings.merge_threshold),
         )
 

@@ -25,19 +25,19 @@ class SearchSettings:
     table_limit: Count = 20
     max_inversion: Count | None = None
     max_span: Count = 60
-    left_branching: bool = False
+    left_branching: bool | None = False  # None leaves it to the reordering model.
     merge_threshold: Ratio = 0.0
 
 
 PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},
     "paper": {},
-    "default": {"beam": 30, "max_span": 30, "left_branching": True, "merge_threshold": 0.5},
+    "default": {"beam": 30, "max_span": 30, "left_branching": None, "merge_threshold": 0.5},
     "fast": {
         "beam": 3,
         "table_limit": 4,
         "max_span": 8,
-        "left_branching": True,
+        "left_branching": None,
         "merge_threshold": 0.85,
     },
 }
