@@ -20,7 +20,8 @@ def configs(tmp_path_factory):
     lm += ["", "\\2-grams:", *(f"-0.1\t{a} {b}" for a, b in zip(words, words[1:])), "", "\\end\\"]
     (folder / "lm").write_text("\n".join(lm) + "\n")
     common = "phrase_table: table\nlanguage_model: lm\nreordering: {straight_probability: 0.7}\n"
-    (folder / "free.yaml").write_text(common)
+    # With the flat model all bracketings tie, so fix the one that is drawn.
+    (folder / "free.yaml").write_text(common + "search: {left_branching: true}\n")
     (folder / "monotone.yaml").write_text(common + "search: {max_inversion: 0}\n")
     (folder / "raw.yaml").write_text(common + "text: {source_language: zh, target_language: en}\n")
     return folder
