@@ -35,6 +35,7 @@ def test_the_written_config_decodes_as_well_as_reported(here):
 
 def test_the_command_reports_each_round_and_holds_fixed_weights(capsys):
     held = ["--fix", "lm", "--fix", "translation.2", "--set", "weights.lm=0.123456789"]
+    held += ["--set", "search.threshold=0"]  # Or, at that weight, no list would hold an inversion.
     assert main([*TUNE, *held, "--set", *START, "-o", "tuned.yaml"]) == 0
     weights = load_config("tuned.yaml").weights
     assert (weights.lm, weights.translation[2]) == (0.123456789, 0.25)
