@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Callable
 
+from btgdecoder.resources import DEFAULT_MEMORY, Resources
 from btgdecoder.threads import available_cores
+
+_SIZE = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?([KMGT])(?:i?B)?", re.ASCII | re.IGNORECASE)
 
 
 def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
@@ -18,6 +22,15 @@ def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
         return int(text)
 
     return convert
+
+
+def byte_size(text: str) -> int:
+    """An argparse `type`. The unit is required, since `sort` and Slurm disagree on a bare 4000."""
+    match = _SIZE.fullmatch(text.strip())
+    size = int(float(match[1]) * 1024 ** ("KMGT".index(match[2].upper()) + 1)) if match else 0
+    if size == 0:
+        raise argparse.ArgumentTypeError(f"expected a size such as 4G, 1.5G or 800M, not {text!r}")
+    return size
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +47,21 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="default: all cores",
     )
+
+
+def add_memory(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--memory",
+        type=byte_size,
+        default=DEFAULT_MEMORY,
+        metavar="SIZE",
+        help=f"the most to use; results do not depend on it (default: {DEFAULT_MEMORY >> 30}G)",
+    )
+
+
+def resources_of(args: argparse.Namespace) -> Resources:
+    """What `--memory` and, if the command has it, `--threads` allow."""
+    return Resources(getattr(args, "threads", available_cores()), args.memory)
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
