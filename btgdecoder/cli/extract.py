@@ -6,6 +6,7 @@ import argparse
 
 from btgdecoder.cli.arguments import add_encoding, add_threads, whole_number
 from btgdecoder.cli.outputs import check_outputs
+from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
 
 
@@ -31,6 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="none",
         help="of the two phrase probabilities (default: %(default)s)",
     )
+    parser.add_argument(
+        "--reordering-table",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("TYPE", "FILE"),
+        help="also write a lexicalized model, such as wbe-msd-bidirectional-fe; may be repeated",
+    )
     add_threads(parser)
     add_encoding(parser)
 
@@ -40,11 +49,14 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.corpus import read_aligned
 
     inputs = args.source, args.target, args.alignment
-    check_outputs([args.output], inputs)
+    check_outputs([args.output, *(path for _, path in args.reordering_table)], inputs)
+    for name, _ in args.reordering_table:
+        LexicalizedType.parse(name)  # Refuses a wrong one before the corpus is read.
     train_phrase_table(
         read_aligned(*inputs, encoding=args.encoding),
         args.output,
         max_length=args.max_length,
         smoothing=args.smoothing,
+        reordering_tables=args.reordering_table,
         threads=args.threads,
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.kernels import inlined
 from btgdecoder.phrases.ragged import Ragged, take_rows
 from btgdecoder.text.corpus import AlignedCorpus, Text
 from btgdecoder.text.escaping import escape
@@ -30,6 +31,13 @@ class Bitext(NamedTuple):
     target: Side
     links: np.ndarray  # Sorted (source, target) positions.
     link_starts: np.ndarray  # Source position p has the links link_starts[p]..link_starts[p + 1].
+
+
+@inlined
+def in_sentence(side: Side, position: int, step: int) -> bool:
+    """Whether a word's sentence has another before it (step -1) or after it (step 1)."""
+    earlier = min(position, position + step)
+    return earlier >= 0 and side.words_left[earlier] > 1
 
 
 def lay_out(corpus: AlignedCorpus) -> Bitext:

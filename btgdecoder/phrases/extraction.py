@@ -12,6 +12,7 @@ import numpy as np
 
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.phrases.bitext import Bitext, Side
+from btgdecoder.phrases.orienting import orient
 from btgdecoder.references import by_reference
 
 OCCURRENCE = np.dtype(
@@ -31,6 +32,7 @@ class PairCounts(NamedTuple):
     target_ids: np.ndarray  # The same numbers in all shards.
     counts: np.ndarray
     examples: np.ndarray  # OCCURRENCE: one with the pair's commonest word alignment
+    orientations: dict[str, np.ndarray]  # For each unit: [pair, direction, orientation]
 
 
 def split_into_shards(source: Side, size: int) -> list[np.ndarray]:
@@ -59,7 +61,7 @@ def number_phrases(side: Side, starts: np.ndarray, max_length: int) -> np.ndarra
 
 
 def count_pairs(
-    bitext: Bitext, shard: np.ndarray, target_phrases: np.ndarray, max_length: int
+    bitext: Bitext, shard: np.ndarray, target_phrases: np.ndarray, max_length: int, units: set[str]
 ) -> PairCounts:
     found = find_occurrences(bitext, shard, max_length)
     rows = np.searchsorted(shard, found["source_start"])
@@ -74,8 +76,18 @@ def count_pairs(
     chosen, counts = np.empty(len(found), np.int64), np.zeros(len(found), np.int32)
     distinct = _count_runs(pairs[order], alignments[order], chosen, counts)
     chosen = order[chosen[:distinct]]
+    cells = np.repeat(np.arange(distinct), counts[:distinct])[:, None] * 8 + [0, 4]
+    orientations = {}
+    for unit in units:
+        seen = cells + orient(bitext, found, unit, max_length)[order]
+        tally = np.bincount(seen.ravel(), minlength=8 * distinct)
+        orientations[unit] = tally.astype(np.int32).reshape(-1, 2, 4)
     return PairCounts(
-        source_ids[chosen], target_ids[chosen], counts[:distinct].copy(), found[chosen]
+        source_ids[chosen],
+        target_ids[chosen],
+        counts[:distinct].copy(),
+        found[chosen],
+        orientations,
     )
 
 

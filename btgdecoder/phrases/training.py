@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -13,12 +14,14 @@ from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, write_binary
 from btgdecoder.phrases.bitext import MAX_POSITION, Bitext, Side, lay_out
 from btgdecoder.phrases.extraction import PairCounts, count_pairs, number_phrases, split_into_shards
+from btgdecoder.phrases.orientation_scores import orientation_scores
+from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
 from btgdecoder.phrases.smoothing import Smoothing, Totals, estimate_smoothing
-from btgdecoder.phrases.writing import ScoredPairs, format_lines
+from btgdecoder.phrases.writing import ScoredPairs, format_lines, format_orientations
 from btgdecoder.progress import log, progress
+from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
-from btgdecoder.threads import available_cores
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -39,14 +42,19 @@ def train_phrase_table(
     *,
     max_length: int = DEFAULT_MAX_LENGTH,
     smoothing: str = "none",
+    reordering_tables: Sequence[tuple[str, PathLike]] = (),
     threads: int | None = None,
+    resources: Resources | None = None,
 ) -> int:
     """Write the corpus's phrase table in Moses' text format, and return the number of pairs."""
     _check(corpus, max_length, smoothing)
-    threads = threads or available_cores()
-    with write_binary(output) as stream:
+    threads = threads or (resources or Resources()).threads
+    kinds = [LexicalizedType.parse(name) for name, _ in reordering_tables]
+    with ExitStack() as stack:
+        paths = [output, *(path for _, path in reordering_tables)]
+        streams = [stack.enter_context(write_binary(path)) for path in paths]
         bitext = lay_out(corpus)
-        shards = _count_shards(bitext, max_length, threads)
+        shards = _count_shards(bitext, max_length, {kind.unit for kind in kinds}, threads)
         size = sum(len(shard.counts) for shard in shards)
         if size == 0:
             raise InputError(
@@ -55,11 +63,13 @@ def train_phrase_table(
             )
         merged = _merge(shards, smoothing)
 
-        def lines_of(shard: PairCounts) -> bytes:
-            return format_lines(bitext, _score(bitext, shard, merged))
+        def lines_of(shard: PairCounts) -> list[bytes]:
+            lines, order = format_lines(bitext, _score(bitext, shard, merged))
+            return [lines, *(_orientation_lines(bitext, shard, order, kind) for kind in kinds)]
 
-        for lines in _map(lines_of, shards, "Scoring phrase pairs", threads):
-            stream.write(lines)
+        for texts in _map(lines_of, shards, "Scoring phrase pairs", threads):
+            for stream, text in zip(streams, texts, strict=True):
+                stream.write(text)
     log.info("Extracted %s phrase pairs.", f"{size:,}")
     return size
 
@@ -76,9 +86,11 @@ def _check(corpus: AlignedCorpus, max_length: int, smoothing: str) -> None:
         raise InputError(f"the corpus has over {most_words:,} words; lower --max-length, or cut it")
 
 
-def _count_shards(bitext: Bitext, max_length: int, threads: int) -> list[PairCounts]:
+def _count_shards(
+    bitext: Bitext, max_length: int, units: set[str], threads: int
+) -> list[PairCounts]:
     targets = number_phrases(bitext.target, np.arange(len(bitext.target.words)), max_length)
-    count = partial(count_pairs, bitext, target_phrases=targets, max_length=max_length)
+    count = partial(count_pairs, bitext, target_phrases=targets, max_length=max_length, units=units)
     shards = split_into_shards(bitext.source, _SHARD_POSITIONS)
     return list(_map(count, shards, "Extracting phrase pairs", threads))
 
@@ -102,6 +114,17 @@ def _score(bitext: Bitext, shard: PairCounts, merged: _Merged) -> ScoredPairs:
     ]
     all_counts = [target.counts, source.counts, counts]
     return ScoredPairs(examples, np.stack(scores, axis=1), np.stack(all_counts, axis=1))
+
+
+def _orientation_lines(
+    bitext: Bitext, shard: PairCounts, order: np.ndarray, kind: LexicalizedType
+) -> bytes:
+    examples, counts = shard.examples[order], shard.orientations[kind.unit][order]
+    if kind.conditioning == "f":
+        firsts = np.flatnonzero(np.diff(shard.source_ids[order], prepend=-1))
+        examples, counts = examples[firsts], np.add.reduceat(counts, firsts)
+    scores = orientation_scores(kind, counts)
+    return format_orientations(bitext, examples, scores, kind.conditioning == "fe")
 
 
 def _lexical_weights(side: Side, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

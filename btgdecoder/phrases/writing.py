@@ -23,11 +23,38 @@ class ScoredPairs(NamedTuple):
     counts: np.ndarray  # Of the target phrase, of the source phrase, and of the pair.
 
 
-def format_lines(bitext: Bitext, pairs: ScoredPairs) -> bytes:
+def format_lines(bitext: Bitext, pairs: ScoredPairs) -> tuple[bytes, np.ndarray]:
     """The pairs' lines, in the order of `LC_ALL=C sort`, which Moses' own tools require."""
     buffer = np.empty(_most_bytes(bitext, pairs), np.uint8)
     lines = buffer[: _put_lines(buffer, bitext, pairs)].tobytes().splitlines(keepends=True)
-    return b"".join(sorted(lines))
+    order = sorted(range(len(lines)), key=lines.__getitem__)
+    return b"".join(map(lines.__getitem__, order)), np.array(order, np.int64)
+
+
+def format_orientations(
+    bitext: Bitext, examples: np.ndarray, scores: np.ndarray, with_target: bool
+) -> bytes:
+    """Lines of a reordering table."""
+    buffer = np.empty(_most_bytes(bitext, ScoredPairs(examples, scores, np.empty(0))), np.uint8)
+    return buffer[: _put_orientations(buffer, bitext, examples, scores, with_target)].tobytes()
+
+
+@inner
+def _put_orientations(
+    buffer: np.ndarray, bitext: Bitext, examples: np.ndarray, scores: np.ndarray, with_target: bool
+) -> int:
+    at = 0
+    for index in range(len(examples)):
+        pair = examples[index]
+        at = _put_phrase(buffer, at, bitext.source, pair.source_start, pair.source_length)
+        at = _put_separator(buffer, at)
+        if with_target:
+            at = _put_phrase(buffer, at, bitext.target, pair.target_start, pair.target_length)
+            at = _put_separator(buffer, at)
+        for score in scores[index]:
+            at = put_byte(buffer, put_float(buffer, at, score, _DIGITS), SPACE)
+        buffer[at - 1] = NEWLINE
+    return at
 
 
 def _most_bytes(bitext: Bitext, pairs: ScoredPairs) -> int:

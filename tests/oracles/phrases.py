@@ -10,16 +10,23 @@ def spans(length, max_length):
     return [range(start, end) for start, end in pairs if end - start <= max_length]
 
 
+def blocks(source_length, target_length, links, max_length):
+    """The pairs of spans that hold a link, and cut none."""
+    pairs = itertools.product(spans(source_length, max_length), spans(target_length, max_length))
+    return [
+        (f, e)
+        for f, e in pairs
+        if all((i in f) == (j in e) for i, j in links) and any(i in f for i, _ in links)
+    ]
+
+
 def count_pairs(corpus, max_length):
     """{(source phrase, target phrase): Counter of alignments}, from (source, target, links)."""
     pairs = defaultdict(Counter)
     for source, target, links in corpus:
-        for f, e in itertools.product(
-            spans(len(source), max_length), spans(len(target), max_length)
-        ):
+        for f, e in blocks(len(source), len(target), links, max_length):
             inside = tuple(sorted((i - f.start, j - e.start) for i, j in links if i in f))
-            if inside and all((i in f) == (j in e) for i, j in links):
-                pairs[tuple(source[i] for i in f), tuple(target[j] for j in e)][inside] += 1
+            pairs[tuple(source[i] for i in f), tuple(target[j] for j in e)][inside] += 1
     return dict(pairs)
 
 

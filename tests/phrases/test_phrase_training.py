@@ -1,47 +1,18 @@
 import gzip
 import math
-import random
 from collections import Counter
 
 import numpy as np
 import pytest
+from phrases.aligned import extract, random_corpus, save, train
 
-from btgdecoder.cli import main
 from btgdecoder.errors import InputError
 from btgdecoder.phrases import training
 from btgdecoder.phrases.settings import SMOOTHINGS
 from btgdecoder.phrases.smoothing import estimate_smoothing
 from btgdecoder.phrases.table import PhraseTable
-from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.escaping import unescape
 from oracles import phrases as oracle
-
-WORDS = ["a", "a\x01", "的", "|||", "&amp;", "~", "<s>", "x\u2028y"]
-
-
-def random_corpus(seed, sentences=60):
-    rng = random.Random(seed)
-    corpus = []
-    for _ in range(sentences):
-        source, target = (rng.choices(WORDS[: seed + 3], k=rng.randint(0, 8)) for _ in "fe")
-        points = [(i, j) for i in range(len(source)) for j in range(len(target))]
-        density = rng.choice([0.05, 0.3, 0.5])
-        links = [(i, j) for i, j in points if rng.random() < density / (1 + (i - j) ** 2)]
-        corpus.append((source, target, links))
-    return corpus
-
-
-def save(corpus, folder):
-    rows = [(f, e, [f"{i}-{j}" for i, j in links]) for f, e, links in corpus]
-    paths = [folder / name for name in ("source", "target", "alignment")]
-    for column, path in enumerate(paths):
-        path.write_bytes("".join(" ".join(row[column]) + "\n" for row in rows).encode())
-    return paths
-
-
-def train(corpus, folder, **settings):
-    training.train_phrase_table(read_aligned(*save(corpus, folder)), folder / "table", **settings)
-    return (folder / "table").read_bytes()
 
 
 def parse(table):
@@ -57,12 +28,6 @@ def parse(table):
 
 def reverse(counts):
     return Counter({pair[::-1]: count for pair, count in counts.items()})
-
-
-def extract(paths, output, *more):
-    source, target, alignment = map(str, paths)
-    files = ["--source", source, "--target", target, "--alignment", alignment, "-o", str(output)]
-    return main(["extract", *files, *more])
 
 
 @pytest.mark.parametrize("smoothing", SMOOTHINGS)
