@@ -1,7 +1,8 @@
 """Compiled copies of models, kept between runs and rebuilt when their source changes.
 
 An entry is named `KIND-PLACE-STATE.btg`: PLACE is a hash of the source's path, and STATE of what
-the source was when compiled. Beside it, `KIND-PLACE.source` holds that path, for listing.
+the source was when compiled. Beside it, `KIND-PLACE.source` holds that path, for listing. An entry
+that is made from several files is keyed by them all.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -42,15 +43,24 @@ def cache_folder() -> Path:
     return Path(os.environ.get("BTG_CACHE") or platformdirs.user_cache_dir("btgdecoder", False))
 
 
-def cached(source: PathLike, kind: str, version: int, build: Callable[[Path], None]) -> Path:
+def cached(
+    source: PathLike,
+    kind: str,
+    version: int,
+    build: Callable[[Path], None],
+    other_sources: Sequence[PathLike] = (),
+) -> Path:
     """The compiled form of `source`. If there is none, `build` writes it at the path given.
 
     Processes that compile at once each write a file of their own, and the last one's stays.
     """
-    place = os.fsencode(os.path.realpath(source))
-    slot, state = f"{kind}-{hashlib.sha256(place).hexdigest()[:16]}", _state(source, version)
+    sources = [source, *other_sources]
+    place = os.fsencode(" with ".join(os.path.realpath(path) for path in sources))
+    slot = f"{kind}-{hashlib.sha256(place).hexdigest()[:16]}"
+    states = [_state(path, version) for path in sources]
+    joint_state = hashlib.sha256("".join(states).encode()).hexdigest()[:24]
     folder = cache_folder()
-    name = f"{slot}-{state}.btg"
+    name = f"{slot}-{joint_state if other_sources else states[0]}.btg"
     if not os.path.isfile(folder / name) and not _is_writable(folder):
         folder = _stand_in_for(folder)
     if not os.path.isfile(folder / name):
@@ -60,8 +70,9 @@ def cached(source: PathLike, kind: str, version: int, build: Callable[[Path], No
                     outdated.unlink()
         with atomic_path(folder / name) as scratch:
             build(scratch)
-            if _state(source, version) != state:
-                raise InputError("changed while it was being read; try again", source)
+            for path, before in zip(sources, states, strict=True):
+                if _state(path, version) != before:
+                    raise InputError("changed while it was being read; try again", path)
             with atomic_path(folder / f"{slot}.source") as label:
                 label.write_bytes(place)
     return folder / name

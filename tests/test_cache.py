@@ -56,6 +56,24 @@ def test_a_new_version_replaces_only_its_own_kind(source):
     assert other.exists() and not old.exists()
 
 
+def test_an_entry_made_from_two_files_follows_both(source, tmp_path, folder):
+    def join(other):
+        def build(file):
+            file.write_bytes(source.read_bytes() + other.read_bytes())
+
+        return cached(source, "joined", 1, build, [other]).read_bytes()
+
+    first, second = tmp_path / "first", tmp_path / "second"
+    first.write_bytes(b"A")
+    second.write_bytes(b"B")
+    assert (join(first), join(second)) == (b"oneA", b"oneB")
+    first.write_bytes(b"C")
+    assert join(first) == b"oneC"
+    source.write_bytes(b"two")
+    assert join(first) == b"twoC"
+    assert len(list(folder.glob("*.btg"))) == 2
+
+
 def test_a_source_that_changes_meanwhile_is_not_kept(source, folder):
     def build(file):
         file.write_bytes(b"ONE")

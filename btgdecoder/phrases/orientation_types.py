@@ -77,6 +77,10 @@ class LexicalizedType:
     def width(self) -> int:
         return len(self.score_names)
 
+    def wrong_width(self, found: int) -> str:
+        """The message for a table that has another number of scores."""
+        return f"has {found} scores, but {self} has {self.width}; give the type it was trained as"
+
 
 def _refusal(name: str, problem: str) -> InputError:
     pattern = "-".join(f"{{{','.join(choices)}}}" for choices in _CHOICES.values())
