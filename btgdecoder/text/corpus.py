@@ -1,21 +1,32 @@
-"""Tokenised text and its word alignment, as flat integer arrays."""
+"""Tokenised text and its word alignment, as flat integer arrays.
+
+Read with a `folder`, a corpus keeps its arrays in files there, and only its vocabulary in memory.
+It then pickles as its paths, and a process that is sent it many times opens it once. The pages
+that a stage touches count as its memory until `let_go`; `part` copies a shard out and lets go.
+"""
 
 from __future__ import annotations
 
+import functools
+import io
 import itertools
-import re
+import secrets
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
-from btgdecoder.text.lines import read_lines, split_ascii
+from btgdecoder.files import PathLike, atomic_path
+from btgdecoder.mapped import let_go, map_array
+from btgdecoder.text.lines import read_lines
 
-_LINKS = re.compile(r"\s*(?:\d{1,9}-\d{1,9}(?:\s+|$))*", re.ASCII)
+Rows = tuple[np.ndarray, np.ndarray]  # int32 values, then each row's length or where it starts.
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class Text:
     vocabulary: list[str]
     words: np.ndarray  # int32
     starts: np.ndarray  # int64
+    _home: Path | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Iterable[str]]) -> Text:
@@ -42,6 +54,18 @@ class Text:
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
 
+    def part(self, first: int, end: int) -> Text:
+        """A copy in memory of the sentences from `first` up to `end`, with the same word ids."""
+        return Text(self.vocabulary, *_copy_rows(self.words, self.starts, first, end))
+
+    def let_go(self) -> None:
+        let_go(self.words, self.starts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._home is None:
+            return Text, (self.vocabulary, self.words, self.starts)
+        return _open_text, (self._home,)
+
 
 @dataclass(frozen=True)
 class AlignedCorpus:
@@ -54,13 +78,37 @@ class AlignedCorpus:
     target: Text
     links: np.ndarray  # int32, two columns
     link_starts: np.ndarray  # int64
+    _homes: tuple[Path, ...] = field(default=(), init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.source)
 
+    def part(self, first: int, end: int) -> AlignedCorpus:
+        """A copy in memory of the pairs from `first` up to `end`, with the same word ids."""
+        links = _copy_rows(self.links, self.link_starts, first, end)
+        return AlignedCorpus(self.source.part(first, end), self.target.part(first, end), *links)
 
-def read_text(path: PathLike, encoding: str = "utf-8") -> Text:
-    return Text.from_sentences(map(split_ascii, read_lines(path, encoding)))
+    def let_go(self) -> None:
+        self.source.let_go()
+        self.target.let_go()
+        let_go(self.links, self.link_starts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._homes:
+            return AlignedCorpus, (self.source, self.target, self.links, self.link_starts)
+        return _open_aligned, self._homes
+
+
+def read_text(path: PathLike, encoding: str = "utf-8", folder: PathLike | None = None) -> Text:
+    from btgdecoder.text.numbering import Numbering  # Scoring translations needs no Numba.
+
+    numbering, home = Numbering(), _new_home(folder)
+    rows = _collect(numbering.read(read_lines(path, encoding)), home)
+    vocabulary = numbering.vocabulary()
+    if home is not None:
+        with atomic_path(home / "vocabulary") as scratch:
+            scratch.write_bytes("\n".join([*vocabulary, ""]).encode())
+    return _text_at(home, vocabulary, rows)
 
 
 def require_parallel(*files: tuple[PathLike, int]) -> None:
@@ -73,35 +121,125 @@ def require_parallel(*files: tuple[PathLike, int]) -> None:
 
 
 def read_aligned(
-    source: PathLike, target: PathLike, alignment: PathLike, encoding: str = "utf-8"
+    source: PathLike,
+    target: PathLike,
+    alignment: PathLike,
+    encoding: str = "utf-8",
+    folder: PathLike | None = None,
 ) -> AlignedCorpus:
-    source_text, target_text = read_text(source, encoding), read_text(target, encoding)
-    require_parallel((source, len(source_text)), (target, len(target_text)))
-    links, counts = _read_links(alignment, encoding)
-    require_parallel((source, len(source_text)), (alignment, len(counts)))
+    from btgdecoder.text.numbering import read_points
 
+    texts = read_text(source, encoding, folder), read_text(target, encoding, folder)
+    pairs = len(texts[0])
+    require_parallel((source, pairs), (target, len(texts[1])))
+
+    def links() -> Iterator[Rows]:
+        end, misfit = 0, None
+        for points, counts in read_points(alignment, encoding):
+            first, end = end, end + len(counts)
+            if misfit or end > pairs:
+                continue  # Files of unlike length explain a misfit, so read on to find out.
+            lengths = np.stack([np.diff(text.starts[first : end + 1]) for text in texts], axis=1)
+            let_go(*(text.starts for text in texts))
+            misfit = _first_misfit(points, counts, lengths, alignment, first)
+            if not misfit:
+                yield _sorted_links(points, counts, lengths)
+        require_parallel((source, pairs), (alignment, end))
+        if misfit:
+            raise misfit
+
+    home = _new_home(folder)
+    return _aligned_at(home, *texts, _collect(links(), home))
+
+
+def _first_misfit(
+    points: np.ndarray, counts: np.ndarray, lengths: np.ndarray, path: PathLike, lines_before: int
+) -> InputError | None:
+    outside = np.flatnonzero(points >= np.repeat(lengths, counts, axis=0)) // 2
+    if not len(outside):
+        return None
+    i, j = points[outside[0]]
+    sentence = int(np.searchsorted(np.cumsum(counts), outside[0], "right"))
+    return InputError(
+        f"point {i}-{j} lies outside a pair of {lengths[sentence, 0]} and "
+        f"{lengths[sentence, 1]} words; write source-target, from 0, for this tokenisation",
+        path,
+        lines_before + sentence + 1,
+    )
+
+
+def _sorted_links(points: np.ndarray, counts: np.ndarray, lengths: np.ndarray) -> Rows:
     sentences = np.repeat(np.arange(len(counts)), counts)
-    lengths = np.stack([source_text.lengths, target_text.lengths], axis=1)
-    outside = np.flatnonzero((links >= lengths[sentences]).any(axis=1))
-    if len(outside):
-        (i, j), sentence = links[outside[0]], int(sentences[outside[0]])
-        raise InputError(
-            f"point {i}-{j} lies outside a pair of {lengths[sentence, 0]} and "
-            f"{lengths[sentence, 1]} words; write source-target, from 0, for this tokenisation",
-            alignment,
-            sentence + 1,
-        )
-    position = source_text.starts[sentences] + links[:, 0]
-    _, kept = np.unique(position * (lengths.max(initial=0) + 1) + links[:, 1], return_index=True)
-    starts = np.searchsorted(sentences[kept], np.arange(len(counts) + 1))
-    return AlignedCorpus(source_text, target_text, links[kept], starts)
+    width = lengths.max(initial=0)
+    _, kept = np.unique(
+        (sentences * width + points[:, 0]) * width + points[:, 1], return_index=True
+    )
+    return points.take(kept, axis=0), np.bincount(sentences[kept], minlength=len(counts))
 
 
-def _read_links(path: PathLike, encoding: str) -> tuple[np.ndarray, np.ndarray]:
-    positions, counts = array("i"), array("q")
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not _LINKS.fullmatch(line):
-            raise InputError("expected alignment points such as 0-0 1-2", path, number)
-        positions.extend(map(int, line.replace("-", " ").split()))
-        counts.append(line.count("-"))
-    return np.array(positions, np.int32).reshape(-1, 2), np.array(counts, np.int64)
+def _copy_rows(values: np.ndarray, starts: np.ndarray, first: int, end: int) -> Rows:
+    bounds = starts[first : end + 1]
+    rows = values[bounds[0] : bounds[-1]].copy(), bounds - bounds[0]
+    let_go(values, starts)
+    return rows
+
+
+def _new_home(folder: PathLike | None) -> Path | None:
+    """No name is used twice, so what a process has opened is never out of date."""
+    return None if folder is None else Path(folder).absolute() / f"corpus-{secrets.token_hex(8)}"
+
+
+def _collect(runs: Iterable[Rows], home: Path | None) -> Rows:
+    """Join runs of rows, given with their lengths, in the files of `home` or else in memory."""
+    held = io.BytesIO(), io.BytesIO()
+    with _files_in(home, held) as (values_file, starts_file):
+        total = np.int64(0)
+        starts_file.write(total.tobytes())
+        for values, lengths in runs:
+            values_file.write(values.tobytes())
+            starts_file.write((total + np.cumsum(lengths)).tobytes())
+            total += len(values)
+    if home is not None:
+        return _map_rows(home)
+    values, starts = (np.asarray(stream.getbuffer()) for stream in held)
+    return values.view(np.int32), starts.view(np.int64)
+
+
+@contextmanager
+def _files_in(home: Path | None, otherwise: tuple[BinaryIO, ...]) -> Iterator[tuple[BinaryIO, ...]]:
+    if home is None:
+        yield otherwise
+        return
+    with atomic_path(home) as scratch:
+        scratch.mkdir()
+        with open(scratch / "values", "wb") as values, open(scratch / "starts", "wb") as starts:
+            yield values, starts
+
+
+def _map_rows(home: Path) -> Rows:
+    return map_array(home / "values", np.int32), map_array(home / "starts", np.int64)
+
+
+def _text_at(home: Path | None, vocabulary: list[str], rows: Rows) -> Text:
+    text = Text(vocabulary, *rows)
+    object.__setattr__(text, "_home", home)  # Not an argument, so that `replace` drops it.
+    return text
+
+
+def _aligned_at(home: Path | None, source: Text, target: Text, rows: Rows) -> AlignedCorpus:
+    corpus = AlignedCorpus(source, target, rows[0].reshape(-1, 2), rows[1])
+    if home is not None:
+        object.__setattr__(corpus, "_homes", (source._home, target._home, home))
+    return corpus
+
+
+# Only the latest are kept: a file's space is not freed while a long-lived worker maps it.
+@functools.lru_cache(2)
+def _open_text(home: Path) -> Text:
+    vocabulary = (home / "vocabulary").read_bytes().decode().split("\n")[:-1]
+    return _text_at(home, vocabulary, _map_rows(home))
+
+
+@functools.lru_cache(1)
+def _open_aligned(source: Path, target: Path, home: Path) -> AlignedCorpus:
+    return _aligned_at(home, _open_text(source), _open_text(target), _map_rows(home))
