@@ -6,7 +6,14 @@ import argparse
 import contextlib
 import dataclasses
 
-from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads, whole_number
+from btgdecoder.cli.arguments import (
+    add_encoding,
+    add_memory,
+    add_seed,
+    add_threads,
+    resources_of,
+    whole_number,
+)
 from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 
@@ -18,11 +25,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="for maxent, boundary (default) or context; for neural, encoder (default) or paper",
     )
+    parser.add_argument(
+        "--orientations",
+        choices=["msd", "leftright"],
+        help="train a neural model of these for the stack search, not one for the BTG search",
+    )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
     add_corpus_arguments(parser)
     parser.add_argument(
         "--max-examples", type=whole_number(1), metavar="N", help="train on a seeded sample"
     )
+    add_memory(parser)
+    neural = parser.add_argument_group("with --model neural")
+    for side in ("source", "target"):
+        neural.add_argument(
+            f"--{side}-vectors",
+            metavar="FILE",
+            help=f"start from these vectors of {side} words, in word2vec's text format",
+        )
     paper = parser.add_argument_group("with --architecture paper")
     add_network_arguments(paper)
     for flag, meaning in (
@@ -66,24 +86,39 @@ def given_hyperparameters(args: argparse.Namespace) -> Hyperparameters | None:
 
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.reordering.training import choose_architecture, train_reordering
+    from btgdecoder.reordering.word_vectors import read_word_vectors
     from btgdecoder.text.corpus import read_aligned
 
-    check_outputs([args.output], [args.source, args.target, args.alignment])
-    hyperparameters = given_hyperparameters(args)
+    texts = args.source, args.target, args.alignment
+    vector_files = args.source_vectors, args.target_vectors
+    check_outputs([args.output], [*texts, *vector_files])
+    hyperparameters, resources = given_hyperparameters(args), resources_of(args)
     architecture = choose_architecture(
-        args.model, args.architecture, args.examples, hyperparameters
+        args.model,
+        args.architecture,
+        args.examples,
+        hyperparameters,
+        args.orientations,
+        any(vector_files),
     )
-    train_reordering(
-        read_aligned(args.source, args.target, args.alignment, args.encoding),
-        args.output,
-        model=args.model,
-        architecture=architecture,
-        examples=args.examples,
-        max_examples=args.max_examples,
-        seed=args.seed,
-        threads=args.threads,
-        hyperparameters=hyperparameters,
+    source_vectors, target_vectors = (
+        None if path is None else read_word_vectors(path, args.encoding) for path in vector_files
     )
+    with resources.scratch(args.output) as folder:
+        train_reordering(
+            read_aligned(*texts, args.encoding, folder),
+            args.output,
+            model=args.model,
+            architecture=architecture,
+            examples=args.examples,
+            max_examples=args.max_examples,
+            seed=args.seed,
+            hyperparameters=hyperparameters,
+            resources=resources,
+            orientations=args.orientations,
+            source_vectors=source_vectors,
+            target_vectors=target_vectors,
+        )
 
 
 def _fraction(text: str) -> float:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from btgdecoder.errors import InputError
@@ -14,11 +16,14 @@ from btgdecoder.reordering.autoencoder.training import train_paper
 from btgdecoder.reordering.dataset import Accuracy, Dataset, Words, encode_words, make_dataset
 from btgdecoder.reordering.maxent.training import maxent_logits, train_maxent
 from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.shards import Shelf
+from btgdecoder.reordering.word_vectors import WordVectors
+from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
-from btgdecoder.threads import available_cores
 
 # The first of each is the default.
 ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("encoder", "paper")}
+ORIENTATIONS = "msd", "leftright"
 
 
 def train_reordering(
@@ -32,15 +37,50 @@ def train_reordering(
     seed: int = 1,
     threads: int | None = None,
     hyperparameters: Hyperparameters | None = None,
+    resources: Resources | None = None,
+    orientations: str | None = None,
+    source_vectors: WordVectors | None = None,
+    target_vectors: WordVectors | None = None,
 ) -> ReorderingModel:
-    """Train a classifier, log its held-out accuracy, and write it to `output`."""
-    architecture = choose_architecture(model, architecture, examples, hyperparameters)
-    threads = threads or available_cores()
-    if architecture == "encoder":
+    """Train a classifier, log its held-out accuracy, and write it to `output`.
+
+    With `orientations` it is for the stack search; without, for the BTG search.
+    """
+    vectors = source_vectors, target_vectors
+    architecture = choose_architecture(
+        model, architecture, examples, hyperparameters, orientations, any(vectors)
+    )
+    resources = resources or Resources()
+    resources = replace(resources, threads=threads) if threads else resources
+    if orientations is not None:
+        from btgdecoder.reordering.orientation.training import train_orientation
+
+        trained = train_orientation(
+            corpus,
+            orientations=orientations,
+            architecture=architecture,
+            max_examples=max_examples,
+            seed=seed,
+            resources=resources,
+            hyperparameters=hyperparameters,
+            source_vectors=source_vectors,
+            target_vectors=target_vectors,
+        )
+    elif architecture == "encoder":
         from btgdecoder.reordering.encoder.training import train_encoder
 
-        trained = train_encoder(corpus, seed=seed, threads=threads, max_examples=max_examples)
+        with resources.scratch(output) as folder:
+            trained = train_encoder(
+                corpus,
+                seed=seed,
+                threads=resources.threads,
+                memory=resources.memory,
+                max_examples=max_examples,
+                shelf=Shelf(folder),
+                vectors=vectors,
+            )
     else:
+        threads = resources.threads
         dataset = make_dataset(corpus, examples, max_examples, seed)
         count, inverted = len(dataset.training), dataset.training["order"].mean()
         log.info(f"Training on {count:,} examples, {inverted:.1%} of them inverted.")
@@ -54,7 +94,12 @@ def train_reordering(
 
 
 def choose_architecture(
-    model: str, architecture: str | None, examples: str, hyperparameters: Hyperparameters | None
+    model: str,
+    architecture: str | None,
+    examples: str,
+    hyperparameters: Hyperparameters | None,
+    orientations: str | None = None,
+    has_vectors: bool = False,
 ) -> str:
     """The architecture to train, once the choices are known to fit together."""
     if model not in ARCHITECTURES:
@@ -66,6 +111,18 @@ def choose_architecture(
         raise InputError(f"{problem}; choose {' or '.join(known)}")
     if hyperparameters is not None and architecture != "paper":
         raise InputError("those settings are for --model neural --architecture paper only")
+    if has_vectors and model != "neural":
+        raise InputError("--source-vectors and --target-vectors are for --model neural only")
+    if orientations is not None:
+        if orientations not in ORIENTATIONS:
+            choices = " or ".join(ORIENTATIONS)
+            raise InputError(f"unknown orientations {orientations!r}; choose {choices}")
+        if model != "neural":
+            raise InputError(
+                "--orientations is for --model neural only; btg extract trains lexicalized models"
+            )
+        if examples != "sampled":
+            raise InputError("--examples picks pairs of BTG blocks; leave it or --orientations out")
     if examples != "sampled" and architecture == "encoder":
         raise InputError(
             "the encoder learns from whole derivations; "
@@ -86,6 +143,8 @@ def predict(model: ReorderingModel, corpus: AlignedCorpus, examples: np.ndarray)
 def logits_of(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.ndarray:
     if model.model == "maxent":
         return maxent_logits(model, words, examples)
+    if "orientation" in model.parts:
+        raise ValueError("a model of orientations does not classify pairs of BTG blocks")
     if model.architecture != "paper":
         raise ValueError(f"the {model.architecture} architecture does not classify single examples")
     return network_logits(parameters.from_model(model), words, examples)

@@ -23,6 +23,7 @@ class _State(NamedTuple):
     moments: np.ndarray
     gradients: tuple[np.ndarray, ...]
     touched: np.ndarray
+    anchors: np.ndarray
 
 
 class Adam:
@@ -39,8 +40,12 @@ class Adam:
         self.gradients = tuple(gradients)
         self.touched = np.zeros((len(gradients), len(rows)), np.bool_)
         moments = aligned_zeros(len(rows), 2, rows.shape[1])
-        self._state = _State(rows, self.speeds, moments, self.gradients, self.touched)
+        self._state = _State(rows, self.speeds, moments, self.gradients, self.touched, rows[:0])
         self._weight_decay = weight_decay
+
+    def decay_toward(self, anchors: np.ndarray) -> None:
+        """Let weight decay pull the first rows toward these, instead of toward zero."""
+        self._state = self._state._replace(anchors=anchors)
 
     def update(self, step: int, rate: float, shares: int, share: int) -> None:
         """Do one of `shares` independent parts of a step, and clear the gradients that it used."""
@@ -55,7 +60,7 @@ class Adam:
 
 @vectorized
 def _update(state: _State, size: np.float32, shrink: np.float32, share: int, shares: int) -> None:
-    rows, speeds, moments, gradients, touched = state
+    rows, speeds, moments, gradients, touched, anchors = state
     for stripe in range(share * _ROWS_IN_A_STRIPE, len(rows), shares * _ROWS_IN_A_STRIPE):
         for row in range(stripe, min(stripe + _ROWS_IN_A_STRIPE, len(rows))):
             first = -1
@@ -69,6 +74,9 @@ def _update(state: _State, size: np.float32, shrink: np.float32, share: int, sha
                     _move(gradients[shard][row], gradients[first][row])
             if first >= 0:
                 _step(rows[row], moments[row], gradients[first][row], size * speeds[row], shrink)
+                if row < len(anchors):
+                    for unit in range(rows.shape[1]):
+                        rows[row, unit] += (np.float32(1) - shrink) * anchors[row, unit]
 
 
 @vectorized

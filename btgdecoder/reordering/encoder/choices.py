@@ -22,8 +22,8 @@ _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 _PAIR = np.dtype(
     [
-        ("start", np.int64),
-        ("target_start", np.int64),
+        ("start", np.int32),
+        ("target_start", np.int32),
         ("length", np.int8),
         ("target_length", np.int8),
         # The unaligned target words that the pair may take in, on either side.
@@ -44,18 +44,16 @@ class Choices(NamedTuple):
 
 
 class PhrasePairs:
-    """Every occurrence of a short source phrase that is extracted more than once."""
+    """Every occurrence of a short source phrase in one shard. Those that recur are examples."""
 
     def __init__(self, corpus: AlignedCorpus, evidence: Evidence) -> None:
         source = corpus.source
-        pairs, keys = _extract(evidence, source.words, source.starts, corpus.target.starts)
-        _, phrases, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        repeated = counts[phrases] > 1
-        self._pairs, self._phrases = pairs[repeated], phrases[repeated]
-        self._by_phrase = np.argsort(self._phrases, kind="stable")
-        self._counts = np.where(counts > 1, counts, 0)
-        self._phrase_starts = np.cumsum(self._counts) - self._counts
-        self._first_at = np.searchsorted(self._pairs["start"], np.arange(len(source.words) + 1))
+        self._pairs, keys = _extract(evidence, source.words, source.starts, corpus.target.starts)
+        self._by_phrase = np.argsort(keys, kind="stable").astype(np.int32)
+        self._phrase_starts, self._counts = _group(keys, self._by_phrase)
+        del keys
+        positions = np.arange(len(source.words) + 1, dtype=np.int32)
+        self._first_at = np.searchsorted(self._pairs["start"], positions)
 
     def draw(self, offsets: np.ndarray, length: int, rng: np.random.Generator) -> Choices:
         """The examples in the `length` words from each of `offsets`."""
@@ -65,11 +63,11 @@ class PhrasePairs:
         true = np.arange(len(sentences)) + (firsts + counts - np.cumsum(counts))[sentences]
         starts = self._pairs["start"][true] - offsets[sentences]
         ends = starts + self._pairs["length"][true]
-        sentences, true, starts, ends = (x[ends <= length] for x in (sentences, true, starts, ends))
+        kept = (ends <= length) & (self._counts[true] > 1)
+        sentences, true, starts, ends = (x[kept] for x in (sentences, true, starts, ends))
 
-        phrases = self._phrases[true, None]
-        ranks = (rng.random((len(true), RIVALS)) * self._counts[phrases]).astype(np.int64)
-        rivals = self._by_phrase[self._phrase_starts[phrases] + ranks]
+        ranks = (rng.random((len(true), RIVALS)) * self._counts[true, None]).astype(np.int64)
+        rivals = self._by_phrase[self._phrase_starts[true, None] + ranks]
         pairs = self._pairs.take(np.column_stack([true, rivals]))
         before, after = (
             (rng.random(pairs.shape) * (pairs[side] + 1)).astype(np.int64)
@@ -87,6 +85,19 @@ def mark_targets(used: np.ndarray, choices: Choices, target_words: np.ndarray) -
             used[target_words[first], FIRST] = used[target_words[end - 1], LAST] = True
             for position in range(first, end):
                 used[target_words[position], ANYWHERE] = True
+
+
+@kernel
+def _group(keys: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each key: where its equals start in the `order` that sorts them, and their number."""
+    starts, counts = np.empty_like(order), np.empty_like(order)
+    start = 0
+    for end in range(1, len(order) + 1):
+        if end == len(order) or keys[order[end]] != keys[order[start]]:
+            for index in order[start:end]:
+                starts[index], counts[index] = start, end - start
+            start = end
+    return starts, counts
 
 
 @kernel

@@ -34,6 +34,7 @@ from btgdecoder.reordering.autoencoder.parameters import (
     zero_network,
     zeros_like,
 )
+from btgdecoder.reordering.autoencoder.pretraining import start_words
 from btgdecoder.reordering.blocks import INVERTED
 from btgdecoder.reordering.encoder.adam import SHARDS, Adam
 from btgdecoder.reordering.encoder.data import LONGEST_SENTENCE, Batch, TrainingData
@@ -47,6 +48,7 @@ from btgdecoder.reordering.encoder.derivations import (
 )
 from btgdecoder.reordering.encoder.evidence import Evidence
 from btgdecoder.reordering.encoder.tally import ORDER, RECONSTRUCTION, classify, count, make_tally
+from btgdecoder.reordering.word_vectors import WordVectors
 
 DIMENSION = 32
 _RECONSTRUCTION_WEIGHT = 0.1
@@ -94,6 +96,12 @@ class AutoencoderLearner:
         forests = [make_forest(most_words, DIMENSION) for _ in range(2 * SHARDS)]
         self._trees = [(forest, make_deltas(forest)) for forest in forests]
         self.refresh()
+
+    def start_from(self, source: WordVectors | None, target: WordVectors | None) -> None:
+        if source or target:
+            vocabularies = self._data.source_vocabulary, self._data.target_vocabulary
+            anchors = start_words(self._network, vocabularies, (source, target))
+            self.optimizer.decay_toward(anchors.rows)
 
     def refresh(self) -> None:
         self._transposed = transpose(self._network.source), transpose(self._network.target)

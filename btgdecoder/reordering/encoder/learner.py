@@ -27,6 +27,7 @@ from btgdecoder.reordering.encoder.network import (
 )
 from btgdecoder.reordering.encoder.products import aligned_zeros
 from btgdecoder.reordering.model import UNKNOWN
+from btgdecoder.reordering.word_vectors import WordVectors
 
 WIDTH = 96
 _WEIGHT_DECAY = 0.03
@@ -65,6 +66,12 @@ class EncoderLearner:
         # Sentences of one word need the most rows.
         self._passes = [make_pass(self._network, 1, self.batch_words) for _ in range(SHARDS)]
         self._workspaces = [make_workspace(LONGEST_SENTENCE) for _ in range(SHARDS)]
+
+    def start_from(self, source: WordVectors | None, target: WordVectors | None) -> None:
+        """Only the source words are inputs here."""
+        if source is not None:
+            words = self.parameters["words"]  # The matrix's first rows.
+            self.optimizer.decay_toward(source.copy_into(words, self._data.source_vocabulary))
 
     def _views(self, matrix: np.ndarray) -> dict[str, np.ndarray]:
         return {

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from btgdecoder.errors import InputError
 from btgdecoder.progress import log, progress
 from btgdecoder.reordering.encoder import tally
 from btgdecoder.reordering.encoder.adam import SHARDS
 from btgdecoder.reordering.encoder.composer import AutoencoderLearner
-from btgdecoder.reordering.encoder.data import Batch, TrainingData
+from btgdecoder.reordering.encoder.data import Batch, count_batches
 from btgdecoder.reordering.encoder.learner import EncoderLearner
+from btgdecoder.reordering.encoder.sample import Sample
 from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.shards import Shards, Shelf, fewer_passes
+from btgdecoder.reordering.word_vectors import WordVectors
+from btgdecoder.resources import DEFAULT_MEMORY, Resources
 from btgdecoder.text.corpus import AlignedCorpus
 
 # Chosen on Chinese-English, beside the config's other default weights.
@@ -24,33 +29,45 @@ DEFAULT_WEIGHTS = {"tree": 1.0, "inversions": 0.9, "word_choice": 0.8, "autoenco
 
 _ENCODER_PASSES, _AUTOENCODER_PASSES = 4, 3
 _FEWEST_STEPS, _STEPS_PER_MESSAGE = 400, 2000
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 2000  # Of the sentences.
 _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.7  # Of the steps: the last, over which the learning rate falls to zero.
+_BYTES, _BYTES_PER_WORD = 150 << 20, 60  # For the learners, and for a shard.
 
 Learner = EncoderLearner | AutoencoderLearner
 
 
 def train_encoder(
-    corpus: AlignedCorpus, *, seed: int, threads: int, max_examples: int | None = None
+    corpus: AlignedCorpus,
+    *,
+    seed: int,
+    threads: int,
+    memory: int = DEFAULT_MEMORY,
+    max_examples: int | None = None,
+    shelf: Shelf | None = None,
+    vectors: tuple[WordVectors | None, WordVectors | None] = (None, None),
 ) -> ReorderingModel:
     """An example is a gap between two source words; `max_examples` samples whole sentences."""
-    rng = np.random.default_rng(seed)
-    data = TrainingData(corpus, *_choose_sentences(corpus, max_examples, rng))
-    training, held_out = data.training, data.held_out
-    words = data.corpus.source.lengths[training].sum()
-    log.info(f"Training on {len(training):,} sentences of {words:,} words.")
+    rng, shards = np.random.default_rng(seed), Shards(corpus)
+    shards.fit_threads(Resources(threads, memory), _BYTES + _BYTES_PER_WORD * shards.words, 0)
+    sample = Sample(shards, shelf or Shelf(), max_examples, rng)
+    data = sample.data
+    log.info(f"Training on {sample.sentences:,} sentences of {sample.source_words:,} words.")
 
     encoder, autoencoder = EncoderLearner(data, rng), AutoencoderLearner(data, rng)
-    for name, learner, passes in (
+    encoder.start_from(*vectors)
+    autoencoder.start_from(*vectors)
+    for name, learner, most_passes in (
         ("Encoder", encoder, _ENCODER_PASSES),
         ("Autoencoders", autoencoder, _AUTOENCODER_PASSES),
     ):
+        passes = fewer_passes(most_passes, sample.source_words + sample.target_words)
         # Threads share out the batches. Within BLAS they would change the order of sums.
         with threadpool_limits(1):
-            batches = _schedule(data, learner.batch_words, passes, rng)
-            _fit(name, learner, batches, min(threads, SHARDS), rng)
-            _report(name, learner, data.batches(held_out, learner.batch_words, rng), rng)
+            schedule = _Schedule(sample, learner.batch_words, passes, rng)
+            log.info(f"{name}: {passes} × {schedule.steps // passes:,} steps.")
+            _fit(name, learner, schedule, min(threads, SHARDS), rng)
+            sample.load(0)
+            _report(name, learner, data.batches(data.held_out, learner.batch_words, rng), rng)
     parts = {
         "encoder": encoder.parameters | {"characters": data.characters},
         "autoencoder": autoencoder.parameters,
@@ -59,39 +76,40 @@ def train_encoder(
     return ReorderingModel("neural", "encoder", dict(DEFAULT_WEIGHTS), *vocabularies, parts)
 
 
-def _choose_sentences(
-    corpus: AlignedCorpus, max_examples: int | None, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Those to train on and those to hold out, which do not depend on `max_examples`."""
-    lengths = corpus.source.lengths
-    usable = rng.permutation(np.flatnonzero((lengths > 1) & (np.diff(corpus.link_starts) > 1)))
-    if len(usable) == 0:
-        raise InputError(
-            "the corpus has no two adjacent blocks to learn from; "
-            "give tokenised sentences of several words, and their alignment"
+class _Schedule:
+    """The batches of each step. Each pass goes through the shards, loading them in turn."""
+
+    def __init__(self, sample: Sample, words: int, passes: int, rng: np.random.Generator) -> None:
+        self._sample, self._rng = sample, rng
+        # A small corpus gets smaller batches, or it would take few steps.
+        self._words = min(words, passes * sample.source_words // (_FEWEST_STEPS * SHARDS))
+        # A shard and its passes. If it is the only one, they run on without a break.
+        order = list(range(len(sample.pieces))) * passes
+        self._visits = [(shard, len(list(run))) for shard, run in itertools.groupby(order)]
+        self.steps = sum(
+            math.ceil(times * count_batches(sample.pieces[shard], self._words) / SHARDS)
+            for shard, times in self._visits
         )
-    held_out, training = np.split(usable, [min(int(_HELD_OUT_SHARE * len(usable)), _MOST_HELD_OUT)])
-    if max_examples is not None:
-        training = training[: np.searchsorted(np.cumsum(lengths[training] - 1), max_examples) + 1]
-    return training, held_out
 
-
-def _schedule(data: TrainingData, words: int, passes: int, rng: np.random.Generator) -> list[Batch]:
-    """The batches of every pass. A small corpus gets smaller ones, or it would take few steps."""
-    total = passes * data.corpus.source.lengths[data.training].sum()
-    words = min(words, total // (_FEWEST_STEPS * SHARDS))
-    return [batch for _ in range(passes) for batch in data.batches(data.training, words, rng)]
+    def __iter__(self) -> Iterator[list[Batch]]:
+        data = self._sample.data
+        for shard, times in self._visits:
+            self._sample.load(shard)
+            passes = (data.batches(data.training, self._words, self._rng) for _ in range(times))
+            batches = list(itertools.chain.from_iterable(passes))
+            for first in range(0, len(batches), SHARDS):
+                yield batches[first : first + SHARDS]
 
 
 def _fit(
-    name: str, learner: Learner, batches: list[Batch], threads: int, rng: np.random.Generator
+    name: str, learner: Learner, schedule: _Schedule, threads: int, rng: np.random.Generator
 ) -> None:
-    steps, sums = math.ceil(len(batches) / SHARDS), tally.make_tally()
+    steps, sums = schedule.steps, tally.make_tally()
     with ThreadPoolExecutor(threads) as pool:
-        for step in progress(range(steps), name):
+        for step, batches in enumerate(progress(schedule, name, steps)):
             # The slowest first, so that threads finish together.
-            shards = sorted(batches[step * SHARDS : (step + 1) * SHARDS], key=lambda x: -x.length)
-            sums += sum(pool.map(learner.add_gradient, range(SHARDS), shards, rng.spawn(SHARDS)))
+            batches.sort(key=lambda batch: -batch.length)
+            sums += sum(pool.map(learner.add_gradient, range(SHARDS), batches, rng.spawn(SHARDS)))
             rising, falling = (step + 1) / steps / _WARM_UP_SHARE, (1 - step / steps) / _DECAY_SHARE
             rate = learner.learning_rate * min(rising, 1, falling)
             list(pool.map(partial(learner.optimizer.update, step, rate, threads), range(threads)))
