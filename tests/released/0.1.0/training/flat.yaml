@@ -1,0 +1,16 @@
+phrase_table: phrase-table.btg
+language_model: lm.binary
+reordering:
+  model: flat
+search:
+  preset: default
+weights:
+  lm: 0.5
+  translation: [0.28, 0.22, 0.25, 0.125]
+  word_penalty: -1.0
+  phrase_penalty: 0.22
+  reordering: 3.4
+text:
+  source_language: zh
+  target_language: en
+  casing: casing.json.gz

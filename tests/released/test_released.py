@@ -1,0 +1,143 @@
+"""What release 0.1.0 stored still opens whole, translates as it did, and resumes."""
+
+import gzip
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from btgdecoder import Decoder
+from btgdecoder.cli import main
+from btgdecoder.config import load_config, write_config
+from btgdecoder.lm.model import LanguageModel
+from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.text.casing import load_casing
+from btgdecoder.text.escaping import unescape
+from btgdecoder.text.lines import read_lines
+from oracles.ngrams import read_arpa, sentence_score
+from oracles.orientation_table import table_pairs
+
+FROZEN = Path(__file__).parent / "0.1.0"
+SYSTEMS = ["flat", "maxent", "paper", "neural", "combined"]
+TRAIN = (
+    "train --source train.zh --target train.en --dev-source dev.zh --dev-target dev.en "
+    "--test-source test.zh --test-reference test.en --order 3 --max-length 3 --models flat maxent "
+    "-o training"
+)
+TUNE = (
+    "tune -c systems/maxent.yaml --set weights.reordering=0.1 --source tuning.zh "
+    "--reference tuning.en -o tuned.yaml"
+)
+MODELS_DATE = 10**18  # In nanoseconds. A tuning folder knows its models by size and date.
+NUMBER = re.compile(r"(?<= )-?\d[\d.e+-]*")
+
+
+@pytest.fixture(autouse=True)
+def released(tmp_path, demo, monkeypatch):
+    """Work in a copy of the frozen folder, completed with the demo's files."""
+    shutil.copytree(FROZEN, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    for digest, name in map(str.split, read_lines("demo.sha256")):
+        file = Path("systems", name)
+        if not file.exists():
+            shutil.copyfile(demo / name, file)
+        assert hashlib.sha256(file.read_bytes()).hexdigest() == digest, f"{name}: see README.md"
+        os.utime(file, ns=(MODELS_DATE, MODELS_DATE))
+
+
+@pytest.mark.parametrize("folder", ["systems", "training"])
+def test_a_compiled_table_holds_every_line_of_its_text(folder):
+    table = PhraseTable.load(f"{folder}/phrase-table.btg")
+    entries = {pair: entry for entry, pair in enumerate(table_pairs(table))}
+    for line in read_lines(f"{folder}/phrase-table.gz"):
+        source, target, scores, links = (tuple(f.split()) for f in unescape(line).split("|||")[:4])
+        entry = entries.pop((source, target))
+        assert np.exp(table.arrays.scores[entry]) == pytest.approx(list(map(float, scores)), 1e-5)
+        assert tuple(f"{i}-{j}" for i, j in table.alignment(entry)) == links
+    assert not entries
+
+
+@pytest.mark.parametrize("folder", ["systems", "training"])
+def test_a_language_model_binary_holds_every_ngram_of_its_text(folder):
+    arpa = read_arpa(unescape("\n".join(read_lines(f"{folder}/lm.arpa.gz"))))
+    phrases = [[word for word in ngram if not word.startswith("<")] for ngram in arpa]
+    phrases = list(filter(None, phrases))
+    table = "".join(f"{n} ||| {' '.join(words)} ||| 1\n" for n, words in enumerate(phrases))
+    Path("ngrams").write_text(table, "utf-8")
+    Path("ngrams.yaml").write_text(f"phrase_table: ngrams\nlanguage_model: {folder}/lm.binary")
+    decoder = Decoder("ngrams.yaml")
+    scores = [decoder.nbest(str(n), 1)[0].features["lm"][0] for n in range(len(phrases))]
+    assert scores == pytest.approx([sentence_score(arpa, words) for words in phrases], abs=1e-4)
+    assert LanguageModel.load(f"{folder}/lm.binary").path == Path(f"{folder}/lm.binary")
+
+
+@pytest.mark.parametrize("name", ["maxent", "paper", "neural"])
+def test_a_reordering_model_keeps_every_array(name):
+    model = ReorderingModel.load(f"systems/{name}.npz")
+    with np.load(f"systems/{name}.npz") as archive:
+        stored = dict(archive)
+    header = json.loads(bytes(stored.pop("header")))
+    assert header["version"] == 1
+    for key in "model", "architecture", "scores", "source_vocabulary", "target_vocabulary":
+        assert getattr(model, key) == header[key]
+    for key, array in stored.items():
+        part, parameter = key.split(".", 1)
+        assert np.array_equal(model.parts[part][parameter], array)
+
+
+def test_a_casing_model_keeps_every_rule():
+    rules = json.loads(gzip.decompress(Path("training/casing.json.gz").read_bytes()))["rules"]
+    assert rules["forms"]["sharon"] == "Sharon"
+    assert asdict(load_casing("training/casing.json.gz")).items() >= rules.items()
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_a_system_gives_the_same_translations_and_features(name):
+    command = f"decode -c systems/{name}.yaml -i systems/input.zh --nbest 1 --nbest-file nbest"
+    assert main(command.split()) == 0
+    now, then = (Path(path).read_text("utf-8") for path in ("nbest", f"systems/{name}.nbest"))
+    assert NUMBER.sub("", now) == NUMBER.sub("", then)
+    now, then = (list(map(float, NUMBER.findall(text))) for text in (now, then))
+    assert now == pytest.approx(then, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["flat", "maxent"])
+def test_a_trained_system_translates_raw_text_as_it_did(name):
+    translations = Decoder(f"training/{name}.yaml").translate_stream(read_lines("test.zh"))
+    assert list(translations) == list(read_lines(f"training/test/{name}.out"))
+
+
+def test_every_config_is_written_back_with_its_meaning():
+    for path in Path().glob("*/*.yaml"):
+        write_config(load_config(path), "copy.yaml")
+        assert load_config("copy.yaml") == load_config(path.absolute())
+
+
+def test_a_training_folder_is_up_to_date(capsys):
+    def contents():
+        return {path: path.read_bytes() for path in Path("training").rglob("[!.]*.*")}
+
+    before, stages = contents(), json.loads(Path("training/btg-train.json").read_bytes())["stages"]
+    assert main(shlex.split(TRAIN)) == 0
+    assert re.findall(r"\[(.+)\] up to date", capsys.readouterr().err) == list(stages)
+    assert contents() == before
+
+
+def test_a_training_folder_makes_only_what_it_lacks(capsys):
+    os.remove("training/test/comparison.txt")
+    assert main(shlex.split(TRAIN)) == 0
+    assert re.findall(r"\[(.+)\] started", capsys.readouterr().err) == ["compare"]
+
+
+def test_a_tuning_folder_resumes_after_its_last_round(capsys):
+    assert main(shlex.split(TUNE)) == 0
+    assert re.findall(r"round (\d+): .*\(resumed\)", capsys.readouterr().err) == ["1", "2"]
+    assert load_config("tuned.yaml").weights.reordering != 0.1
