@@ -13,8 +13,9 @@ import yaml
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, write_text
+from btgdecoder.progress import log
 from btgdecoder.schema import Between, Place, Reader, apply_override, parse_file
-from btgdecoder.search.settings import PRESETS, SearchSettings
+from btgdecoder.search.settings import OWN_KEYS, SearchSettings
 from btgdecoder.text.settings import TextSettings
 
 Weight = Annotated[float, Between(-(10**12), 10**12)]
@@ -22,9 +23,10 @@ Weight = Annotated[float, Between(-(10**12), 10**12)]
 
 @dataclass(frozen=True)
 class ReorderingSettings:
-    model: Literal["flat", "maxent", "neural"] = "flat"
+    model: Literal["flat", "maxent", "neural", "distance", "lexicalized"] = "flat"
     path: Path | None = None
     straight_probability: Annotated[float, Between(0, 1)] = 0.95
+    type: str = "wbe-msd-bidirectional-fe"
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,23 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
         apply_override(root, override)
     reader = Reader()
     config: Config = reader.read(root, Config)
-    preset = PRESETS[config.search.preset]
+    preset = config.search.preset_values
     unset = {key: value for key, value in preset.items() if f"search.{key}" not in reader.places}
     config = replace(config, search=replace(config.search, **unset), places=reader.places)
     if not config.reordering:
         raise config.error("reordering", "reordering lists no model; name one, or remove the key")
+    if config.search.algorithm == "stack" and "reordering" not in reader.places:
+        config = replace(config, reordering=(ReorderingSettings("distance"),))
+    _warn_of_idle_keys(config)
     return config
+
+
+def _warn_of_idle_keys(config: Config) -> None:
+    """Not an error, since --set can change the algorithm but cannot remove a key."""
+    for algorithm, names in OWN_KEYS.items():
+        for key in (f"search.{name}" for name in names):
+            if algorithm != config.search.algorithm and key in config.places:
+                log.warning(config.error(key, f"{key} has no effect unless algorithm: {algorithm}"))
 
 
 def write_config(config: Config, path: PathLike) -> None:
@@ -102,7 +115,7 @@ def write_config(config: Config, path: PathLike) -> None:
         "phrase_table": plain(config.phrase_table),
         "language_model": plain(config.language_model),
         "reordering": models[0] if len(models) == 1 else models,
-        "search": changes(config.search, PRESETS[config.search.preset]),
+        "search": changes(config.search, config.search.preset_values),
         "weights": {name: plain(value) for name, value in weights if value is not None},
         "text": changes(config.text, {}),
     }

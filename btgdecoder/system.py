@@ -5,18 +5,17 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from btgdecoder.config import Config, ReorderingSettings, Weights
-from btgdecoder.errors import InputError
+from btgdecoder.config import Config, Weights
 from btgdecoder.lm.model import LanguageModel
+from btgdecoder.loading import check_reordering, existing, load_reordering
 from btgdecoder.phrases.table import PhraseTable
-from btgdecoder.reordering.combination import Combination
 from btgdecoder.search.candidates import Candidates
-from btgdecoder.search.searcher import Models, Searcher
+from btgdecoder.search.searcher import Searcher
+from btgdecoder.search.worker import Models
 from btgdecoder.text.source import Source
 from btgdecoder.threads import map_as_they_come
 
@@ -31,10 +30,11 @@ class Feature(NamedTuple):
 
 class System:
     def __init__(self, config: Config) -> None:
-        table_path = _existing(config, "phrase_table", config.phrase_table)
-        lm_path = _existing(config, "language_model", config.language_model)
+        table_path = existing(config, "phrase_table", config.phrase_table)
+        lm_path = existing(config, "language_model", config.language_model)
+        check_reordering(config)
         table = PhraseTable.load(table_path)
-        reordering = _load_reordering(config, table.target_vocabulary)
+        reordering = load_reordering(config, table)
         self.features = [
             Feature("lm", "LM0", 1),
             Feature("translation", "TranslationModel0", table.score_count),
@@ -88,38 +88,7 @@ class System:
         return other
 
 
-def _existing(config: Config, key: str, path: Path) -> Path:
-    if not path.is_file():
-        raise config.error(key, f"there is no file {path}; paths start from the config's folder")
-    return path
-
-
-def _load_reordering(config: Config, target_vocabulary: Sequence[str]) -> Combination:
-    combination = Combination(target_vocabulary)
-    for index, settings in enumerate(config.reordering):
-        key = f"reordering.{index}" if f"reordering.{index}" in config.places else "reordering"
-        try:
-            _add_model(combination, config, key, settings)
-        except InputError as error:
-            raise error if error.path else config.error(f"{key}.model", error.problem) from None
-    return combination
-
-
-def _add_model(
-    combination: Combination, config: Config, key: str, settings: ReorderingSettings
-) -> None:
-    if settings.model == "flat":
-        # An explicit `model: flat` may keep a path, so that --set can switch a classifier off.
-        if settings.path and config.places and f"{key}.model" not in config.places:
-            raise InputError("reordering has a path but no model; add model: maxent or neural")
-        combination.add_flat(settings.straight_probability)
-    elif settings.path is None:
-        raise InputError(f"a {settings.model} model needs a path: the file from train-reordering")
-    else:
-        combination.add_trained(settings.model, _existing(config, f"{key}.path", settings.path))
-
-
-def _weight_vector(config: Config, table_scores: int, reordering: Combination) -> np.ndarray:
+def _weight_vector(config: Config, table_scores: int, reordering: Any) -> np.ndarray:
     weights = config.weights
     translation = weights.translation
     if translation is None:

@@ -1,4 +1,4 @@
-"""The reordering models of one system, loaded and set side by side."""
+"""The reordering models of one BTG system, loaded and set side by side."""
 
 from __future__ import annotations
 
@@ -58,10 +58,7 @@ class Combination:
         self.score_names.append("flat")
         self.default_weights.append(_FLAT_WEIGHT)
 
-    def add_trained(self, name: str, path: Path) -> None:
-        model = ReorderingModel.load(path)
-        if model.model != name:
-            raise InputError(f"{path} is a {model.model} model; set model: {model.model}")
+    def add_trained(self, model: ReorderingModel, path: Path) -> None:
         target_ids = model.target_ids(self._target_vocabulary)
         column = len(self.score_names)
         for kind in model.parts:

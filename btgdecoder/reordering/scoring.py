@@ -1,4 +1,4 @@
-"""All that the search asks of reordering, for any combination of parts.
+"""All that the BTG search asks of reordering, for any combination of parts.
 
 This is the one place that dispatches between parts. It does so on data, so that one compiled
 search serves every model.

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.reordering.blocks import INVERTED
-from btgdecoder.search.kbest import NONE
+from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.search.options import COPIED, FORCED
-from btgdecoder.search.plan import BOUNDARY
 from btgdecoder.text.source import Output, Source
 
 
@@ -18,16 +18,16 @@ from btgdecoder.text.source import Output, Source
 class Rule:
     """A node of a derivation tree. Spans are (start, end), in words."""
 
-    kind: str  # A merge is straight or inverted; a phrase is table, copied or forced.
+    kind: str  # straight, inverted or sequence; for a phrase, table, copied or forced.
     source: tuple[int, int]
     target: tuple[int, int]
-    children: tuple[int, ...]  # Places in the list of rules, in source order.
+    children: tuple[int, ...]  # Places in the list of rules: in source order, but for a sequence.
     features: np.ndarray  # Its own share, with the unknown-word penalty last.
     alignment: list[tuple[int, int]]  # Of a phrase, in the sentence's positions.
 
 
 @dataclass
-class Candidates:
+class Candidates(ABC):
     """Distinct translations: the search's choice, then the rest, best first."""
 
     source: Source
@@ -52,20 +52,9 @@ class Candidates:
     def words(self, index: int) -> list[str]:
         return self.texts[index].split(" ") if self.texts[index] else []
 
+    @abstractmethod
     def rules(self, index: int) -> list[Rule]:
         """The derivation of a translation, root first, then depth first in target order."""
-        steps = self.steps
-        visits: list[tuple[int, int]] = []  # Each step, and where its target words start.
-        pending = [(self._without_markers(self.roots[index]), 0)] if self.source.words else []
-        while pending:
-            visits.append(pending.pop())
-            step, position = visits[-1]
-            if steps["first"][step] != NONE:
-                first = self._without_markers(steps["first"][step])
-                second = int(steps["second"][step])
-                pending += [(second, position + int(steps["length"][first])), (first, position)]
-        places = {step: place for place, (step, _) in enumerate(visits)}
-        return [self._rule(step, position, places) for step, position in visits]
 
     def output(self, index: int) -> Output:
         rules = self.rules(index)
@@ -81,6 +70,35 @@ class Candidates:
         alignment = sorted(link for rule in rules for link in rule.alignment)
         return Output(words, alignment, copied, forced)
 
+    def _phrase(self, step: int, position: int, features: np.ndarray) -> Rule:
+        entry, _, _, _, start, end, length, _ = self.steps[step].tolist()
+        spans = (start, end), (position, position + length)
+        if entry >= 0:
+            links = self.table.alignment(entry)
+        else:  # Word for word, with any left over on the longer side linked to the other's last.
+            count = max(end - start, length) if length else 0
+            links = [(min(i, end - start - 1), min(i, length - 1)) for i in range(count)]
+        kind = {COPIED: "copied", FORCED: "forced"}.get(entry, "table")
+        return Rule(kind, *spans, (), features, [(start + i, position + j) for i, j in links])
+
+
+class Trees(Candidates):
+    """From the BTG search."""
+
+    def rules(self, index: int) -> list[Rule]:
+        steps = self.steps
+        visits: list[tuple[int, int]] = []  # Each step, and where its target words start.
+        pending = [(self._without_markers(self.roots[index]), 0)] if self.source.words else []
+        while pending:
+            visits.append(pending.pop())
+            step, position = visits[-1]
+            if steps["first"][step] != NONE:
+                first = self._without_markers(steps["first"][step])
+                second = int(steps["second"][step])
+                pending += [(second, position + int(steps["length"][first])), (first, position)]
+        places = {step: place for place, (step, _) in enumerate(visits)}
+        return [self._rule(step, position, places) for step, position in visits]
+
     def _without_markers(self, step: int) -> int:
         steps = self.steps
         while steps["first"][step] != NONE and steps["label"][step] == BOUNDARY:
@@ -89,22 +107,34 @@ class Candidates:
         return int(step)
 
     def _rule(self, step: int, position: int, places: dict[int, int]) -> Rule:
-        entry, label, first, second, start, end, length, _ = self.steps[step].tolist()
-        spans = (start, end), (position, position + length)
+        _, label, first, second, start, end, length, _ = self.steps[step].tolist()
         features = self.step_features[step]
-        if first != NONE:
-            features = features - self.step_features[first] - self.step_features[second]
-            children = places[self._without_markers(first)], places[second]
-            if label == INVERTED:
-                return Rule("inverted", *spans, children[::-1], features, [])
-            return Rule("straight", *spans, children, features, [])
-        if entry >= 0:
-            links = self.table.alignment(entry)
-        else:  # Word for word, with any left over on the longer side linked to the other's last.
-            count = max(end - start, length) if length else 0
-            links = [(min(i, end - start - 1), min(i, length - 1)) for i in range(count)]
-        kind = {COPIED: "copied", FORCED: "forced"}.get(entry, "table")
-        return Rule(kind, *spans, (), features, [(start + i, position + j) for i, j in links])
+        if first == NONE:
+            return self._phrase(step, position, features)
+        spans = (start, end), (position, position + length)
+        features = features - self.step_features[first] - self.step_features[second]
+        children = places[self._without_markers(first)], places[second]
+        if label == INVERTED:
+            return Rule("inverted", *spans, children[::-1], features, [])
+        return Rule("straight", *spans, children, features, [])
+
+
+class Sequences(Candidates):
+    """From the stack search. A phrase's features include those of the step to it."""
+
+    def rules(self, index: int) -> list[Rule]:
+        if not self.source.words:
+            return []
+        steps, features, root = self.steps, self.step_features, self.roots[index]
+        phrases, step = [], steps["first"][root]
+        ending = features[root] - features[step]
+        while (before := steps["first"][step]) != NONE:
+            position, own = int(steps["length"][before]), features[step] - features[before]
+            phrases.append(self._phrase(steps["second"][step], position, own))
+            step = before
+        spans = (0, len(self.source.words)), (0, int(steps["length"][root]))
+        children = tuple(range(1, len(phrases) + 1))
+        return [Rule("sequence", *spans, children, ending, []), *reversed(phrases)]
 
 
 def _find(words: list[str], wanted: list[str], start: int) -> int:

@@ -1,7 +1,6 @@
 """Distinct k-best strings from a packed forest, lazily (Huang and Chiang, 2005, algorithm 3).
 
-An edge has no children or two, in the order in which their strings are joined. Duplicates are
-dropped at every node, since BTG derives one string in many ways.
+Duplicates are dropped at every node, since one string has many derivations.
 """
 
 from __future__ import annotations
@@ -12,19 +11,7 @@ import numpy as np
 
 from btgdecoder.hashing import mix, next_slot, slot_of
 from btgdecoder.kernels import OutOfRoom, inlined, inner
-
-NONE = -1
-
-EDGE = np.dtype(
-    [
-        ("score", np.float64),  # Its own share: a derivation's score is the sum over its edges.
-        ("lm", np.float64),  # This and the label mean something only to the forest's maker.
-        ("label", np.int32),
-        ("first", np.int32),
-        ("second", np.int32),
-        ("next", np.int32),  # Another edge into the same node.
-    ]
-)
+from btgdecoder.search.forest import NONE, Forest
 
 # A polynomial hash, modulo a prime: modulo 2**64 it would confuse strings of regular patterns.
 _PRIME = (1 << 61) - 1
@@ -58,12 +45,6 @@ NODE_LIST = np.dtype(
 )
 
 _COUNTS = np.dtype([("derivations", np.int64), ("accepted", np.int64)])
-
-
-class Forest(NamedTuple):
-    best_edges: np.ndarray  # By node: the head of its list of edges, which is also its best.
-    edges: np.ndarray
-    strings: np.ndarray  # By the label of a childless edge.
 
 
 class KBest(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from btgdecoder.schema import Between
 
 MAX_NBEST = 10_000
+LONGEST_JUMP = 60  # So that a stack hypothesis' coverage fits in one integer.
 
 Count = Annotated[int, Between(0, 10**9)]
 Ratio = Annotated[float, Between(0, 1)]
@@ -15,7 +16,7 @@ Ratio = Annotated[float, Between(0, 1)]
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """How much of the chart to build. docs/config.md explains each key."""
+    """Which search, and how wide. docs/config.md explains each key."""
 
     preset: Literal["fast", "default", "paper"] | None = None
     beam: Annotated[int, Between(1, 10**9)] = 40
@@ -27,7 +28,25 @@ class SearchSettings:
     max_span: Count = 60
     left_branching: bool | None = False  # None leaves it to the reordering model.
     merge_threshold: Ratio = 0.0
+    algorithm: Literal["btg", "stack"] = "btg"
+    distortion_limit: Count | None = 6
 
+    @property
+    def preset_values(self) -> dict[str, Any]:
+        """What the preset gives the keys that are not set."""
+        return (STACK_PRESETS if self.algorithm == "stack" else PRESETS)[self.preset]
+
+    @property
+    def longest_jump(self) -> int:
+        limit = self.distortion_limit
+        return LONGEST_JUMP if limit is None else min(limit, LONGEST_JUMP)
+
+
+# The keys that only one of the searches reads.
+OWN_KEYS = {
+    "btg": ("max_inversion", "max_span", "left_branching", "merge_threshold"),
+    "stack": ("distortion_limit",),
+}
 
 PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},
@@ -40,4 +59,11 @@ PRESETS: dict[str | None, dict[str, Any]] = {
         "left_branching": None,
         "merge_threshold": 0.85,
     },
+}
+
+STACK_PRESETS: dict[str | None, dict[str, Any]] = {
+    None: {"beam": 400},
+    "paper": {"beam": 400},
+    "default": {"beam": 100},
+    "fast": {"beam": 20},
 }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from scipy.special import log_expit
 
 from btgdecoder.config import Config, ReorderingSettings
@@ -19,6 +20,7 @@ SOURCE_WORDS, TARGET_WORDS = list("甲乙丙丁戊"), list("abcdef")
 UNKNOWN_WORD = "罕"
 _MODULES = {"maxent": maxent, "autoencoder": autoencoder, "encoder": encoder}
 _STRAIGHT_PROBABILITY = 0.7
+TOLERANCE = 2e-3
 UNPRUNED = SearchSettings(beam=10**9, pop_limit=0, threshold=0, table_limit=0, max_span=0)
 
 
@@ -51,6 +53,7 @@ class RandomSystem:
     kinds: tuple
     models: dict = field(default_factory=dict)
     system: System = None
+    search = UNPRUNED
 
     @classmethod
     def make(cls, rng, kinds, folder):
@@ -77,7 +80,7 @@ class RandomSystem:
                     print(*source, "|||", *target, "|||", *scores, file=file)
         (folder / "lm").write_text(ngrams.format_arpa(made.lm, order), encoding="utf-8")
         settings = tuple(made._add_model(rng, kind, folder) for kind in kinds)
-        system = System(Config(folder / "table", folder / "lm", settings, UNPRUNED))
+        system = System(Config(folder / "table", folder / "lm", settings, cls.search))
         weights = rng.uniform(0.1, 1, len(system.weights))
         weights[5:7] = rng.uniform(-1, 1, 2)
         made.system = system.with_weights(weights)
@@ -180,3 +183,9 @@ def derivation_of(found, index):
         return merge(left, right, INVERTED if rule.kind == "inverted" else STRAIGHT)
 
     return build(rules[0])
+
+
+def assert_same_ranking(found, expected, n):
+    assert len(set(found.texts)) == len(found.texts) == min(n, len(expected))
+    assert found.totals == pytest.approx(list(expected.values())[:n], abs=TOLERANCE)
+    assert found.totals == pytest.approx([expected[text] for text in found.texts], abs=TOLERANCE)

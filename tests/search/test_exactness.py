@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
-from btgdecoder.search import searcher
+from btgdecoder.search import worker
 from btgdecoder.search.room import Room
 from btgdecoder.text.source import Forced, Source
 from oracles.btg import (
+    TOLERANCE,
     BruteForce,
     Merge,
     RandomSystem,
+    assert_same_ranking,
     derivation_of,
     merges_of,
     random_sentence,
@@ -18,13 +20,6 @@ from oracles.btg import (
 
 ALL = ("encoder", "autoencoder", "maxent", "flat")
 KINDS = [("flat",), ("maxent",), ("autoencoder",), ("encoder",), ALL]
-TOLERANCE = 2e-3
-
-
-def assert_same_ranking(found, expected, n):
-    assert len(set(found.texts)) == len(found.texts) == min(n, len(expected))
-    assert found.totals == pytest.approx(list(expected.values())[:n], abs=TOLERANCE)
-    assert found.totals == pytest.approx([expected[text] for text in found.texts], abs=TOLERANCE)
 
 
 @pytest.mark.parametrize("kinds", KINDS, ids="+".join)
@@ -144,6 +139,6 @@ def test_results_depend_on_neither_room_nor_threads_nor_history(tmp_path, monkey
     sources = [Source(random_sentence(rng, length)) for length in rng.integers(0, 25, 40)]
     expected = [found.texts for found in system.search_all(sources, 20)]
 
-    monkeypatch.setattr(searcher, "Room", lambda: Room(*[4] * len(Room._fields)))
+    monkeypatch.setattr(worker, "Room", lambda: Room(*[4] * len(Room._fields)))
     cramped = system.with_search().search_all(sources[::-1], 20, threads=3)
     assert [found.texts for found in cramped] == expected[::-1]

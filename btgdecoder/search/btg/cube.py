@@ -10,17 +10,19 @@ from btgdecoder.kernels import OutOfRoom, inlined, inner
 from btgdecoder.reordering import scoring
 from btgdecoder.reordering.blocks import INVERTED
 from btgdecoder.search import heap
-from btgdecoder.search.chart import (
+from btgdecoder.search.beam import Beam
+from btgdecoder.search.btg.chart import (
     Chart,
     add_goal,
     add_merge,
     add_phrase,
     clear,
-    junction_score,
     make_block,
 )
+from btgdecoder.search.btg.plan import Plan
+from btgdecoder.search.forest import BOUNDARY, NONE
+from btgdecoder.search.junctions import junction_score
 from btgdecoder.search.options import Options
-from btgdecoder.search.plan import BOUNDARY, NONE, Plan
 from btgdecoder.search.room import Room
 
 _CANDIDATE = np.dtype(
@@ -36,12 +38,6 @@ _CANDIDATE = np.dtype(
     align=True,
 )
 _COUNTS = np.dtype([("candidates", np.int64), ("queued", np.int64), ("lowest", np.float64)])
-
-
-class Beam(NamedTuple):
-    size: int
-    pop_limit: int
-    margin: float  # How far below a cell's best its other hypotheses may fall.
 
 
 class Queue(NamedTuple):
@@ -162,8 +158,8 @@ def _push_merge(search: Search, merge_index: int, left_rank: int, right_rank: in
     candidate = search.queue.candidates[index]
     candidate.first, candidate.second = (right, left) if merge.order == INVERTED else (left, right)
     candidate.score = merge.score + chart.nodes[left].score + chart.nodes[right].score
-    junction = junction_score(chart, search.options, candidate.first, candidate.second)
-    candidate.score += search.options.weights.lm * junction
+    before, after = chart.states[candidate.first], chart.states[candidate.second]
+    candidate.score += search.options.weights.lm * junction_score(chart.junctions, before, after)
     candidate.lacks_pair_score = merge.order != BOUNDARY and scoring.reads_blocks(search.scorer)
     _enqueue(search, index)
 

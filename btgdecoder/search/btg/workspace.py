@@ -7,11 +7,12 @@ from typing import NamedTuple
 from btgdecoder.kernels import inner
 from btgdecoder.references import by_reference
 from btgdecoder.reordering import scoring
-from btgdecoder.search.cube import Search, fill_chart
+from btgdecoder.search.btg.cube import Search, fill_chart
+from btgdecoder.search.btg.plan import plan_sentence
+from btgdecoder.search.btg.replay import score_steps
 from btgdecoder.search.kbest import KBest, find_best
 from btgdecoder.search.options import collect_options
-from btgdecoder.search.plan import plan_sentence
-from btgdecoder.search.replay import Replay, replay_derivations
+from btgdecoder.search.replay import Replay, list_steps
 from btgdecoder.search.sentence import Sentence
 
 
@@ -30,4 +31,5 @@ def translate(workspace: Workspace, sentence: Sentence, width: int, wanted: int)
     plan_sentence(search.plan, search.options, search.scorer, source, width)
     goal = fill_chart(search)
     best = find_best(workspace.kbest, search.chart.forest, goal, wanted)
-    replay_derivations(workspace.replay, search, workspace.kbest, best)
+    list_steps(workspace.replay, workspace.kbest, search.chart.forest, search.options, best)
+    score_steps(workspace.replay, search, workspace.kbest)

@@ -17,12 +17,10 @@ import numpy as np
 from btgdecoder.kernels import OutOfRoom, inlined, inner
 from btgdecoder.reordering import scoring
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.search.options import BEGIN, END, Options, target_of
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import Sentence
-
-NONE = -1
-BOUNDARY = 2  # In place of an order: the merge adds <s> or </s>.
 
 CELL = np.dtype(
     [

@@ -11,12 +11,10 @@ from btgdecoder.kernels import OutOfRoom, inlined, inner
 from btgdecoder.lm.state import STATE, join
 from btgdecoder.reordering import scoring
 from btgdecoder.reordering.blocks import INVERTED, NO_WORD
-from btgdecoder.search.kbest import EDGE, NONE, Forest
+from btgdecoder.search.forest import BOUNDARY, NONE, Forest, add_edge, make_forest, new_edge
+from btgdecoder.search.junctions import Junctions, junction_score, make_junctions
 from btgdecoder.search.options import Options, target_of
-from btgdecoder.search.plan import BOUNDARY
 from btgdecoder.search.room import Room
-
-_JUNCTIONS = 1 << 14
 
 NODE = np.dtype(
     [
@@ -31,18 +29,17 @@ NODE = np.dtype(
     ],
     align=True,
 )
-_JUNCTION = np.dtype([("key", np.uint64), ("score", np.float64)])
-_COUNTS = np.dtype([(name, np.int64) for name in ("nodes", "edges", "ranked", "cell_start")])
+_COUNTS = np.dtype([(name, np.int64) for name in ("nodes", "ranked", "cell_start")])
 
 
 class Chart(NamedTuple):
     recombine: bool
     nodes: np.ndarray
     states: np.ndarray  # By node.
-    forest: Forest  # An edge's label is its phrase if it has no children, or else its order.
+    forest: Forest  # A merge's label is its order, or BOUNDARY.
     ranked: np.ndarray  # Nodes, best first within each cell.
     by_key: np.ndarray  # A hash table of the nodes of the cell being built.
-    junctions: np.ndarray  # A cache of what the language model adds where two states meet.
+    junctions: Junctions
     counts: np.ndarray
 
 
@@ -51,10 +48,10 @@ def make_chart(recombine: bool, options: Options, room: Room) -> Chart:
         recombine,
         np.empty(room.nodes, NODE),
         np.empty(room.nodes, STATE),
-        Forest(np.empty(room.nodes, np.int32), np.empty(room.edges, EDGE), options.strings),
+        make_forest(options.strings, room),
         np.empty(2 * room.nodes, np.int32),  # A node may also be in the cell that includes its own.
         np.empty(2 * room.queue, np.int32),
-        np.zeros(_JUNCTIONS, _JUNCTION),
+        make_junctions(options.lm),
         np.zeros(1, _COUNTS),
     )
 
@@ -62,21 +59,9 @@ def make_chart(recombine: bool, options: Options, room: Room) -> Chart:
 @inlined
 def clear(chart: Chart) -> None:
     counts = chart.counts[0]
-    counts.nodes = counts.edges = counts.ranked = 0
+    counts.nodes = counts.ranked = chart.forest.edge_count[0] = 0
     for slot in range(len(chart.by_key)):
         chart.by_key[slot] = NONE
-
-
-@inlined
-def junction_score(chart: Chart, options: Options, first: int, second: int) -> float:
-    """What the language model adds when `second`'s words follow `first`'s."""
-    before, after = chart.states[first], chart.states[second]
-    key = mix(before.right_key, after.left_key)
-    junction = chart.junctions[slot_of(key, chart.junctions)]
-    if junction.key != key:
-        junction.key = key
-        junction.score = join(options.lm, before, after, chart.states[chart.counts[0].nodes])
-    return junction.score
 
 
 @inner
@@ -87,7 +72,7 @@ def add_phrase(chart: Chart, options: Options, scorer: scoring.Scorer, use: np.r
     node.first_word = target[0] if len(target) else NO_WORD
     node.last_word = target[len(target) - 1] if len(target) else NO_WORD
     chart.states[new] = options.states[phrase]
-    edge = _new_edge(chart, phrase, NONE, NONE, node.score, options.phrases[phrase].lm)
+    edge = new_edge(chart.forest, phrase, NONE, NONE, node.score, options.phrases[phrase].lm)
     _add_or_recombine(chart, scorer, edge)
 
 
@@ -108,7 +93,7 @@ def add_merge(
     node.first_word = after.first_word if before.first_word == NO_WORD else before.first_word
     node.last_word = before.last_word if after.last_word == NO_WORD else after.last_word
     lm = join(options.lm, chart.states[first], chart.states[second], chart.states[new])
-    edge = _new_edge(chart, order, first, second, score - before.score - after.score, lm)
+    edge = new_edge(chart.forest, order, first, second, score - before.score - after.score, lm)
     _add_or_recombine(chart, scorer, edge)
 
 
@@ -118,15 +103,15 @@ def add_goal(chart: Chart, options: Options, last_prefix: np.record, marker: np.
     goal, end = chart.counts[0].nodes, chart.ranked[marker.first_node]
     for rank in range(last_prefix.node_count):
         prefix = chart.ranked[last_prefix.first_node + rank]
-        lm = junction_score(chart, options, prefix, end)
-        edge = _new_edge(chart, BOUNDARY, prefix, end, options.weights.lm * lm, lm)
+        lm = junction_score(chart.junctions, chart.states[prefix], chart.states[end])
+        edge = new_edge(chart.forest, BOUNDARY, prefix, end, options.weights.lm * lm, lm)
         score = chart.nodes[prefix].score + chart.nodes[end].score + options.weights.lm * lm
         if rank == 0:
             chart.nodes[goal].score, chart.nodes[goal].block = score, NONE
             chart.nodes[goal].start, chart.nodes[goal].end = 0, last_prefix.end
             chart.forest.best_edges[goal] = edge
         else:
-            _link(chart, goal, edge, score)
+            add_edge(chart.forest, chart.nodes, goal, edge, score)
     return goal
 
 
@@ -141,7 +126,7 @@ def _add_or_recombine(chart: Chart, scorer: scoring.Scorer, edge: int) -> None:
         slot = slot_of(node.key, chart.by_key)
         while chart.by_key[slot] >= chart.counts[0].cell_start:
             if chart.nodes[chart.by_key[slot]].key == node.key:
-                _link(chart, chart.by_key[slot], edge, node.score)
+                add_edge(chart.forest, chart.nodes, chart.by_key[slot], edge, node.score)
                 return
             slot = next_slot(slot, chart.by_key)
         chart.by_key[slot] = new
@@ -149,29 +134,6 @@ def _add_or_recombine(chart: Chart, scorer: scoring.Scorer, edge: int) -> None:
         raise OutOfRoom("nodes")
     node.block, chart.forest.best_edges[new] = NONE, edge
     chart.counts[0].nodes += 1
-
-
-@inlined
-def _link(chart: Chart, node: int, edge: int, score: float) -> None:
-    """Add an edge to a node, keeping the best edge first."""
-    edges, best = chart.forest.edges, chart.forest.best_edges[node]
-    if score > chart.nodes[node].score:
-        chart.nodes[node].score = score
-        edges[edge].next, chart.forest.best_edges[node] = best, edge
-    else:
-        edges[edge].next, edges[best].next = edges[best].next, edge
-
-
-@inlined
-def _new_edge(chart: Chart, label: int, first: int, second: int, score: float, lm: float) -> int:
-    index = chart.counts[0].edges
-    if index == len(chart.forest.edges):
-        raise OutOfRoom("edges")
-    chart.counts[0].edges += 1
-    edge = chart.forest.edges[index]
-    edge.label, edge.first, edge.second, edge.next = label, first, second, NONE
-    edge.score, edge.lm = score, lm
-    return index
 
 
 @inner

@@ -1,0 +1,99 @@
+"""From a config's `reordering` section to the models, if they fit its search."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from btgdecoder.config import Config, ReorderingSettings
+from btgdecoder.errors import InputError
+from btgdecoder.phrases.orientation_types import LexicalizedType
+from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.reordering.model import ReorderingModel
+
+_FITTING = {
+    "btg": "flat, maxent, and neural trained without --orientations",
+    "stack": "distance, lexicalized, and neural trained with --orientations",
+}
+_ALGORITHM_OF = {"flat": "btg", "maxent": "btg", "distance": "stack", "lexicalized": "stack"}
+
+
+def existing(config: Config, key: str, path: Path) -> Path:
+    if not path.is_file():
+        raise config.error(key, f"there is no file {path}; paths start from the config's folder")
+    return path
+
+
+def check_reordering(config: Config) -> None:
+    """Refuse what is wrong on its face, before any table is compiled."""
+    for key, settings in _listed(config):
+        if settings.model in _ALGORITHM_OF:
+            _check_fit(config, key, f"the {settings.model} model", _ALGORITHM_OF[settings.model])
+        if settings.model in ("flat", "distance"):
+            # An explicit `model: flat` may keep a path, so that --set can switch a classifier off.
+            if settings.path and config.places and f"{key}.model" not in config.places:
+                problem = "reordering has a path but no model; add model: maxent or neural"
+                raise config.error(f"{key}.model", problem)
+        elif settings.path is None:
+            maker = "extract" if settings.model == "lexicalized" else "train-reordering"
+            problem = f"a {settings.model} model needs a path: the file from {maker}"
+            raise config.error(f"{key}.model", problem)
+        try:
+            LexicalizedType.parse(settings.type)
+        except InputError as error:
+            raise config.error(f"{key}.type", error.problem) from None
+
+
+def load_reordering(config: Config, table: PhraseTable) -> Any:
+    """A Combination for the BTG search, or a TransitionModels for the stack search."""
+    models: Any
+    if config.search.algorithm == "stack":
+        from btgdecoder.reordering.transition_models import TransitionModels
+
+        models = TransitionModels(table.target_vocabulary)
+    else:
+        from btgdecoder.reordering.combination import Combination
+
+        models = Combination(table.target_vocabulary)
+    for key, settings in _listed(config):
+        try:
+            _add_model(models, config, table, key, settings)
+        except InputError as error:
+            raise error if error.path else config.error(f"{key}.model", error.problem) from None
+    return models
+
+
+def _listed(config: Config) -> list[tuple[str, ReorderingSettings]]:
+    return [
+        (f"reordering.{index}" if f"reordering.{index}" in config.places else "reordering", model)
+        for index, model in enumerate(config.reordering)
+    ]
+
+
+def _add_model(
+    models: Any, config: Config, table: PhraseTable, key: str, settings: ReorderingSettings
+) -> None:
+    if settings.model == "flat":
+        return models.add_flat(settings.straight_probability)
+    if settings.model == "distance":
+        return models.add_distance()
+    assert settings.path
+    path = existing(config, f"{key}.path", settings.path)
+    if settings.model == "lexicalized":
+        from btgdecoder.phrases.orientation_table import load_orientation_scores
+
+        kind = LexicalizedType.parse(settings.type)
+        scores = load_orientation_scores(path, kind, table, config.phrase_table)
+        return models.add_lexicalized(kind, scores)
+    model = ReorderingModel.load(path)
+    _check_fit(config, key, str(path), "stack" if "orientation" in model.parts else "btg")
+    if model.model != settings.model:
+        raise InputError(f"{path} is a {model.model} model; set model: {model.model}")
+    return models.add_trained(model, path)
+
+
+def _check_fit(config: Config, key: str, name: str, needed: str) -> None:
+    algorithm = config.search.algorithm
+    if needed != algorithm:
+        problem = f"{name} is for search.algorithm: {needed}"
+        raise config.error(f"{key}.model", f"{problem}; {algorithm} takes {_FITTING[algorithm]}")

@@ -1,0 +1,1 @@
+"""CKY search over blocks that merge straight or inverted."""

@@ -1,0 +1,61 @@
+"""A packed forest: every way in which a search reached each of its hypotheses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import OutOfRoom, inlined
+from btgdecoder.search.room import Room
+
+NONE = -1
+BOUNDARY = 2  # The label of an edge that adds <s> or </s>.
+
+# An edge has two children, in the order in which their strings are joined, or none. The label of
+# one with none is its phrase.
+EDGE = np.dtype(
+    [
+        ("score", np.float64),  # Its own share: a derivation's score is the sum over its edges.
+        ("lm", np.float64),
+        ("label", np.int32),
+        ("first", np.int32),
+        ("second", np.int32),
+        ("next", np.int32),  # Another edge into the same node.
+    ]
+)
+
+
+class Forest(NamedTuple):
+    best_edges: np.ndarray  # By node: the head of its list of edges, which is also its best.
+    edges: np.ndarray
+    edge_count: np.ndarray
+    strings: np.ndarray  # By phrase.
+
+
+def make_forest(strings: np.ndarray, room: Room) -> Forest:
+    edges = np.empty(room.edges, EDGE)
+    return Forest(np.empty(room.nodes, np.int32), edges, np.zeros(1, np.int64), strings)
+
+
+@inlined
+def new_edge(forest: Forest, label: int, first: int, second: int, score: float, lm: float) -> int:
+    index = forest.edge_count[0]
+    if index == len(forest.edges):
+        raise OutOfRoom("edges")
+    forest.edge_count[0] += 1
+    edge = forest.edges[index]
+    edge.label, edge.first, edge.second, edge.next = label, first, second, NONE
+    edge.score, edge.lm = score, lm
+    return index
+
+
+@inlined
+def add_edge(forest: Forest, nodes: np.ndarray, node: int, edge: int, score: float) -> None:
+    """Give a node another edge, by which it scores `score`. The node keeps its best score."""
+    edges, best = forest.edges, forest.best_edges[node]
+    if score > nodes[node].score:
+        nodes[node].score = score
+        edges[edge].next, forest.best_edges[node] = best, edge
+    else:
+        edges[edge].next, edges[best].next = edges[best].next, edge

@@ -1,0 +1,53 @@
+"""Which source words a hypothesis has translated, and where it may go next.
+
+Coverage is the first untranslated word, the *gap*, and a bit for each word from there on. The
+distortion limit keeps every translated word near the gap, so one integer holds the bits of a
+sentence of any length.
+"""
+
+from __future__ import annotations
+
+from btgdecoder.kernels import inlined, inner
+from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.settings import LONGEST_JUMP
+
+
+@inlined
+def is_covered(gap: int, bits: int, word: int) -> bool:
+    return word < gap or (word - gap < LONGEST_JUMP and (bits >> (word - gap)) & 1 == 1)
+
+
+@inlined
+def overlaps(gap: int, bits: int, start: int, end: int) -> bool:
+    return (bits >> (start - gap)) & ((1 << min(end - start, LONGEST_JUMP)) - 1) != 0
+
+
+@inlined
+def cover(gap: int, bits: int, start: int, end: int) -> tuple[int, int]:
+    """The coverage once `start:end` is translated too."""
+    if start > gap:
+        return gap, bits | ((1 << (end - start)) - 1) << (start - gap)
+    gap, bits = end, bits >> min(end - start, LONGEST_JUMP)
+    while bits & 1:
+        gap, bits = gap + 1, bits >> 1
+    return gap, bits
+
+
+@inlined
+def may_jump(sentence: Sentence, limit: int, end: int, start: int) -> bool:
+    """Whether a phrase at `start` may follow one that ended at `end`."""
+    return abs(start - end) <= limit and sentence.words[start].zone == sentence.words[end].zone
+
+
+@inner
+def may_return(sentence: Sentence, limit: int, gap: int, bits: int, start: int, end: int) -> bool:
+    """Whether the words that `start:end` skips could still be reached, as Moses demands.
+
+    The way back starts at `end`, or after the zones that are open there and not at those words.
+    """
+    while is_covered(gap, bits, start - 1):
+        start -= 1
+    for origin in range(end, min(gap + limit, sentence.length) + 1):
+        if sentence.words[origin].zone == sentence.words[start].zone:
+            return True
+    return False
