@@ -1,17 +1,21 @@
 import gzip
+import math
 import re
 import shlex
 import shutil
 import struct
+from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from btgdecoder import Decoder
 from btgdecoder.cli import main
-from btgdecoder.config import Weights, load_config
+from btgdecoder.config import ReorderingSettings, Weights, load_config
 from btgdecoder.errors import InputError
 from btgdecoder.moses_ini import import_moses
+from btgdecoder.search.beam import make_beam
 
 INI = """\
 # Written by mert-moses.pl
@@ -26,7 +30,7 @@ UnknownWordPenalty
 WordPenalty
 PhrasePenalty
 PhraseDictionaryMemory name=TranslationModel0 path=/gone/phrase-table input-factor=0 table-limit=30
-LexicalReordering name=LexicalReordering0 num-features=2 path=/gone/reordering-table.gz
+LexicalReordering name=LexicalReordering0 type=leftright-fe-allff path=/gone/reordering-table
 Distortion
 KENLM name=LM0 factor=0 path=lm.arpa.gz order=3
 KENLM name=LM1 factor=0 path=other.arpa order=3
@@ -62,12 +66,18 @@ OLD_INI = """\
 -1
 [drop-unknown]
 """
+REORDERING = {
+    "reordering-table.gz": "他 ||| he ||| 0.75 0.25\n",
+    "by-source.gz": "他 ||| 0.5 0.25 0.25\n",
+}
 
 
 @pytest.fixture
 def convert(tmp_path, demo):
     for name in ("phrase-table.gz", "lm.arpa.gz"):
         shutil.copy(demo / name, tmp_path)
+    for name, line in REORDERING.items():
+        (tmp_path / name).write_bytes(gzip.compress(line.encode()))
 
     def convert(text, **options):
         (tmp_path / "moses.ini").write_bytes(text.encode() if isinstance(text, str) else text)
@@ -78,8 +88,59 @@ def convert(tmp_path, demo):
     return convert
 
 
-def test_models_and_weights_carry_over_and_the_rest_is_listed(convert, tmp_path):
+def lexicalized(path, kind):
+    return ReorderingSettings("lexicalized", path, type=kind)
+
+
+def test_a_whole_system_carries_over(convert, tmp_path):
     config, left_out = convert(INI)
+    assert config.reordering == (
+        ReorderingSettings("distance"),
+        lexicalized(tmp_path / "reordering-table.gz", "wbe-leftright-backward-fe"),
+    )
+    assert config.weights == Weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, (0.02, 0.05, 0.02))
+    search = config.search
+    assert (search.algorithm, search.distortion_limit, search.table_limit) == ("stack", 6, 30)
+    assert left_out == ["LM1"]
+    (best,) = Decoder(tmp_path / "new" / "config.yaml").nbest("他", 1)
+    assert best.text == "he"
+    assert best.features["reordering"] == pytest.approx((0, math.log(0.75), 0))
+
+
+@pytest.mark.parametrize(
+    "sections, beam, pop_limit, limit, threshold",
+    [
+        ("", 200, 1000, None, 1e-5),
+        ("[stack]\n50\n[cube-pruning-pop-limit]\n7\n[distortion-limit]\n-1", 50, 250, None, 1e-5),
+        ("[search-algorithm]\n1\n[distortion-limit]\n0\n[beam-threshold]\n.1", 200, 1000, 0, 0.1),
+        ("[search-algorithm]\n1\n[stack]\n0\n[cube-pruning-pop-limit]\n7", 10**9, 7, None, 1e-5),
+    ],
+)
+def test_search_settings_and_moses_defaults(convert, sections, beam, pop_limit, limit, threshold):
+    config, left_out = convert(INI.replace("[distortion-limit]\n6\n", "") + sections)
+    search = config.search
+    assert (search.beam, search.pop_limit, search.distortion_limit) == (beam, pop_limit, limit)
+    weights = np.hstack(astuple(config.weights))
+    assert make_beam(search, weights).margin == pytest.approx(-math.log(threshold), 1e-5)
+    assert left_out == ["LM1"]
+
+
+def test_what_changes_reordering_scores_is_listed(convert):
+    changed = INI.replace("-allff", " default-scores=0.5,0.5 sparse-phrase=1")
+    config, left_out = convert(changed.replace("Distortion\n", "") + "[early-distortion-cost]\n1")
+    assert config.weights.reordering == (0, 0.05, 0.02)
+    assert left_out == [
+        "LM1",
+        "LexicalReordering0's default-scores",
+        "LexicalReordering0's sparse-phrase",
+        "[early-distortion-cost]",
+    ]
+
+
+def test_for_btg_the_flat_model_stands_in_and_the_rest_is_listed(convert, tmp_path):
+    (tmp_path / "reordering-table.gz").unlink()
+    config, left_out = convert(INI, algorithm="btg")
+    assert (config.search.algorithm, config.reordering) == ("btg", (ReorderingSettings("flat"),))
     assert config.phrase_table == tmp_path / "phrase-table.gz"
     assert config.language_model == tmp_path / "lm.arpa.gz"
     assert config.weights == Weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, 0.68)
@@ -99,8 +160,19 @@ def test_unnamed_features_take_moses_names(convert):
     assert convert(unnamed)[0] == convert(INI)[0]
 
 
-def test_the_old_style(convert):
-    config, left_out = convert(OLD_INI)
+def test_the_old_style_shares_out_its_reordering_weights(convert, tmp_path):
+    tables = "[distortion-file]\n0-0 leftright-fe 2 reordering-table.gz\n0 hier-msd-f 3 by-source\n"
+    config, left_out = convert(OLD_INI.replace("0.6", "0.6\n1\n2\n3\n4\n5") + tables)
+    assert config.reordering[1:] == (
+        lexicalized(tmp_path / "reordering-table.gz", "wbe-leftright-backward-fe"),
+        lexicalized(tmp_path / "by-source.gz", "hier-msd-backward-f"),
+    )
+    assert config.weights.reordering == (0.6, 1, 2, 3, 4, 5)
+    assert (config.search.distortion_limit, left_out) == (0, [])
+
+
+def test_the_old_style_for_btg(convert):
+    config, left_out = convert(OLD_INI, algorithm="btg")
     assert config.weights == Weights(0.5, (0.1, 0.2, 0.3, 0.4), -1, 0, 3.4)
     assert (config.search.table_limit, config.search.max_inversion) == (10, 0)
     assert (config.text.unknown, left_out) == ("drop", ["[weight-d]"])
@@ -119,6 +191,19 @@ def test_the_old_style(convert):
         (" 0.03", "", "has 4 scores, but the ini has 3"),
         ("lm.arpa.gz", "absent.gz", ":15: absent.gz is missing"),
         ("lm.arpa.gz", "phrase-table.gz", "neither ARPA nor"),
+        ("-allff", " output-factor=1", r":13: factored .*\(output-factor 1\)"),
+        ("allff", "collapseff", ":13: .* unsupported part 'collapseff'"),
+        ("type=leftright-fe-allff", "", ":13: LexicalReordering0 has no type"),
+        (
+            "leftright",
+            "msd",
+            ":13: LexicalReordering0 has 2 weights, but wbe-msd-backward-fe has 3",
+        ),
+        ("/gone/reordering-table", "absent", ":13: absent is missing.*--reordering-table"),
+        ("/gone/reordering-table", "by-source", r"by-source.gz:1: expected source \|\|\| target"),
+        ("Distortion0= 0.02", "", ":14: Distortion0 has no weights"),
+        ("limit]\n6", "limit]\nsix", ":7: expected a whole number"),
+        ("[mapping]", "[beam-threshold]\n2\n[mapping]", ":5: expected a beam threshold"),
         ("# Written", "Written", r":1: expected a \[section\]"),
     ],
 )
@@ -139,6 +224,26 @@ def test_binarised_models_can_be_replaced(convert, tmp_path, demo):
     assert config.language_model == demo / "lm.binary"
 
 
+@pytest.mark.parametrize(
+    "option, file, message",
+    [
+        ("property-index=0", "unused", "LexicalReordering0 out of a ProbingPT table"),
+        ("path=/gone/small", "small.minlexr", r"compact \(.minlexr\) reordering tables"),
+        ("path=small.minlexr", "small.minlexr", r"compact \(.minlexr\) reordering tables"),
+        ("path=small", "small.binlexr.idx", r"binary \(.binlexr\) reordering tables"),
+    ],
+)
+def test_binarised_reordering_tables_can_be_replaced(convert, tmp_path, option, file, message):
+    (tmp_path / file).write_bytes(b"\0")
+    binarised = INI.replace("path=/gone/reordering-table", option)
+    with pytest.raises(InputError, match=f":13: cannot read {message}.*--reordering-table"):
+        convert(binarised)
+    text = tmp_path / "reordering-table.gz"
+    assert convert(binarised, reordering_tables=[text]) == convert(INI)
+    with pytest.raises(InputError, match="has 1 LexicalReordering features"):
+        convert(binarised, reordering_tables=[text, text])
+
+
 def test_the_manual(convert, tmp_path, demo, monkeypatch, capsys):
     convert(INI)
     for name in ("train.zh", "train.en", "train.align", "dev.zh", "dev.en"):
@@ -149,4 +254,5 @@ def test_the_manual(convert, tmp_path, demo, monkeypatch, capsys):
         assert main(shlex.split(command)) == 0
     assert "Not carried over:\n  LexicalReordering0" in capsys.readouterr().err
     assert Decoder("tuned.yaml").translate("布什 与 沙龙 举行 了 会谈 。").endswith("with sharon .")
-    assert main(["import", "moses.ini", "-o", "moses.ini"]) == 2
+    for output in "moses.ini", "reordering-table.gz":
+        assert main(["import", "moses.ini", "-o", output]) == 2

@@ -17,6 +17,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lm", metavar="FILE", help="an ARPA file or probing binary, in place of the ini's model"
     )
+    parser.add_argument(
+        "--reordering-table",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a text table, in place of the ini's; once for each LexicalReordering, in order",
+    )
+    parser.add_argument(
+        "--algorithm",
+        choices=("stack", "btg"),
+        default="stack",
+        help="stack keeps Moses' search and reordering (default); btg starts from the flat model",
+    )
     add_encoding(parser)
 
 
@@ -24,12 +37,19 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.moses_ini import import_moses
 
     left_out = import_moses(
-        args.ini, args.output, phrase_table=args.phrase_table, lm=args.lm, encoding=args.encoding
+        args.ini,
+        args.output,
+        phrase_table=args.phrase_table,
+        lm=args.lm,
+        reordering_tables=args.reordering_table,
+        algorithm=args.algorithm,
+        encoding=args.encoding,
     )
-    log.info(f"Wrote {args.output} with the phrase table, the language model and their weights.")
+    log.info(f"Wrote {args.output}, for the {args.algorithm} search.")
     if left_out:
         log.warning("\n  ".join(["Not carried over:", *left_out]))
     log.info(
         "It reads text that Moses' tokeniser has escaped; if yours is plain, remove text.escaped."
     )
-    log.info("The reordering model differs from Moses', so run btg tune for the best weights.")
+    if args.algorithm == "btg":
+        log.info("The reordering model differs from Moses', so run btg tune for the best weights.")

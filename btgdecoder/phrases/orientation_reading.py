@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -42,16 +43,8 @@ def read_orientations(
     path: PathLike, kind: LexicalizedType, table: PhraseTable
 ) -> Iterator[OrientationLines]:
     target_ids = {word: number for number, word in enumerate(table.target_vocabulary)}
-    index = new_word_index()
     ids = np.empty((0, 2), np.int32)  # Of each indexed word, as a source and as a target word.
-    for chunk in read_chunks(path, "Compiling the reordering table"):
-        index = make_room(index, len(chunk.data))
-        words, scores = (np.empty(len(chunk.data) // 2, dtype) for dtype in (np.int32, np.float64))
-        counts = np.zeros((chunk.line_count, _SURPLUS + 1), np.int32)
-        _split_lines(chunk.data, kind.conditioning == "fe", index, words, scores, counts)
-        scores = scores[: counts[:, _SCORES].sum()]
-        _check(counts, scores, kind, path, chunk.first_line)
-
+    for index, words, scores, counts in _checked_chunks(path, kind):
         recent = index._replace(starts=index.starts[len(ids) :], size=index.size - len(ids))
         new_ids = [
             (table.source_ids.get(word, _UNKNOWN), target_ids.get(word, _UNKNOWN))
@@ -65,6 +58,26 @@ def read_orientations(
             starts_of(lengths),
             _floored_logs(scores).reshape(-1, kind.width),
         )
+
+
+def check_first_lines(path: PathLike, kind: LexicalizedType) -> None:
+    with closing(_checked_chunks(path, kind)) as chunks:
+        next(chunks, None)
+
+
+def _checked_chunks(
+    path: PathLike, kind: LexicalizedType
+) -> Generator[tuple[WordIndex, np.ndarray, np.ndarray, np.ndarray], None, None]:
+    """The words seen so far; and a chunk's words, its scores, and each line's items by field."""
+    index = new_word_index()
+    for chunk in read_chunks(path, "Reading the reordering table"):
+        index = make_room(index, len(chunk.data))
+        words, scores = (np.empty(len(chunk.data) // 2, dtype) for dtype in (np.int32, np.float64))
+        counts = np.zeros((chunk.line_count, _SURPLUS + 1), np.int32)
+        _split_lines(chunk.data, kind.conditioning == "fe", index, words, scores, counts)
+        scores = scores[: counts[:, _SCORES].sum()]
+        _check(counts, scores, kind, path, chunk.first_line)
+        yield index, words, scores, counts
 
 
 def _check(
