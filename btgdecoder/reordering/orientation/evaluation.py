@@ -1,0 +1,96 @@
+"""How often a model's likeliest orientation is the true one, given the two true phrase pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import inner
+from btgdecoder.references import by_reference
+from btgdecoder.reordering.blocks import Room
+from btgdecoder.reordering.dataset import Words, encode_words
+from btgdecoder.reordering.encoder.data import LONGEST_SENTENCE, Batch
+from btgdecoder.reordering.encoder.evidence import gather_evidence
+from btgdecoder.reordering.encoder.sample import Sample
+from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.orientation import examples, part
+from btgdecoder.reordering.shards import Shards, Shelf
+from btgdecoder.text.corpus import AlignedCorpus
+
+GAPS = ("0", "1", "2", "3+")  # Unaligned source words between the two phrases.
+_DERIVATIONS = 5  # Of each sentence.
+
+
+class Counts(NamedTuple):
+    examples: np.ndarray
+    correct: np.ndarray
+
+
+def accuracy_by_gap(
+    model: ReorderingModel, corpus: AlignedCorpus, *, held_out: bool = False, seed: int = 1
+) -> Counts:
+    """Counts for each of GAPS. Every model gets the same examples from one corpus and seed.
+
+    With `held_out`, only the sentences are used that training with this seed held out.
+    """
+    if held_out:
+        data = Sample(Shards(corpus), Shelf(), 1, np.random.default_rng(seed)).data
+        counts = count_correct(model, data.corpus, data.held_out, seed).sum(axis=1)
+    else:
+        shards, counts = Shards(corpus), np.zeros((2, len(GAPS)), np.int64)
+        for shard in map(shards.read, range(len(shards))):
+            counts += count_correct(model, shard, np.arange(len(shard)), seed).sum(axis=1)
+    return Counts(*counts)
+
+
+def count_correct(
+    model: ReorderingModel, corpus: AlignedCorpus, sentences: np.ndarray, seed: int
+) -> np.ndarray:
+    """Indexed [examples or correct, true class, gap]."""
+    weights, rng = part.load(model), np.random.default_rng(seed)
+    scorer = part.make_part(weights, Room(1, 1, 2, LONGEST_SENTENCE))
+    words = encode_words(corpus, model.source_vocabulary, model.target_vocabulary)
+    evidence = gather_evidence(corpus)
+    unaligned = np.append(0, np.cumsum(evidence.last < 0))  # Before each position.
+    counts = np.zeros((2, scorer.rivals + 1, len(GAPS)), np.int64)
+    for batch in _batches(corpus, sentences):
+        pairs = examples.sample_derivations(corpus, evidence, batch, examples.LEFT_BETWEEN, rng)
+        classes = examples.classes_of(pairs, weights.orientations)
+        _count(scorer, words, unaligned, pairs, classes, counts)
+    return counts
+
+
+def _batches(corpus: AlignedCorpus, sentences: np.ndarray) -> Iterator[Batch]:
+    starts = corpus.source.starts
+    for start, end in zip(starts[sentences].tolist(), starts[sentences + 1].tolist()):
+        for offset in range(start, end, LONGEST_SENTENCE):
+            yield Batch(np.full(_DERIVATIONS, offset), min(end - offset, LONGEST_SENTENCE))
+
+
+@inner
+def _count(
+    whole: part.Part,
+    words: Words,
+    unaligned: np.ndarray,
+    pairs: np.ndarray,
+    classes: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    scorer = by_reference(whole)
+    for index in range(len(pairs)):
+        pair, row, truth = pairs[index], index % 2, classes[index]
+        target = words.target[pair["target_start"] : pair["target_end"]]
+        part.start_phrase(scorer, row, words.source[pair["start"] : pair["end"]], target)
+        if truth < 0:
+            continue
+        previous, best, likeliest = pairs[index - 1], -np.inf, 0
+        for orientation in range(counts.shape[1]):
+            score = part.log_probability(scorer, 1 - row, row, orientation)
+            if score > best:
+                best, likeliest = score, orientation
+        start, end = min(previous["end"], pair["end"]), max(previous["start"], pair["start"])
+        gap = min(unaligned[end] - unaligned[start], len(GAPS) - 1)
+        counts[0, truth, gap] += 1
+        counts[1, truth, gap] += likeliest == truth

@@ -1,0 +1,127 @@
+"""Left-to-right derivations sampled from a word alignment.
+
+A derivation is a run of PAIR records in target order, which opens with the empty pair at the
+sentence's start. Each later pair makes an example with the one before it.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from btgdecoder.kernels import inner
+from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
+from btgdecoder.reordering.encoder.data import Batch
+from btgdecoder.reordering.encoder.derivations import LONGEST_PHRASE, share_unaligned
+from btgdecoder.reordering.encoder.evidence import NOWHERE, Evidence, is_block
+from btgdecoder.text.corpus import AlignedCorpus
+
+# How often the classifier sees unaligned source words left between two phrases.
+LEFT_BETWEEN = 0.1
+_GROWTH = 0.35  # The chance that a phrase runs on to the next place where it could end.
+_LENGTH, _CUT, _TARGET_CUT, _LEAVE = range(4)  # A word's draws; `share_unaligned` reads the third.
+
+# Positions count from the start of the corpus. Ranks give the target order.
+PAIR = np.dtype(
+    [(name, np.int64) for name in ("start", "end", "target_start", "target_end", "rank")]
+)
+
+
+def sample_derivations(
+    corpus: AlignedCorpus,
+    evidence: Evidence,
+    batch: Batch,
+    left_between: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """One derivation for each sentence of the batch, end to end."""
+    sentences = np.searchsorted(corpus.source.starts, batch.offsets, "right") - 1
+    lows, highs = corpus.target.starts[sentences], corpus.target.starts[sentences + 1]
+    pairs = np.empty(len(sentences) * (batch.length + 1), PAIR)
+    draws = rng.random((len(sentences), batch.length, 4))
+    count = _sample(evidence, batch.offsets, lows, highs, draws, left_between, pairs)
+    return pairs.take(np.argsort(pairs["rank"][:count]))
+
+
+def classes_of(pairs: np.ndarray, orientations: str) -> np.ndarray:
+    """Each pair's orientation to the one before it; -1 for the pair that opens a derivation."""
+    start, end = pairs["start"], pairs["end"]
+    previous_start, previous_end = np.roll(start, 1), np.roll(end, 1)
+    index = ORIENTATION_SETS[orientations].index
+    if orientations == "leftright":
+        classes = np.where(start >= previous_end, index("right"), index("left"))
+    else:
+        others = np.where(end == previous_start, index("swap"), index("discontinuous"))
+        classes = np.where(start == previous_end, index("monotone"), others)
+    return np.where(start == end, -1, classes)
+
+
+@inner
+def _sample(
+    evidence: Evidence,
+    offsets: np.ndarray,
+    lows: np.ndarray,
+    highs: np.ndarray,
+    draws: np.ndarray,
+    left_between: float,
+    pairs: np.ndarray,
+) -> int:
+    """Fill `pairs` in source order, and return how many there are."""
+    count = 0
+    for index in range(len(offsets)):
+        offset, low, high, own = offsets[index], lows[index], highs[index], draws[index]
+        opening = pairs[count]
+        opening["start"] = opening["end"] = offset
+        opening["target_start"] = opening["target_end"] = low
+        opening["rank"] = index << 32
+        phrases = pairs[count + 1 : count + 1 + _segment(evidence, offset, own, pairs[count + 1 :])]
+        _attach_source_words(phrases, offset, own, left_between)
+        for pair in phrases:
+            pair["rank"] = opening["rank"] + 1 + pair["target_start"] - low
+            pair["target_start"] = share_unaligned(evidence, pair["target_start"], low, high, own)
+            pair["target_end"] = share_unaligned(evidence, pair["target_end"], low, high, own)
+        count += 1 + len(phrases)
+    return count
+
+
+@inner
+def _segment(evidence: Evidence, offset: int, draws: np.ndarray, pairs: np.ndarray) -> int:
+    """Cut the words into phrases, mostly short, that begin and end with aligned words.
+
+    A word that can begin none is passed over as if it were unaligned, so any alignment will do.
+    """
+    start, limit, count = offset, offset + len(draws), 0
+    while start < limit:
+        pair, first, last = pairs[count], NOWHERE, -1
+        pair["start"] = pair["end"] = start
+        draw = draws[start - offset, _LENGTH]
+        room = LONGEST_PHRASE if evidence.last[start] >= 0 else 0
+        for end in range(start + 1, min(start + room, limit) + 1):
+            if evidence.last[end - 1] < 0:
+                continue
+            first, last = min(first, evidence.first[end - 1]), max(last, evidence.last[end - 1])
+            if last - first < LONGEST_PHRASE and is_block(evidence, start, end, first, last):
+                pair["end"], pair["target_start"], pair["target_end"] = end, first, last + 1
+                draw /= _GROWTH
+                if draw > 1:
+                    break
+        count += pair["end"] > start
+        start = max(pair["end"], start + 1)
+    return count
+
+
+@inner
+def _attach_source_words(
+    phrases: np.ndarray, offset: int, draws: np.ndarray, left_between: float
+) -> None:
+    """Share each run of words outside the phrases between its neighbours, or leave it there."""
+    for after in range(len(phrases) + 1):
+        is_first, is_last = after == 0, after == len(phrases)
+        start = offset if is_first else phrases[after - 1]["end"]
+        end = offset + len(draws) if is_last else phrases[after]["start"]
+        if start == end or draws[start - offset, _LEAVE] < left_between:
+            continue
+        cut = start + int(draws[start - offset, _CUT] * (end - start + 1))
+        if not is_first:
+            phrases[after - 1]["end"] = end if is_last else cut
+        if not is_last:
+            phrases[after]["start"] = start if is_first else cut

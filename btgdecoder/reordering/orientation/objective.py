@@ -1,0 +1,171 @@
+"""α E_rec + (1 - α) E_reo over sampled derivations, and its gradient.
+
+A pair is in two examples, as the current pair and then as the previous one. Its trees are grown
+once, and take the errors of both.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import inner
+from btgdecoder.references import by_reference
+from btgdecoder.reordering.autoencoder.backpropagation import Learner, backpropagate_tree
+from btgdecoder.reordering.autoencoder.lanes import load, store, total, zeros
+from btgdecoder.reordering.autoencoder.network import (
+    Forest,
+    add_row,
+    clear_row,
+    grow_greedy_tree,
+    reconstruct,
+)
+from btgdecoder.reordering.encoder.tally import (
+    CORRECT,
+    EXAMPLES,
+    LOSS,
+    ORDER,
+    RECONSTRUCTION,
+    count,
+)
+from btgdecoder.reordering.orientation.network import (
+    BIAS,
+    CURRENT,
+    HIDDEN,
+    OUTPUT,
+    OUTPUT_BIAS,
+    PREVIOUS,
+    SOURCE,
+    START,
+    TARGET,
+    add_to_terms,
+    input_row,
+    reset_terms,
+)
+
+
+class Side(NamedTuple):
+    """One language's trees for the derivation in hand. Pair k has the nodes up to `ends[k]`."""
+
+    learner: Learner
+    words: np.ndarray  # Of the corpus.
+    forest: Forest
+    deltas: np.ndarray
+    ends: np.ndarray
+    error_weight: float  # Of one node's reconstruction error.
+
+
+class Job(NamedTuple):
+    source: Side
+    target: Side
+    classifier: np.ndarray
+    gradient: np.ndarray  # The classifier's.
+    floor: np.float32
+    order_weight: float  # Of one example's cross-entropy.
+    terms: np.ndarray
+    term_deltas: np.ndarray
+    hidden: np.ndarray  # One row.
+    logits: np.ndarray  # One for each class.
+    tally: np.ndarray
+
+
+@inner
+def learn(whole_job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
+    """Add the gradient of these derivations. In the tally, all classes but the first count as 1."""
+    job, first = by_reference(whole_job), 0
+    for end in range(1, len(pairs) + 1):
+        if end == len(pairs) or classes[end] < 0:
+            _learn_derivation(job, pairs[first:end], classes[first:end])
+            first = end
+
+
+@inner
+def _learn_derivation(job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
+    for k in range(len(pairs)):
+        reset_terms(job.classifier, job.terms, k, k == 0)
+        clear_row(job.term_deltas, 2 * k + PREVIOUS)
+    for k in range(1, len(pairs)):
+        _grow(job, job.source, SOURCE, k, pairs[k]["start"], pairs[k]["end"])
+        _grow(job, job.target, TARGET, k, pairs[k]["target_start"], pairs[k]["target_end"])
+        _classify(job, k, classes[k])
+    add_row(job.term_deltas, PREVIOUS, 1.0, job.gradient, START)
+    for k in range(1, len(pairs)):
+        add_row(job.term_deltas, 2 * k + CURRENT, 1.0, job.gradient, BIAS)
+        _backpropagate(job, job.source, SOURCE, k, pairs[k]["start"], pairs[k]["end"])
+        _backpropagate(job, job.target, TARGET, k, pairs[k]["target_start"], pairs[k]["target_end"])
+
+
+@inner
+def _grow(job: Job, side: Side, which: int, pair: int, start: int, end: int) -> None:
+    autoencoder, forest, first = side.learner.autoencoder, side.forest, side.ends[pair - 1]
+    root = grow_greedy_tree(autoencoder, forest, side.words[start:end], first)
+    side.ends[pair] = root + 1
+    if root > first:
+        reconstruct(autoencoder, forest, root)
+    for node in forest.nodes[first + end - start : root + 1]:
+        if node["chosen"]:
+            count(job.tally[RECONSTRUCTION], node["error"], 1)
+    vector = forest.vectors[root][: autoencoder.dimension]
+    add_to_terms(job.classifier, job.terms, pair, which, vector)
+
+
+@inner
+def _classify(job: Job, pair: int, truth: int) -> None:
+    """The softmax of one example, and its error carried back to the two terms."""
+    previous, current, logits = 2 * (pair - 1) + PREVIOUS, 2 * pair + CURRENT, job.logits
+    for unit in range(HIDDEN):
+        job.hidden[0, unit] = max(job.terms[previous, unit] + job.terms[current, unit], job.floor)
+    hidden, likeliest, odds = load(job.hidden, 0, 0), 0, 0.0
+    for k in range(len(logits)):
+        weighed = total(hidden * load(job.classifier, OUTPUT + k, 0))
+        logits[k] = weighed + job.classifier[OUTPUT_BIAS, k]
+        likeliest = k if logits[k] > logits[likeliest] else likeliest
+    for logit in logits:
+        odds += math.exp(logit - logits[likeliest])
+    normalizer = logits[likeliest] + math.log(odds)
+    sums = job.tally[ORDER, min(truth, 1)]
+    sums[EXAMPLES] += 1
+    sums[CORRECT] += truth == likeliest
+    sums[LOSS] += normalizer - logits[truth]
+
+    delta = zeros()
+    for k in range(len(logits)):
+        slope = job.order_weight * (math.exp(logits[k] - normalizer) - (k == truth))
+        job.gradient[OUTPUT_BIAS, k] += slope
+        store(job.gradient, OUTPUT + k, 0, load(job.gradient, OUTPUT + k, 0) + hidden * slope)
+        delta += load(job.classifier, OUTPUT + k, 0) * slope
+    store(job.term_deltas, current, 0, delta)
+    for unit in range(HIDDEN):
+        job.term_deltas[current, unit] *= job.hidden[0, unit] > job.floor
+    add_row(job.term_deltas, current, 1.0, job.term_deltas, previous)
+
+
+@inner
+def _backpropagate(job: Job, side: Side, which: int, pair: int, start: int, end: int) -> None:
+    n, first, root = side.learner.autoencoder.dimension, side.ends[pair - 1], side.ends[pair] - 1
+    weights, gradient, vector = job.classifier, job.gradient, side.forest.vectors[root]
+    as_previous = load(job.term_deltas, 2 * pair + PREVIOUS, 0)
+    as_current = load(job.term_deltas, 2 * pair + CURRENT, 0)
+    clear_row(side.deltas, root)
+    for i in range(n):
+        one, other = input_row(PREVIOUS, which, n) + i, input_row(CURRENT, which, n) + i
+        store(gradient, one, 0, load(gradient, one, 0) + as_previous * vector[i])
+        store(gradient, other, 0, load(gradient, other, 0) + as_current * vector[i])
+        both = load(weights, one, 0) * as_previous + load(weights, other, 0) * as_current
+        side.deltas[root, i] = total(both)
+    words = side.words[start:end]
+    backpropagate_tree(
+        side.learner, side.forest, side.deltas, words, first, root, side.error_weight
+    )
+
+
+@inner
+def add_penalty(
+    rows: np.ndarray, anchors: np.ndarray, penalties: np.ndarray, times: int, gradient: np.ndarray
+) -> None:
+    """So many times the gradient of R: the sum over rows of λ/2 ‖row - anchor‖²."""
+    for row in range(len(rows)):
+        add_row(rows, row, 1.0 * times * penalties[row], gradient, row)
+        add_row(anchors, row, -1.0 * times * penalties[row], gradient, row)

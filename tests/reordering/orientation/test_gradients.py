@@ -1,0 +1,108 @@
+"""Hand-written backpropagation against finite differences of the plain objectives."""
+
+import numpy as np
+import pytest
+
+from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
+from btgdecoder.reordering.encoder import tally
+from btgdecoder.reordering.encoder.adam import SHARDS
+from btgdecoder.reordering.encoder.data import Batch, TrainingData
+from btgdecoder.reordering.orientation import examples
+from btgdecoder.reordering.orientation.jump_learner import JumpLearner
+from btgdecoder.reordering.orientation.learner import ClassifierLearner
+from btgdecoder.reordering.word_vectors import read_word_vectors
+from oracles.orientation import classify
+
+
+@pytest.fixture(scope="module")
+def data(noisy_corpus):
+    return TrainingData(noisy_corpus, np.arange(len(noisy_corpus)), np.arange(0))
+
+
+def batch_of(data, length, size):
+    source = data.corpus.source
+    return Batch(source.starts[:-1][source.lengths == length][:size], length)
+
+
+def check_slopes(loss, arrays, gradient, step):
+    rng = np.random.default_rng(3)
+    for name, array in arrays.items():
+        if array.size:
+            direction = np.sign(gradient[name]) * rng.random(array.shape)
+            direction += rng.normal(0, 0.2, array.shape)
+            direction /= np.linalg.norm(direction)
+            original, losses = array.copy(), []
+            for sign in (1, -1):
+                array[:] = original + sign * step * direction
+                losses.append(loss())
+            array[:] = original
+            slope = (losses[0] - losses[1]) / (2 * step)
+            assert slope == pytest.approx((gradient[name] * direction).sum(), rel=0.01), name
+            assert slope > 1e-3, name
+
+
+@pytest.mark.parametrize(
+    ("orientations", "linear", "dimension"),
+    [("msd", True, 5), ("leftright", True, 5), ("msd", False, 34), ("leftright", False, 5)],
+)
+def test_classifier_gradient(data, orientations, linear, dimension, tmp_path):
+    settings, rng = Hyperparameters(dimension, 0.3, 0.01, 0.02, 0.03), np.random.default_rng(1)
+    learner = ClassifierLearner(data, orientations, linear, settings, rng)
+    (tmp_path / "vectors").write_text("s0 1 2 0\ns1 -1 0 1\ns3 0 1 -2\n")
+    vectors = read_word_vectors(tmp_path / "vectors")
+    learner.start_from(vectors, None)
+    anchors = {"source_words": vectors.for_vocabulary(data.source_vocabulary, dimension)[0]}
+    for array in learner.parameters.values():
+        array += rng.normal(0, 0.2, array.shape)
+    learner.refresh()
+    batch = batch_of(data, 6, 4)
+    learner.add_gradient(0, batch, np.random.default_rng(2))
+
+    pairs = examples.sample_derivations(
+        data.corpus, data.evidence, batch, examples.LEFT_BETWEEN, np.random.default_rng(2)
+    )
+    classes = examples.classes_of(pairs, orientations)
+    ids = [(data.source_words[a:b], data.target_words[c:d]) for a, b, c, d, _ in pairs.tolist()]
+    arrays = {name: array.astype(float) for name, array in learner.parameters.items()}
+    penalties = {
+        "words": 0.01,
+        "encoder": 0.02,
+        "decoder": 0.02,
+        "classifier": 0.03,
+        "output": 0.03,
+    }
+
+    def objective():
+        order, nodes = [], ([], [])
+        for k in np.flatnonzero(classes >= 0):
+            log_probabilities, errors = classify(arrays, ids[k - 1], ids[k])
+            order.append(-log_probabilities[classes[k]])
+            for side, more in zip(nodes, errors):
+                side += more
+        penalty = sum(
+            penalties.get(name.split("_")[-1], 0) * np.sum((array - anchors.get(name, 0)) ** 2) / 2
+            for name, array in arrays.items()
+        )
+        # The first shard carries every shard's penalty.
+        value = 0.3 * sum(map(np.mean, nodes)) + 0.7 * np.mean(order) + SHARDS * penalty
+        return len(order) * value
+
+    check_slopes(objective, arrays, learner.views(learner.gradients[0]), 1e-6)
+
+
+def test_encoder_gradient(data):
+    rng = np.random.default_rng(1)
+    learner = JumpLearner(data, rng, width=16)
+    for array in learner.parameters.values():
+        array[:] = rng.normal(0, 0.2, array.shape)
+    batch = batch_of(data, 20, 3)
+
+    def loss():
+        learner.refresh()
+        learner.optimizer.discard(0)
+        return learner.add_gradient(0, batch, np.random.default_rng(2))[..., tally.LOSS].sum()
+
+    loss()
+    assert not learner.optimizer.gradients[0][~learner.optimizer.touched[0]].any()
+    gradient = {name: array.copy() for name, array in learner.gradients[0].items()}
+    check_slopes(loss, learner.parameters, gradient, 3e-3)
