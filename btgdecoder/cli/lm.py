@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from btgdecoder.cli.arguments import add_encoding, whole_number
+from btgdecoder.cli.arguments import (
+    add_encoding,
+    add_memory,
+    add_threads,
+    resources_of,
+    whole_number,
+)
 from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.lm import DEFAULT_ORDER
 
@@ -38,6 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "0 0 1 drops those of three or more words seen once (default: keep all)",
     )
     add_encoding(parser)
+    add_threads(parser)
+    add_memory(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -45,5 +53,10 @@ def run(args: argparse.Namespace) -> None:
 
     check_outputs([args.output], args.text)
     estimate_language_model(
-        args.text, args.output, order=args.order, prune=args.prune, encoding=args.encoding
+        args.text,
+        args.output,
+        order=args.order,
+        prune=args.prune,
+        encoding=args.encoding,
+        resources=resources_of(args),
     )

@@ -1,93 +1,125 @@
-"""Compiling an ARPA file to a KenLM probing binary."""
+"""Compiling an ARPA file to a KenLM probing binary.
+
+A binary that does not fit in memory is built in its file. Each batch of n-grams is then as large as
+memory allows, and sweeps through a table one stretch at a time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
-from btgdecoder.kernels import inlined, inner
-from btgdecoder.lm.arpa import ArpaReader, Batch
+from btgdecoder.lm import insertion
+from btgdecoder.lm.arpa import ArpaReader
 from btgdecoder.lm.binary import lay_out, write_header
-from btgdecoder.lm.probing import (
-    ABSENT,
-    MAX_ORDER,
-    SIGN,
-    UNKNOWN,
-    VOCABULARY,
-    Tables,
-    as_int,
-    backoff_at,
-    extend_key,
-    extends_right,
-    find,
-    hash_word,
-    probability_at,
-    probe,
-    unigram,
-)
+from btgdecoder.lm.insertion import IRREGULAR, REGULAR, REPEATED, Ngrams
+from btgdecoder.lm.probing import MAX_ORDER, UNKNOWN, VOCABULARY, Tables, hash_word
+from btgdecoder.mapped import let_go, map_array
 from btgdecoder.progress import log
-from btgdecoder.references import by_reference
+from btgdecoder.resources import INTERPRETER, Resources
 from btgdecoder.text.scanning import read_chunks
 
 # Most look-ups in a search fail, and a failure probes half as far as with KenLM's usual 1.5.
 _BUCKETS_PER_ENTRY = 2.0
 _MAX_LOAD = 0.75
 _MISSING_UNKNOWN = -100.0  # KenLM's log10 probability for <unk> in a model that lacks it.
+_LISTED_TWICE = "this n-gram is listed twice; remove one"
 
-_GOOD, _UNLISTED_WORD, _REPEATED, _FULL = range(4)
-_PROBLEMS = {
-    _UNLISTED_WORD: "a word here is not among the 1-grams, which must list every word",
-    _REPEATED: "this n-gram is listed twice; remove one",
-}
+_READING_BYTES, _MIN_WORKING_BYTES = 20 << 20, 120 << 20
+_STRETCH_BYTES = 16 << 20
+_PAGE_BYTES = 2 << 20  # The most that Linux maps when one cell of a file is touched.
+_ROW_BYTES = 48  # In a batch, besides its word ids.
+_MAX_BATCH_ROWS = 1 << 30
 
 
-def compile_arpa(source: PathLike, output: Path) -> None:
+class _Steps(NamedTuple):
+    """How much is done at once."""
+
+    batch_rows: int
+    stretch_cells: int | None  # None if the binary is held in memory.
+    irregular_rows: int
+
+
+_IN_MEMORY = _Steps(1 << 13, None, 1 << 13)
+
+
+def compile_arpa(source: PathLike, output: Path, resources: Resources | None = None) -> None:
+    """Without `resources`, the binary is built in memory whatever its size."""
     spare = [0] * MAX_ORDER
     while True:
         with closing(read_chunks(source, "Compiling language model")) as chunks:
             reader = ArpaReader(chunks, source)
-            builder = _Builder([a + b for a, b in zip(reader.counts, spare, strict=False)], source)
-            if builder.fill(reader):
-                break
+            counts = [a + b for a, b in zip(reader.counts, spare, strict=False)]
+            if _Builder(counts, source, output, resources).build(reader):
+                return
         # Pruning took so many parts of longer n-grams that putting them back overflowed a table.
         for order in range(2, len(reader.counts)):
             spare[order - 1] = 2 * spare[order - 1] + max(reader.counts[order:])
-    output.write_bytes(builder.tables.cells.data)
+
+
+def _choose_steps(levels: np.ndarray, size: int, resources: Resources | None) -> _Steps:
+    if resources is None or INTERPRETER + _READING_BYTES + 4 * size <= resources.memory:
+        return _IN_MEMORY
+    order, fixed = len(levels) - 1, _READING_BYTES + 4 * int(levels[2]["start"])
+    resources.fitting(_MIN_WORKING_BYTES, fixed, "compiling this language model")
+    quarter = (resources.memory - INTERPRETER - fixed) // 4  # For pages; the rest is for a batch.
+    parts = order * (order - 1) // 2
+    batch_rows = min(3 * quarter // (_ROW_BYTES + 4 * order), _MAX_BATCH_ROWS)
+    return _Steps(batch_rows, _STRETCH_BYTES // 4, quarter // (parts * _PAGE_BYTES))
+
+
+def _map_zeros(path: Path, size: int) -> np.ndarray:
+    with open(path, "wb") as file:
+        if 4 * size > shutil.disk_usage(path).free:
+            raise MemoryError
+        file.truncate(4 * size)
+        if hasattr(os, "posix_fallocate"):  # Or a disk that fills later would be a crash.
+            os.posix_fallocate(file.fileno(), 0, 4 * size)
+    return map_array(path, np.uint32)
 
 
 class _Builder:
-    def __init__(self, counts: Sequence[int], source: PathLike) -> None:
-        self.counts, self.source = counts, source
+    def __init__(
+        self, counts: Sequence[int], source: PathLike, output: Path, resources: Resources | None
+    ) -> None:
+        self.counts, self.source, self.output = counts, source, output
         levels, size = lay_out(counts, _BUCKETS_PER_ENTRY)
+        self.steps = _choose_steps(levels, size, resources)
+        self.in_memory = self.steps.stretch_cells is None
         try:
-            self.tables = Tables(np.zeros(size, np.uint32), levels, len(counts), UNKNOWN)
+            cells = np.zeros(size, np.uint32) if self.in_memory else _map_zeros(output, size)
         except MemoryError:
-            problem = f"its {sum(counts):,} n-grams need {4 * size / 1e9:,.0f} GB of memory"
+            space = "memory" if self.in_memory else "free disk"
+            problem = f"its {sum(counts):,} n-grams need {4 * size / 1e9:,.1f} GB of {space}"
             raise InputError(f"{problem}; check the header, or prune the model", source) from None
-        self.room = (levels["buckets"] * _MAX_LOAD).astype(np.int64)
+        self.tables = Tables(cells, levels, len(counts), UNKNOWN)
+        self.room = (levels["buckets"] * _MAX_LOAD).astype(np.int64)  # For entries, in each level.
+        self.unknown_keys = np.array([_key(b"<unk>"), _key(b"<UNK>")], np.uint64)
 
-    def fill(self, reader: ArpaReader) -> bool:
+    def build(self, reader: ArpaReader) -> bool:
         """Read the whole model. False if a table overflows."""
-        ids = np.empty(self.tables.order, np.int64)
-        unknown_keys = np.array([_key(b"<unk>"), _key(b"<UNK>")], np.uint64)
-        for order in range(1, self.tables.order + 1):
-            for batch in reader.section(order):
-                fault, line = _insert_batch(self.tables, self.room, unknown_keys, batch, ids)
-                if fault == _FULL:
-                    return False
-                if fault != _GOOD:
-                    raise InputError(_PROBLEMS[fault], self.source, line)
-            if order == 1:
-                self._complete_unigrams()
+        self._add_unigrams(reader)
+        for order in range(2, self.tables.order + 1):
+            if not all(map(self._add_ngrams, self._batches(reader, order))):
+                return False
         reader.finish()
+        if self.in_memory:
+            self.output.write_bytes(self.tables.cells.data)
         return True
 
-    def _complete_unigrams(self) -> None:
+    def _add_unigrams(self, reader: ArpaReader) -> None:
+        for batch in reader.section(1):
+            added = insertion.add_words(self.tables, self.unknown_keys, batch)
+            if added < len(batch.lines):
+                raise InputError(_LISTED_TWICE, self.source, int(batch.lines[added]))
         cells, levels = self.tables.cells, self.tables.levels
         unknown = int(levels[1]["start"])
         if not cells[unknown]:
@@ -96,136 +128,76 @@ class _Builder:
         words = cells[int(levels[VOCABULARY]["start"]) - 1] + 1
         write_header(cells, self.counts, _BUCKETS_PER_ENTRY, words)
 
+    def _batches(self, reader: ArpaReader, order: int) -> Iterator[Ngrams]:
+        """Each is overwritten by the next."""
+        capacity, size = min(self.steps.batch_rows, self.counts[order - 1]), 0
+        numbers = (
+            np.empty(capacity, kind) for kind in (np.float32, np.float32, np.int64, np.uint8)
+        )
+        held = Ngrams(np.empty((capacity, order), np.int32), *numbers)
+        try:
+            for read in self._identified(reader, order):
+                while len(read.lines):
+                    taken = min(len(read.lines), capacity - size)
+                    for column, values in zip(held, read, strict=True):
+                        column[size : size + taken] = values[:taken]
+                    read, size = _rows(read, slice(taken, None)), size + taken
+                    if size == capacity:
+                        yield held
+                        size = 0
+        except InputError:
+            yield _rows(held, slice(size))  # A fault in an earlier line is the one to report.
+            raise
+        yield _rows(held, slice(size))
+
+    def _identified(self, reader: ArpaReader, order: int) -> Iterator[Ngrams]:
+        for words, probabilities, backoffs, lines in reader.section(order):
+            ids, states = np.empty(words.shape, np.int32), np.full(len(lines), REGULAR, np.uint8)
+            known = insertion.identify(self.tables, self.unknown_keys, words, ids)
+            yield _rows(Ngrams(ids, probabilities, backoffs, lines, states), slice(known))
+            if known < len(lines):
+                problem = "a word here is not among the 1-grams, which must list every word"
+                raise InputError(problem, self.source, int(lines[known]))
+
+    def _add_ngrams(self, ngrams: Ngrams) -> bool:
+        """False if a table overflows."""
+        order, tables = ngrams.ids.shape[1], self.tables
+        for step, start, stop in (
+            (insertion.claim_buckets, 0, order),
+            (insertion.store_numbers, 0, order),
+            (insertion.mark_prefixes, 0, order - 1),
+            (insertion.mark_suffixes, 1, order),
+        ):
+            self._sweep(step, ngrams, start, stop)
+        repeated = np.flatnonzero(ngrams.states == REPEATED)
+        faults = repeated[(ngrams.ids[repeated] != UNKNOWN).all(axis=1)]  # <unk> has two spellings.
+        if len(faults):
+            raise InputError(_LISTED_TWICE, self.source, int(ngrams.lines[faults[0]]))
+        self.room[order] -= len(ngrams.lines) - len(repeated)
+        irregular, most = np.flatnonzero(ngrams.states == IRREGULAR), self.steps.irregular_rows
+        for first in range(0, len(irregular), most):
+            if not insertion.complete(tables, ngrams, irregular[first : first + most], self.room):
+                return False
+            let_go(tables.cells)
+        return True
+
+    def _sweep(self, step: Callable[..., None], ngrams: Ngrams, start: int, stop: int) -> None:
+        """Take a step that looks up each row's words from `start` to `stop`."""
+        _, buckets, width, _ = self.tables.levels[stop - start].item()
+        if self.steps.stretch_cells is None or stop - start == 1:
+            return step(self.tables, ngrams, np.arange(len(ngrams.lines)))
+        stretch = max(self.steps.stretch_cells // width, (buckets >> 16) + 1)
+        stretches = np.empty(len(ngrams.lines), np.uint16)  # NumPy sorts these in linear time.
+        insertion.find_stretches(ngrams.ids, start, stop, buckets, stretch, stretches)
+        ends = np.cumsum(np.bincount(stretches))
+        for rows in np.split(np.argsort(stretches, kind="stable"), ends[:-1]):
+            step(self.tables, ngrams, rows)
+            let_go(self.tables.cells)
+
+
+def _rows(ngrams: Ngrams, rows: slice) -> Ngrams:
+    return Ngrams(*(column[rows] for column in ngrams))
+
 
 def _key(word: bytes) -> np.uint64:
     return hash_word(np.frombuffer(word, np.uint8), 0, len(word))
-
-
-@inner
-def _insert_batch(
-    fields: Tables, room: np.ndarray, unknown_keys: np.ndarray, batch: Batch, ids: np.ndarray
-) -> tuple[int, int]:
-    """Returns the first fault and its line. `room` counts down the entries that levels can take."""
-    tables = by_reference(fields)
-    order = batch.words.shape[1]
-    for row in range(len(batch.lines)):
-        has_unknown = False
-        for i in range(order):
-            key = batch.words[row, i]
-            value = find(tables, VOCABULARY, key)
-            if key == unknown_keys[0] or key == unknown_keys[1]:
-                ids[i], has_unknown = UNKNOWN, True
-            elif value != ABSENT:
-                if order == 1:
-                    return _REPEATED, batch.lines[row]
-                ids[i] = tables.cells[value]
-            elif order == 1:
-                ids[i] = _add_word(tables, key)
-            else:
-                return _UNLISTED_WORD, batch.lines[row]
-        probability, backoff = batch.probabilities[row], batch.backoffs[row]
-        if order == 1:
-            _store(tables, 1, unigram(tables, ids[0]), probability, backoff)
-            continue
-        fault = _add_ngram(tables, room, ids, order, probability, backoff)
-        if fault == _FULL or (fault == _REPEATED and not has_unknown):  # <unk> has two spellings.
-            return fault, batch.lines[row]
-    return _GOOD, 0
-
-
-@inlined
-def _add_word(tables: Tables, key: np.uint64) -> int:
-    last_id = as_int(tables.levels[VOCABULARY].start) - 1  # Where the header will count words.
-    tables.cells[last_id] += 1
-    tables.cells[_claim(tables, VOCABULARY, key)] = tables.cells[last_id]
-    return tables.cells[last_id]
-
-
-@inner
-def _add_ngram(
-    tables: Tables,
-    room: np.ndarray,
-    ids: np.ndarray,
-    order: int,
-    probability: float,
-    backoff: float,
-) -> int:
-    if _look_up(tables, ids, 0, order) != ABSENT:
-        return _REPEATED
-    suffix, prefix = _look_up(tables, ids, 1, order), _look_up(tables, ids, 0, order - 1)
-    if suffix == ABSENT or prefix == ABSENT:
-        if not _restore_parts(tables, room, ids, order):
-            return _FULL
-        suffix, prefix = _look_up(tables, ids, 1, order), _look_up(tables, ids, 0, order - 1)
-    room[order] -= 1
-    _store(tables, order, _claim(tables, order, _ngram_key(ids, 0, order)), probability, backoff)
-    _link(tables, prefix, suffix)
-    if backoff != 0 and order < tables.order and not extends_right(tables, suffix):
-        for start in range(1, order):  # A state must keep these words to charge this back-off.
-            _mark_extends_right(tables, _look_up(tables, ids, start, order))
-    return _GOOD
-
-
-@inner
-def _restore_parts(tables: Tables, room: np.ndarray, ids: np.ndarray, order: int) -> bool:
-    """Add the pruned parts of an n-gram, through which look-ups reach it, at backed-off scores."""
-    for length in range(2, order):
-        for start in range(order - length + 1):
-            stop = start + length
-            if _look_up(tables, ids, start, stop) != ABSENT:
-                continue
-            if room[length] <= 0:
-                return False
-            room[length] -= 1
-            prefix = _look_up(tables, ids, start, stop - 1)
-            suffix = _look_up(tables, ids, start + 1, stop)
-            probability = min(backoff_at(tables, prefix) + probability_at(tables, suffix), 0.0)
-            value = _claim(tables, length, _ngram_key(ids, start, stop))
-            _store(tables, length, value, probability, 0.0)
-            _link(tables, prefix, suffix)
-    return True
-
-
-@inner
-def _look_up(tables: Tables, ids: np.ndarray, start: int, stop: int) -> int:
-    if stop - start == 1:
-        return unigram(tables, ids[start])
-    return find(tables, stop - start, _ngram_key(ids, start, stop))
-
-
-@inlined
-def _ngram_key(ids: np.ndarray, start: int, stop: int) -> np.uint64:
-    key = np.uint64(ids[stop - 1])
-    for i in range(stop - 2, start - 1, -1):
-        key = extend_key(key, ids[i])
-    return key
-
-
-@inlined
-def _claim(tables: Tables, level: int, key: np.uint64) -> int:
-    """Enter a new key, and return the cell where its value begins."""
-    entry, _ = probe(tables, level, key)
-    tables.cells[entry] = key & np.uint64(0xFFFFFFFF)
-    tables.cells[entry + 1] = key >> np.uint64(32)
-    return entry + 2
-
-
-@inlined
-def _store(tables: Tables, order: int, value: int, probability: float, backoff: float) -> None:
-    """Write the numbers of an n-gram that, so far, extends neither way."""
-    tables.cells[value] = np.float32(probability).view(np.uint32) | SIGN
-    if order < tables.order:
-        tables.cells[value + 1] = np.float32(backoff if backoff != 0 else -0.0).view(np.uint32)
-
-
-@inlined
-def _link(tables: Tables, prefix: int, suffix: int) -> None:
-    """Record that an n-gram exists, in the two that are one word shorter."""
-    tables.cells[suffix] &= SIGN - 1
-    _mark_extends_right(tables, prefix)
-
-
-@inlined
-def _mark_extends_right(tables: Tables, value: int) -> None:
-    if not extends_right(tables, value):
-        tables.cells[value + 1] = 0

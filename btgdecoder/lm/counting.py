@@ -1,125 +1,129 @@
-"""Counting n-grams: a function of one shard of text, and a merge."""
+"""Counting n-grams in shards, from the longest down.
+
+A row is an n-gram's word ids, its count, and its adjusted count: below the top order, the number of
+distinct words seen before it. One that begins with <s> has none, and keeps its own count.
+
+Sentences are padded with <s>, so that every word ends an n-gram of the top order. Each lower order
+is then the suffixes of the one above.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from btgdecoder.text.corpus import Text
+from btgdecoder.resources import Resources
+from btgdecoder.runs import Run, partition, read_runs, remove_runs, sum_by_key, write_run
 
 MARKERS = ("<unk>", "<s>", "</s>")  # The first word ids. Words of the text follow them.
-BEGIN, END = MARKERS.index("<s>"), MARKERS.index("</s>")
+UNKNOWN, BEGIN, END = range(len(MARKERS))
+COUNT, ADJUSTED = -2, -1
 
-_SHARD_WORDS = 1 << 23
-_WORD_BITS = 32
+
+class Shard(NamedTuple):
+    """The n-grams in one range of keys."""
+
+    rows: Run  # Distinct, and sorted.
+    places: Run  # For each row that was merged, which of `rows` it became.
+    suffixes: Run  # A run of the order below.
+    suffix_places: Run  # For each of `rows`, which of `suffixes` it ends with.
+    kept: int
+    counts_of_counts: np.ndarray  # How many have an adjusted count of 0, 1, ... 5 or more.
 
 
 @dataclass(frozen=True)
 class Ngrams:
-    """The distinct n-grams of one order, sorted. Each is a shorter one and a last word."""
+    """All the n-grams of one order."""
 
-    keys: np.ndarray  # int64: see `pack`
-    counts: np.ndarray  # int64
-
-    @property
-    def prefixes(self) -> np.ndarray:
-        """Indices into the order below; 0 for unigrams."""
-        return self.keys >> _WORD_BITS
+    order: int
+    threshold: int  # Those seen this often or less are pruned.
+    cuts: np.ndarray  # How the runs that were merged divide among the shards.
+    shards: list[Shard]
 
     @property
-    def words(self) -> np.ndarray:
-        return self.keys & ((1 << _WORD_BITS) - 1)
+    def kept(self) -> int:
+        return sum(shard.kept for shard in self.shards)
 
 
-@dataclass(frozen=True)
-class Counts:
-    vocabulary: list[str]  # Without the markers, so that text may hold words spelt like them.
-    orders: list[Ngrams]  # Unigrams first: one for each id, in order.
-
-    @property
-    def size(self) -> int:
-        return sum(len(ngrams.keys) for ngrams in self.orders)
-
-
-def pack(prefixes: np.ndarray, words: np.ndarray) -> np.ndarray:
-    return prefixes.astype(np.int64, copy=False) << _WORD_BITS | words
+def write_tokens(text: Iterable[tuple[np.ndarray, np.ndarray]], order: int, path: Path) -> Run:
+    """Write word ids, given with the lengths of their lines, as padded sentences."""
+    size = 0
+    with open(path, "wb") as file:
+        for words, lengths in text:
+            lengths = lengths[lengths > 0]
+            tokens = np.full(len(words) + order * len(lengths), BEGIN, np.uint32)
+            tokens[np.cumsum(lengths + order) - 1] = END
+            markers_before = np.repeat(np.arange(order - 1, order * len(lengths), order), lengths)
+            tokens[np.arange(len(words)) + markers_before] = words + len(MARKERS)
+            file.write(tokens.data)
+            size += len(tokens)
+    return Run(path, 1, 0, size)
 
 
 def count_ngrams(
-    sentences: Iterable[list[str]], order: int, shard_words: int = _SHARD_WORDS
-) -> Counts:
-    """Count text of any length, holding one shard of it at a time."""
-    sentences = iter(sentences)
-    stack = [count_shard(Text.from_sentences([]), order)]
-    while len(shard := Text.from_sentences(_take(sentences, shard_words))):
-        stack.append(count_shard(shard, order))
-        # Merging only counts of like size keeps the work at n log n.
-        while len(stack) > 1 and stack[-2].size <= 2 * stack[-1].size:
-            stack[-2:] = [merge(*stack[-2:])]
-    while len(stack) > 1:
-        stack[-2:] = [merge(*stack[-2:])]
-    return stack[0]
-
-
-def count_shard(text: Text, order: int) -> Counts:
-    tokens = _with_markers(text)
-    ids = np.arange(len(MARKERS) + len(text.vocabulary), dtype=np.int64)
-    orders = [Ngrams(ids, np.bincount(tokens, minlength=len(ids)))]
-    # Where each occurrence of an n-gram ends, and which n-gram it is.
-    ends, ngrams = np.arange(len(tokens), dtype=np.int32), tokens
-    for _ in range(1, order):
-        continues = tokens[ends] != END
-        ends = ends[continues] + 1
-        keys, ngrams = _distinct(pack(ngrams[continues], tokens[ends]))
-        orders.append(Ngrams(keys, np.bincount(ngrams, minlength=len(keys))))
-    return Counts(text.vocabulary, orders)
-
-
-def merge(first: Counts, second: Counts) -> Counts:
-    """The counts that one shard of both texts would have."""
-    if not first.orders[0].counts.any():
-        return second
-    vocabulary = list(dict.fromkeys(first.vocabulary + second.vocabulary))
-    ids = {word: i for i, word in enumerate(vocabulary, len(MARKERS))}
-    second_ids = np.array([*range(len(MARKERS)), *map(ids.__getitem__, second.vocabulary)])
-
+    tokens: Run, thresholds: Sequence[int], shard_rows: int, resources: Resources
+) -> list[Ngrams]:
+    """Every order, unigrams first, in files beside the tokens, which are used up."""
+    top, folder = len(thresholds), tokens.path.parent
+    pieces = [
+        tokens.piece(first, min(first + shard_rows + top - 1, tokens.size))
+        for first in range(0, tokens.size - top + 1, shard_rows)
+    ]
+    runs = list(resources.map(partial(_count_piece, top), pieces, "Counting n-grams"))
+    remove_runs([tokens])
     orders = []
-    first_places = second_places = np.zeros(1, np.int32)  # Where the order below has moved to.
-    for a, b in zip(first.orders, second.orders, strict=True):
-        first_keys = pack(first_places[a.prefixes], a.words)
-        second_keys = pack(second_places[b.prefixes], second_ids[b.words])
-        keys, places = _distinct(np.concatenate([first_keys, second_keys]))
-        first_places, second_places = np.split(places, [len(first_keys)])
-        counts = np.zeros(len(keys), np.int64)
-        counts[first_places] = a.counts
-        counts[second_places] += b.counts
-        orders.append(Ngrams(keys, counts))
-    return Counts(vocabulary, orders)
+    for order in range(top, 0, -1):
+        if order == 1:  # No n-gram ends with these two.
+            runs.append(write_run(folder / "unseen", np.array([[UNKNOWN, 0, 0], [BEGIN, 0, 0]])))
+        cuts, threshold = partition(runs, order, shard_rows), thresholds[order - 1]
+        tasks = [
+            (folder / f"{order}-{i}", list(map(Run.piece, runs, cuts[:, i], cuts[:, i + 1])))
+            for i in range(cuts.shape[1] - 1)
+        ]
+        merge = partial(_merge_pieces, order, threshold)
+        shards = list(resources.map(merge, tasks, f"Merging {order}-grams"))
+        orders.append(Ngrams(order, threshold, cuts, shards))
+        remove_runs(runs)
+        runs = [shard.suffixes for shard in shards]
+    return orders[::-1]
 
 
-def _take(sentences: Iterator[list[str]], words: int) -> Iterator[list[str]]:
-    for sentence in sentences:
-        yield sentence
-        words -= len(sentence) + 2
-        if words <= 0:
-            return
+def is_kept(rows: np.ndarray, order: int, threshold: int) -> np.ndarray:
+    is_marker = rows[:, 0] < len(MARKERS) if order == 1 else False
+    return ((rows[:, COUNT] > threshold) | is_marker) & ~_is_padding(rows, order)
 
 
-def _with_markers(text: Text) -> np.ndarray:
-    """The text's word ids, each sentence between <s> and </s>."""
-    places = np.repeat(text.starts, 2)[1:-1]
-    markers = np.tile(np.array([BEGIN, END], np.int32), len(text))
-    return np.insert(text.words + len(MARKERS), places, markers)
+def _is_padding(rows: np.ndarray, order: int) -> np.ndarray:
+    return rows[:, 1] == BEGIN if order > 1 else np.zeros(len(rows), bool)
 
 
-def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique` with its inverse, in half the memory."""
-    by_key = np.argsort(keys)
-    keys = keys[by_key]
-    is_new = np.ones(len(keys), bool)
-    is_new[1:] = keys[1:] != keys[:-1]
-    places = np.empty(len(keys), np.int32)
-    places[by_key] = np.cumsum(is_new, dtype=np.int32) - 1
-    return keys[is_new], places
+def _count_piece(order: int, tokens: Run) -> Run:
+    windows = sliding_window_view(read_runs([tokens]).ravel(), order)
+    ends_with_word = windows[:, -1] != BEGIN
+    rows = np.ones((np.count_nonzero(ends_with_word), order + 2), np.uint32)
+    for column in range(order):
+        rows[:, column] = windows[:, column][ends_with_word]
+    return write_run(tokens.path.with_name(f"counts-{tokens.first}"), sum_by_key(rows, order)[0])
+
+
+def _merge_pieces(order: int, threshold: int, task: tuple[Path, list[Run]]) -> Shard:
+    name, pieces = task
+    rows, places = sum_by_key(read_runs(pieces), order)
+    suffixes = rows[:, 1:].copy()
+    suffixes[:, ADJUSTED] = np.where(suffixes[:, 0] == BEGIN, rows[:, COUNT], 1)
+    suffixes, suffix_places = sum_by_key(suffixes, order - 1)
+    adjusted = rows[:, ADJUSTED][~_is_padding(rows, order)]
+    return Shard(
+        write_run(name.with_suffix(".rows"), rows),
+        write_run(name.with_suffix(".places"), places),
+        write_run(name.with_suffix(".suffixes"), suffixes),
+        write_run(name.with_suffix(".suffix-places"), suffix_places),
+        int(np.count_nonzero(is_kept(rows, order, threshold))),
+        np.bincount(np.minimum(adjusted, 5), minlength=6),
+    )

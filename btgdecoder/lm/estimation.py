@@ -1,22 +1,31 @@
-"""Interpolated modified Kneser-Ney estimation (Chen and Goodman, 1998), as `lmplz` does it."""
+"""Estimating a language model from text of any length: count, smooth, write."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, read_binary, write_binary
 from btgdecoder.lm import DEFAULT_ORDER
-from btgdecoder.lm.counting import BEGIN, MARKERS, Ngrams, count_ngrams, pack
+from btgdecoder.lm.counting import count_ngrams, write_tokens
 from btgdecoder.lm.probing import MAX_ORDER
-from btgdecoder.lm.writer import Section, write_arpa
+from btgdecoder.lm.smoothing import smooth
+from btgdecoder.lm.writer import write_arpa, write_spellings
 from btgdecoder.progress import log, progress
-from btgdecoder.text.escaping import escape
-from btgdecoder.text.lines import read_lines, split_ascii
+from btgdecoder.resources import INTERPRETER, Resources
+from btgdecoder.runs import Run
+from btgdecoder.text.lines import read_lines
+from btgdecoder.text.numbering import Numbering
 
-_FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
+# Small shards sort faster, but each reads a piece of every other: beyond this many, they grow.
+_SHARDS = 64
+_MIN_SHARD_ROWS, _USUAL_SHARD_ROWS, _MAX_SHARD_ROWS = 1 << 17, 1 << 19, 1 << 28
+# The most that a thread holds for a row of its shard, a word of the vocabulary, and a byte of one.
+_ROW_BYTES, _WORD_BYTES, _SPELLING_BYTES = 200, 200, 8
+_BUFFER_BYTES = 20 << 20
 
 
 def estimate_language_model(
@@ -26,27 +35,28 @@ def estimate_language_model(
     order: int = DEFAULT_ORDER,
     prune: Sequence[int] = (),
     encoding: str = "utf-8",
+    resources: Resources | None = None,
 ) -> None:
     """Write an ARPA model of tokenised texts, compressed if `output` ends in .gz.
 
     An n-gram seen `prune[n - 1]` times or fewer is left out. The last value serves higher orders.
     """
-    thresholds = prune_thresholds(order, prune)
+    thresholds, resources = prune_thresholds(order, prune), resources or Resources()
+    _fit(resources, Numbering())
     for path in texts:
         with read_binary(path):  # A wrong path should not wait for the files before it.
             pass
-    with write_binary(output) as stream:
+    with write_binary(output) as stream, resources.scratch(output) as folder:
         lines = (line for path in texts for line in read_lines(path, encoding))
-        with progress(lines, "Counting n-grams", unit=" lines") as bar:
-            counts = count_ngrams(filter(None, map(split_ascii, bar)), order)
-        if not counts.vocabulary:
+        spellings = folder / "spellings"
+        tokens, resources, most_rows = _read(lines, order, spellings, resources)
+        if not tokens.size:
             problem = "no words to estimate a language model from; give one sentence a line"
             raise InputError(problem, ", ".join(map(str, texts)) or None)
-        kept = [n.counts > most for n, most in zip(counts.orders, thresholds, strict=True)]
-        kept[0][: len(MARKERS)] = True
-        sizes = [int(mask.sum()) for mask in kept]
-        spellings = [*MARKERS, *map(escape, counts.vocabulary)]
-        write_arpa(stream, spellings, counts.orders, sizes, _sections(counts.orders, kept))
+        shard_rows = min(max(tokens.size // _SHARDS, _USUAL_SHARD_ROWS), most_rows)
+        orders = count_ngrams(tokens, thresholds, shard_rows, resources)
+        sizes = [ngrams.kept for ngrams in orders]
+        write_arpa(stream, spellings, sizes, smooth(orders, resources), resources)
     log.info("%s: %s", output, ", ".join(f"{n:,} {i}-grams" for i, n in enumerate(sizes, 1)))
 
 
@@ -62,50 +72,27 @@ def prune_thresholds(order: int, prune: Sequence[int]) -> list[int]:
     return values + values[-1:] * (order - len(values))
 
 
-def _sections(orders: list[Ngrams], kept: list[np.ndarray]) -> Iterator[Section]:
-    """Each order in turn. Its back-offs are known once the order above is estimated."""
-    # Below the unigrams lies the uniform distribution over all words that can be predicted.
-    lower = np.array([1 / (np.count_nonzero(kept[0]) - 1)])
-    for i, (suffixes, adjusted) in enumerate(_adjusted_counts(orders)):
-        contexts = orders[i].prefixes
-        discounted = (adjusted - _discounts(adjusted, i + 1)[np.minimum(adjusted, 3)]) * kept[i]
-        totals = np.maximum(np.bincount(contexts, adjusted, len(lower)), 1)
-        # What discounting and pruning take from a context goes to the order below.
-        backoffs = 1 - np.bincount(contexts, discounted, len(lower)) / totals
-        if i > 0:
-            yield Section(np.flatnonzero(kept[i - 1]), lower, backoffs)
-        lower = discounted / totals[contexts] + backoffs[contexts] * lower[suffixes]
-        if i == 0:
-            lower[BEGIN] = 1  # Never predicted, and listed only for its back-off.
-    yield Section(np.flatnonzero(kept[-1]), lower, None)
+def _read(
+    lines: Iterable[str], order: int, spellings: Path, resources: Resources
+) -> tuple[Run, Resources, int]:
+    """Write the vocabulary and, beside it, the tokens. Returns those, and what `_fit` does."""
+    numbering = Numbering()
+
+    def numbered() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        with progress(lines, "Reading text", unit=" lines") as bar:
+            for words, lengths in numbering.read(bar):
+                _fit(resources, numbering)
+                yield words, lengths
+
+    tokens = write_tokens(numbered(), order, spellings.with_name("tokens"))
+    write_spellings(numbering.listing(), spellings)
+    return tokens, *_fit(resources, numbering)
 
 
-def _adjusted_counts(orders: list[Ngrams]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each order: every n-gram's suffix, as an index into the order below, and its count.
-
-    Below the top order, that count is the number of distinct words seen before the n-gram. One that
-    begins with <s> has none, and keeps its own count.
-    """
-    suffixes = np.zeros(len(orders[0].keys), np.int64)
-    for ngrams, longer in zip(orders, orders[1:], strict=False):
-        longer_suffixes = np.searchsorted(
-            ngrams.keys, pack(suffixes[longer.prefixes], longer.words)
-        )
-        adjusted = np.bincount(longer_suffixes, minlength=len(ngrams.keys))
-        if ngrams is not orders[0]:
-            adjusted = np.where(adjusted > 0, adjusted, ngrams.counts)
-        yield suffixes, adjusted
-        suffixes = longer_suffixes
-    yield suffixes, orders[-1].counts
-
-
-def _discounts(adjusted: np.ndarray, order: int) -> np.ndarray:
-    """What is taken from a count of 0, 1, 2, and 3 or more."""
-    k = np.arange(1, 4)
-    n = np.bincount(np.minimum(adjusted, 5), minlength=5)  # n[k] n-grams have count k.
-    if n[k].all():
-        discounts = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k]
-        if (discounts > 0).all():
-            return np.append(0.0, discounts)
-    log.info("Too little varied text to estimate %d-gram discounts: using 0.5, 1, 1.5.", order)
-    return np.array(_FALLBACK_DISCOUNTS)
+def _fit(resources: Resources, words: Numbering) -> tuple[Resources, int]:
+    """The threads that fit in memory with this vocabulary, and the most rows for each."""
+    fixed = _BUFFER_BYTES + _WORD_BYTES * len(words) + _SPELLING_BYTES * words.spelling_bytes
+    work = f"a vocabulary of {len(words):,} words or more" if len(words) else "a language model"
+    resources = resources.fitting(fixed + _ROW_BYTES * _MIN_SHARD_ROWS, 0, work)
+    each = (resources.memory - INTERPRETER) // resources.threads
+    return resources, min((each - fixed) // _ROW_BYTES, _MAX_SHARD_ROWS)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from btgdecoder.kernels import inner
 from btgdecoder.lm.binary import MAGIC, map_binary
 from btgdecoder.lm.probing import ABSENT, UNKNOWN, VOCABULARY, Tables, find, hash_word
 from btgdecoder.text.escaping import escape, unescape
+
+if TYPE_CHECKING:
+    from btgdecoder.resources import Resources
 
 _COMPILER_VERSION = 1
 _MARKERS = ("<s>", "</s>")
@@ -29,9 +33,9 @@ class LanguageModel:
     end_id: int
 
     @classmethod
-    def load(cls, path: PathLike) -> LanguageModel:
+    def load(cls, path: PathLike, resources: Resources | None = None) -> LanguageModel:
         """Map a KenLM probing binary in place, or the one compiled from an ARPA file."""
-        binary = _binary_for(path)
+        binary = _binary_for(path, resources)
         cells, levels = map_binary(binary, path)
         tables = Tables(cells, levels, len(levels) - 1, UNKNOWN)
         begin_id, end_id = _look_up(tables, "\n".join(_MARKERS)).tolist()
@@ -66,7 +70,7 @@ class LanguageModel:
         return ids
 
 
-def _binary_for(path: PathLike) -> Path:
+def _binary_for(path: PathLike, resources: Resources | None) -> Path:
     with read_binary(path) as stream:
         is_binary = stream.read(len(MAGIC)) == MAGIC
     if is_binary:
@@ -81,7 +85,7 @@ def _binary_for(path: PathLike) -> Path:
         else:
             from btgdecoder.lm.compiler import compile_arpa
 
-            compile_arpa(path, output)
+            compile_arpa(path, output, resources)
 
     return cached(path, "lm", _COMPILER_VERSION, build)
 

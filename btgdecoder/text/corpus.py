@@ -104,11 +104,11 @@ def read_text(path: PathLike, encoding: str = "utf-8", folder: PathLike | None =
 
     numbering, home = Numbering(), _new_home(folder)
     rows = _collect(numbering.read(read_lines(path, encoding)), home)
-    vocabulary = numbering.vocabulary()
+    listing = numbering.listing()
     if home is not None:
         with atomic_path(home / "vocabulary") as scratch:
-            scratch.write_bytes("\n".join([*vocabulary, ""]).encode())
-    return _text_at(home, vocabulary, rows)
+            scratch.write_bytes(listing.encode())
+    return _text_at(home, listing, rows)
 
 
 def require_parallel(*files: tuple[PathLike, int]) -> None:
@@ -220,8 +220,8 @@ def _map_rows(home: Path) -> Rows:
     return map_array(home / "values", np.int32), map_array(home / "starts", np.int64)
 
 
-def _text_at(home: Path | None, vocabulary: list[str], rows: Rows) -> Text:
-    text = Text(vocabulary, *rows)
+def _text_at(home: Path | None, listing: str, rows: Rows) -> Text:
+    text = Text(listing.split("\n")[:-1], *rows)
     object.__setattr__(text, "_home", home)  # Not an argument, so that `replace` drops it.
     return text
 
@@ -236,8 +236,7 @@ def _aligned_at(home: Path | None, source: Text, target: Text, rows: Rows) -> Al
 # Only the latest are kept: a file's space is not freed while a long-lived worker maps it.
 @functools.lru_cache(2)
 def _open_text(home: Path) -> Text:
-    vocabulary = (home / "vocabulary").read_bytes().decode().split("\n")[:-1]
-    return _text_at(home, vocabulary, _map_rows(home))
+    return _text_at(home, (home / "vocabulary").read_bytes().decode(), _map_rows(home))
 
 
 @functools.lru_cache(1)

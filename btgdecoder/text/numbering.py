@@ -12,9 +12,9 @@ from btgdecoder.kernels import inner
 from btgdecoder.text.lines import read_lines
 from btgdecoder.text.scanning import (
     MINUS,
+    NEWLINE,
     Chunk,
     WordIndex,
-    indexed_words,
     intern,
     make_room,
     new_word_index,
@@ -35,8 +35,14 @@ class Numbering:
     def __len__(self) -> int:
         return int(self._index.size[0])
 
-    def vocabulary(self) -> list[str]:
-        return indexed_words(self._index)
+    @property
+    def spelling_bytes(self) -> int:
+        return int(self._index.starts[len(self)])
+
+    def listing(self) -> str:
+        """The words in order of id, each with a newline after it."""
+        text, ends = self._index.text[: self.spelling_bytes], self._index.starts[1 : len(self) + 1]
+        return np.insert(text, ends, NEWLINE).tobytes().decode()
 
     def read(self, lines: Iterable[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each run of lines: the ids of its words, and the number in each line."""

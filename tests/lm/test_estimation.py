@@ -1,13 +1,20 @@
+import errno
+import hashlib
 import logging
+import pickle
+from functools import partial
 from random import Random
 
 import numpy as np
 import pytest
 
-from btgdecoder.errors import InputError
-from btgdecoder.lm.counting import count_ngrams
+from btgdecoder.errors import BtgError, InputError
+from btgdecoder.lm import estimation, smoothing
+from btgdecoder.lm.counting import count_ngrams, write_tokens
 from btgdecoder.lm.estimation import estimate_language_model
 from btgdecoder.lm.model import LanguageModel
+from btgdecoder.resources import Resources
+from btgdecoder.text import numbering
 from oracles.ngrams import kneser_ney, log10_probability, read_arpa
 
 
@@ -76,14 +83,73 @@ def test_reserved_spellings_are_ordinary_words(tmp_path):
     assert LanguageModel.load(tmp_path / "lm.arpa").word_ids(words).tolist() == [*range(3, 11)]
 
 
-@pytest.mark.parametrize("shard_words", [1, 40, 500])
-def test_shards_merge_to_the_counts_of_the_whole(shard_words):
-    sentences = zipf_sentences(2, 150)
-    whole, merged = count_ngrams(sentences, 4), count_ngrams(sentences, 4, shard_words)
-    assert merged.vocabulary == whole.vocabulary
-    for found, expected in zip(merged.orders, whole.orders, strict=True):
-        np.testing.assert_array_equal(found.keys, expected.keys)
-        np.testing.assert_array_equal(found.counts, expected.counts)
+class TwiceOverPickles(Resources):
+    """Treats shards as a cluster may."""
+
+    def map(self, function, shards, label):
+        for shard in shards:
+            function(shard)
+            yield pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(shard)))
+
+
+@pytest.mark.parametrize(
+    ("order", "prune", "shard_rows", "resources"),
+    [
+        (2, [0], 20, Resources(1)),
+        (3, [1, 1, 2], 60, TwiceOverPickles()),
+        (4, [0], 40, Resources(3)),
+        (6, [0, 0, 1], 500, Resources(2)),
+    ],
+)
+def test_shards_give_the_bytes_of_the_whole(
+    tmp_path, monkeypatch, order, prune, shard_rows, resources
+):
+    (tmp_path / "text").write_text("\n".join(map(" ".join, zipf_sentences(2, 150))))
+    estimate = partial(estimate_language_model, [tmp_path / "text"], order=order, prune=prune)
+    estimate(tmp_path / "whole.gz")
+    monkeypatch.setattr(estimation, "_MAX_SHARD_ROWS", shard_rows)
+    monkeypatch.setattr(numbering, "_CHUNK_CHARACTERS", 100)
+    estimate(tmp_path / "shards.gz", resources=resources)
+    assert (tmp_path / "shards.gz").read_bytes() == (tmp_path / "whole.gz").read_bytes()
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_the_text_is_that_of_version_1(tmp_path):
+    estimate(tmp_path, zipf_sentences(1), order=4, prune=[0, 0, 1])
+    assert (
+        hashlib.sha256((tmp_path / "lm.arpa").read_bytes()).hexdigest()[:16] == "ab89a39c6d26786e"
+    )
+
+
+def test_a_frequent_word_is_spread_over_shards(tmp_path):
+    words = np.zeros(4000, np.int32)
+    words[1::2] = np.random.default_rng(1).integers(1, 500, 2000)
+    tokens = write_tokens([(words, np.full(100, 40))], 4, tmp_path / "tokens")
+    for ngrams in count_ngrams(tokens, [0] * 4, 300, Resources(1)):
+        assert max(shard.places.size for shard in ngrams.shards) <= 300 + len(ngrams.cuts)
+
+
+def test_too_little_memory_is_refused_with_an_amount_that_works(tmp_path):
+    with pytest.raises(InputError, match="give --memory 300M"):
+        estimate(tmp_path, [["a"]], resources=Resources(2, 200 << 20))
+    assert ("a",) in estimate(tmp_path, [["a"]], resources=Resources(2, 300 << 20))
+
+
+def test_a_vocabulary_too_large_for_the_memory_is_refused(tmp_path):
+    sentences = [[f"w{i}"] for i in range(30_000)]
+    with pytest.raises(InputError, match="30,000 words or more needs more memory"):
+        estimate(tmp_path, sentences, resources=Resources(2, 300 << 20))
+    assert [path.name for path in tmp_path.iterdir()] == ["text"]
+
+
+def test_a_full_disk_leaves_nothing_behind(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(smoothing, "write_run", fail)
+    with pytest.raises(BtgError, match="lm.arpa: cannot be written .No space"):
+        estimate(tmp_path, zipf_sentences(1))
+    assert [path.name for path in tmp_path.iterdir()] == ["text"]
 
 
 @pytest.mark.parametrize("sentences", [[], [[], []]])
