@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads
+from btgdecoder.cli.arguments import add_encoding, add_memory, add_seed, add_threads, resources_of
 from btgdecoder.cli.outputs import check_outputs
 
 
@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_seed(parser)
     add_threads(parser)
+    add_memory(parser)
     add_encoding(parser)
 
 
@@ -28,6 +29,6 @@ def run(args: argparse.Namespace) -> None:
         args.target,
         args.output,
         seed=args.seed,
-        threads=args.threads,
         encoding=args.encoding,
+        resources=resources_of(args),
     )

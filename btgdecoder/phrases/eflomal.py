@@ -21,6 +21,8 @@ import numpy as np
 from btgdecoder.errors import BtgError
 from btgdecoder.text.corpus import Text
 
+EMPTY_ALIGNER = 100 << 20  # In bytes.
+
 
 class Schedule(NamedTuple):
     """How many samplers vote, and how many sweeps each makes under each of the three models."""
@@ -40,6 +42,11 @@ class Schedule(NamedTuple):
     @property
     def steps(self) -> int:
         return self.ibm1 + self.hmm + self.fertility + 1
+
+
+def memory_for_pairs(source_lengths: np.ndarray, target_lengths: np.ndarray) -> np.ndarray:
+    """The bytes that each pair adds to an aligner: its words, and the pairs of them. Measured."""
+    return 60 * (source_lengths + target_lengths) + 4 * source_lengths * target_lengths
 
 
 class Aligner:
@@ -66,7 +73,7 @@ class Aligner:
         process = self._process
         assert process.stdin and process.stdout and process.stderr
         try:
-            pickle.dump((given, explained, schedule, seed), process.stdin)
+            pickle.dump((given, explained, schedule, seed), process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
             while (positions := pickle.load(process.stdout)) is None:
                 step()
@@ -104,10 +111,10 @@ def serve() -> None:
         model.train()
         send(None)
     model.end_training()
-    positions = array("i")
+    positions = array("h")
     for number in range(len(given)):
         positions.extend(model.get_training_alignment(number)[1].to_list())
-    send(np.array(positions, np.int32) - 1)
+    send(np.array(positions, np.int16) - 1)
 
 
 def _numerals(text: Text) -> Iterator[list[str]]:

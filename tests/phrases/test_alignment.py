@@ -1,11 +1,13 @@
 import random
 import subprocess
+import time
 
 import pytest
 
 from btgdecoder.cli import main
-from btgdecoder.errors import BtgError
+from btgdecoder.errors import BtgError, InputError
 from btgdecoder.phrases import alignment
+from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import Text
 
 WORDS = ["NULL", "UNKNOWN_WORD", "<s>", "|||", "0", "a\u00a0b", "#", "😀", "的", "x", "y", "z"]
@@ -40,21 +42,59 @@ def test_finds_planted_links_whatever_the_spelling_or_threads(tmp_path):
         assert (tmp_path / threads).read_text().splitlines() == expected
 
 
-def test_the_seed_decides_doubtful_links():
+def links(source, target, **options):
+    return [
+        link for run in alignment.align(source, target, **options) for link in run.links.tolist()
+    ]
+
+
+def random_texts(pairs):
     chance = random.Random(1)
-    text = [Text.from_sentences(chance.choices(WORDS, k=5) for _ in range(20)) for _ in "fe"]
-    first, again, other = (alignment.align(*text, seed=seed).links.tolist() for seed in (1, 1, 2))
+    return [[chance.choices(WORDS, k=5) for _ in range(pairs)] for _ in "fe"]
+
+
+def test_a_large_corpus_is_aligned_in_equal_parts_whatever_the_memory(monkeypatch):
+    sides = random_texts(20)
+    texts = [Text.from_sentences(side) for side in sides]
+    halves = [[Text.from_sentences(side[at : at + 10]) for side in sides] for at in (0, 10)]
+    expected = links(*halves[0]) + links(*halves[1])
+    (whole,) = alignment.cut_into_parts(*texts)
+    monkeypatch.setattr(alignment, "PART_BYTES", whole.memory - 1)
+    monkeypatch.setattr(alignment, "_PAIRS_AT_ONCE", 3)
+    assert [part[:3] for part in alignment.cut_into_parts(*texts)] == [(0, 10, 10), (10, 20, 10)]
+    assert links(*texts, resources=Resources(2, 400 << 20)) == expected
+
+
+def test_too_little_memory_is_refused_before_any_aligner_starts(children):
+    text = Text.from_sentences([WORDS])
+    with pytest.raises(InputError, match="give --memory 400M or more"):
+        links(text, text, resources=Resources(2, 300 << 20))
+    assert not children
+
+
+@pytest.mark.parametrize("lines", ["", "\n\n"])
+def test_a_corpus_without_words_gets_no_links(tmp_path, lines):
+    (tmp_path / "text").write_text(lines)
+    alignment.align_files(tmp_path / "text", tmp_path / "text", tmp_path / "new" / "points")
+    assert [path.read_text() for path in (tmp_path / "new").iterdir()] == [lines]
+
+
+def test_the_seed_decides_doubtful_links():
+    text = [Text.from_sentences(side) for side in random_texts(20)]
+    first, again, other = (links(*text, seed=seed) for seed in (1, 1, 2))
     assert first == again != other
 
 
 def test_an_interrupt_leaves_no_process(monkeypatch, children):
     def interrupt(self):
+        while len(children) < 2:
+            time.sleep(0.01)
         raise KeyboardInterrupt
 
     monkeypatch.setattr("concurrent.futures.Future.result", interrupt)
     text = Text.from_sentences([WORDS * 20] * 500)
     with pytest.raises(KeyboardInterrupt):
-        alignment.align(text, text)
+        links(text, text, resources=Resources(2))
     assert len(children) == 2 and all(child.returncode for child in children)
 
 
@@ -63,4 +103,4 @@ def test_a_killed_aligner_is_reported(monkeypatch):
     monkeypatch.setattr(alignment.Aligner, "__init__", lambda self: start(self) or self.kill())
     text = Text.from_sentences([WORDS])
     with pytest.raises(BtgError, match="aligner stopped .*memory"):
-        alignment.align(text, text)
+        links(text, text)
