@@ -21,6 +21,7 @@ from btgdecoder.reordering.orientation import jumps
 from btgdecoder.reordering.orientation.examples import sample_derivations
 from btgdecoder.reordering.orientation.jumps import JUMPS, REACH, SPANS
 
+WIDTH = 64  # At the BTG model's, the encoder alone would add a third to the search's time.
 _DERIVATIONS = 4  # Of each sentence, at each visit. They cost far less than encoding it.
 
 
@@ -30,9 +31,7 @@ class JumpLearner(btg.EncoderLearner):
     In its tally, jumps count as ORDER and spans as BLOCK. Class 0 is the shortest move.
     """
 
-    def __init__(
-        self, data: TrainingData, rng: np.random.Generator, width: int = btg.WIDTH
-    ) -> None:
+    def __init__(self, data: TrainingData, rng: np.random.Generator, width: int = WIDTH) -> None:
         self._data = data
         sizes = len(data.source_vocabulary), len(data.characters)
         self._shapes, self._rows, rows = jumps.parameter_shapes(*sizes, width), {}, 0

@@ -36,7 +36,7 @@ DEFAULT_SETTINGS = {
     "encoder": Hyperparameters(32, alpha=0.02, lambda_words=5e-6, lambda_rec=1e-6, lambda_reo=1e-6),
     "paper": Hyperparameters(),
 }
-_ENCODER_PASSES = 4
+_ENCODER_PASSES = 5
 _BYTES, _BYTES_PER_WORD = 150 << 20, 110  # For the learners, and for a shard.
 
 
