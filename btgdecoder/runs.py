@@ -119,8 +119,8 @@ def sort_rows(rows: np.ndarray, key_width: int) -> np.ndarray:
         starts = np.zeros(highest + 2, np.uint32)
         for value in values:
             starts[value + 1] += 1
-        for value in range(highest):
-            starts[value + 1] += starts[value]
+        for i in range(highest):
+            starts[i + 1] += starts[i]
         for i in range(len(rows)):
             spare[starts[values[i]]] = order[i]
             starts[values[i]] += 1

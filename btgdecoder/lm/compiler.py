@@ -33,7 +33,7 @@ _MAX_LOAD = 0.75
 _MISSING_UNKNOWN = -100.0  # KenLM's log10 probability for <unk> in a model that lacks it.
 _LISTED_TWICE = "this n-gram is listed twice; remove one"
 
-_READING_BYTES, _MIN_WORKING_BYTES = 20 << 20, 120 << 20
+_READING_BYTES, _MIN_WORKING_BYTES = 40 << 20, 120 << 20
 _STRETCH_BYTES = 16 << 20
 _PAGE_BYTES = 2 << 20  # The most that Linux maps when one cell of a file is touched.
 _ROW_BYTES = 48  # In a batch, besides its word ids.

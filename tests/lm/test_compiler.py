@@ -60,7 +60,7 @@ def test_the_first_fault_is_reported(compile_in, monkeypatch, steps, later_fault
 
 @pytest.mark.parametrize(
     ("count", "memory", "message"),
-    [(10**8, 300 << 20, "give --memory 400M"), (10**12 - 1, 4 << 30, "GB of free disk; check")],
+    [(10**8, 300 << 20, "give --memory 500M"), (10**12 - 1, 4 << 30, "GB of free disk; check")],
 )
 def test_what_cannot_fit_is_refused_at_once(tmp_path, count, memory, message):
     (tmp_path / "arpa").write_text(f"\\data\\\nngram 1=3\nngram 2={count}\n\\1-grams:\n")
