@@ -11,6 +11,7 @@ from typing import Any
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import write_text
+from btgdecoder.pipeline.folder import _sha256
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.text.source import Source
 from tools.experiments.rows import NEURAL, Classifier, Row
@@ -41,6 +42,9 @@ class Folder:
     def accuracy(self, classifier: Classifier) -> Path:
         return self.path / "classifiers" / f"{classifier.name}.accuracy.json"
 
+    def table(self, kind: str) -> Path:
+        return self.path / "tables" / f"{kind}.gz"
+
     def system(self, row: Row) -> Path:
         return self.path / "systems" / row.name
 
@@ -52,6 +56,12 @@ class Folder:
 
     def limits(self, row: Row) -> Path:
         return self.system(row) / "limits.json"
+
+    def distortion(self, row: Row) -> Path:
+        return self.system(row) / "distortion.json"
+
+    def times(self, row: Row, test: TestSet) -> Path:
+        return self.system(row) / f"times.{test.name}.json"
 
     def seeds(self, row: Row, test: TestSet) -> list[int]:
         """The seeds with which a system has translated a set."""
@@ -88,10 +98,4 @@ def write_record(path: Path, record: dict[str, Any]) -> None:
         json.dump({"version": VERSION} | record, file, indent=1)
 
 
-@functools.cache
-def file_digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+file_digest = functools.cache(_sha256)  # Every system asks for the same large files.

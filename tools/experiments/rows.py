@@ -12,6 +12,8 @@ class Classifier:
     model: str
     architecture: str | None = None
     max_examples: int | None = None
+    orientations: str | None = None  # For the stack search.
+    pretrained: bool = False  # Whether its word vectors start from the user's.
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Row:
     parent: Row | None = None
     new_weights: tuple[float, ...] = ()
     silenced: int | None = None  # A reordering score whose weight is held at 0.
+    stack: bool = False  # The stack search, with the distance model before any other.
+    table: str | None = None  # The type of a lexicalized model.
 
     def variant(self, suffix: str, label: str, **changes: object) -> Row:
         return replace(self, name=self.name + suffix, label=label, parent=self, **changes)
@@ -60,6 +64,33 @@ COMBINED = NEURAL.variant(
     classifiers=NEURAL.classifiers + MAXENT.classifiers,
     new_weights=(0.5,),
 )
+
+ORIENTATIONS = {"msd": "MSD", "leftright": "left/right"}
+_UNITS = {"wbe": "Word-based", "phrase": "Phrase-based", "hier": "Hierarchical"}
+_NETWORKS = {"paper": "The paper's network", "encoder": "Neural"}
+
+
+def _lexicalized(unit: str, orientations: str) -> Row:
+    name, label = f"{unit}-{orientations}", f"{_UNITS[unit]}, {ORIENTATIONS[orientations]}"
+    return Row(name, label, stack=True, table=f"{name}-bidirectional-fe")
+
+
+def _orienting(architecture: str, orientations: str, pretrained: bool = False) -> Row:
+    name = f"{architecture}-{orientations}" + "-pretrained" * pretrained
+    label = f"{_NETWORKS[architecture]}, {ORIENTATIONS[orientations]}" + ", pretrained" * pretrained
+    classifier = Classifier(name, "neural", architecture, None, orientations, pretrained)
+    return Row(name, label, (classifier,), stack=True)
+
+
+DISTANCE = Row("distance", "Distance", stack=True)
+LEXICALIZED = [_lexicalized(unit, classes) for classes in ORIENTATIONS for unit in _UNITS]
+ORIENTING = [_orienting(network, classes) for network in _NETWORKS for classes in ORIENTATIONS]
+STACK = [DISTANCE, *LEXICALIZED, *ORIENTING]
+# Each with its counterpart, whose word vectors start at random.
+PRETRAINED = {
+    _orienting("paper", classes, pretrained=True): _orienting("paper", classes)
+    for classes in ORIENTATIONS
+}
 
 
 def limited(row: Row) -> Row:

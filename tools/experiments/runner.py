@@ -1,49 +1,38 @@
-"""Training, tuning and decoding whatever a row still lacks."""
+"""Tuning and decoding whatever a row still lacks."""
 
 from __future__ import annotations
 
-import functools
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 
 from btgdecoder.config import Config, ReorderingSettings, load_config, write_config
 from btgdecoder.files import write_text
 from btgdecoder.progress import log, progress
-from btgdecoder.reordering.dataset import make_dataset
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.training import predict, train_reordering
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.system import System
-from btgdecoder.text.corpus import AlignedCorpus, read_aligned
+from btgdecoder.text.lines import read_lines
 from btgdecoder.tuning.folder import TuningFolder
 from btgdecoder.tuning.mert import mert
 from btgdecoder.tuning.tune import fingerprint, make_task
 from tools.experiments.folder import Folder, TestSet, file_digest, read_record, write_record
-from tools.experiments.rows import Classifier, Row
-from tools.experiments.scoring import accuracy_by_length, corpus_bleu, statistics
+from tools.experiments.models import Models
+from tools.experiments.rows import Row
+from tools.experiments.scoring import corpus_bleu, statistics
 
 
 @dataclass
 class Runner:
     folder: Folder
-    base: Config
-    corpus_files: tuple[Path, Path, Path]
-    encoding: str
+    models: Models
+    btg_base: Config
+    stack_base: Config
     sets: Sequence[TestSet]  # The development set comes first.
     limits: Sequence[int]
     threads: int
     _loaded: dict[tuple[ReorderingSettings, ...], System] = field(default_factory=dict)
-
-    @functools.cached_property
-    def corpus(self) -> AlignedCorpus:
-        return read_aligned(*self.corpus_files, self.encoding)
-
-    @functools.cached_property
-    def held_out(self) -> np.ndarray:
-        return make_dataset(self.corpus).held_out
 
     def complete(self, row: Row, seed: int) -> None:
         """Tune a system and translate every set with it."""
@@ -52,28 +41,31 @@ class Runner:
             if not self.folder.output(row, seed, test).exists():
                 log.info(f"== {row.name}, seed {seed}: translating {test.name}")
                 system = self._system(row).with_weights(self._tuned_weights(row, seed))
-                self._write_output(row, seed, test, self._translate(system, test))
+                system.search(test.sources[0])  # So that loading the kernels is not timed.
+                started = time.process_time()
+                lines = self._translate(system, test)
+                seconds, times = time.process_time() - started, self.folder.times(row, test)
+                write_record(times, read_record(times) | {str(seed): seconds})
+                self._write_output(row, seed, test, lines)
 
-    def train(self, classifier: Classifier) -> Path:
-        path = self.folder.classifier(classifier)
-        if not path.exists():
-            log.info(f"== training {classifier.name}")
-            train_reordering(
-                self.corpus,
-                path,
-                model=classifier.model,
-                architecture=classifier.architecture,
-                max_examples=classifier.max_examples,
-                threads=self.threads,
-            )
-        return path
-
-    def measure_accuracy(self, classifier: Classifier) -> None:
-        path, results = self.train(classifier), self.folder.accuracy(classifier)
-        if read_record(results).get("classifier") != file_digest(path):
-            logits = predict(ReorderingModel.load(path), self.corpus, self.held_out)
-            counts = accuracy_by_length(logits, self.held_out)
-            write_record(results, {"classifier": file_digest(path), "by_length": counts})
+    def vary_distortion(self, row: Row, limits: Sequence[int], test: TestSet) -> None:
+        """BLEU under each distortion limit, with the weights that the first seed has tuned."""
+        self.complete(row, 1)
+        path, weights = self.folder.distortion(row), self._tuned_weights(row, 1)
+        basis = {"weights": weights.tolist(), "set": test.digest}
+        record = read_record(path)
+        scores = record["bleu"] if record.get("basis") == basis else {}
+        for limit in limits:
+            if str(limit) in scores:
+                continue
+            if limit == self.stack_base.search.distortion_limit:
+                lines = list(read_lines(self.folder.output(row, 1, test)))
+            else:
+                system = self._system(row).with_weights(weights)
+                lines = self._translate(system.with_search(distortion_limit=limit), test)
+            scores[str(limit)] = score = corpus_bleu(statistics(lines, test))
+            log.info(f"== {row.name}: BLEU {score:.2f} with distortion_limit {limit}")
+            write_record(path, {"basis": basis, "bleu": scores})
 
     def _tune(self, row: Row, seed: int) -> None:
         self.folder.require_same(row, self._inputs(row))
@@ -104,14 +96,19 @@ class Runner:
             folder.remove()
 
     def _inputs(self, row: Row) -> dict[str, object]:
-        models = [self.base.phrase_table, self.base.language_model]
+        base, files = self._base(row), [one.path for one in self.models.of(row) if one.path]
         return {
-            "table or language model": list(map(file_digest, models)),
-            "classifier": [file_digest(self.train(classifier)) for classifier in row.classifiers],
+            "table or language model": list(
+                map(file_digest, [base.phrase_table, base.language_model])
+            ),
+            "reordering table" if row.table else "classifier": list(map(file_digest, files)),
             "list of limits": list(self.limits) if row.limited else None,
-            **{f"search.{key}": value for key, value in asdict(self.base.search).items()},
+            **{f"search.{key}": value for key, value in asdict(base.search).items()},
             **{f"{test.name} set": test.digest for test in self.sets},
         }
+
+    def _base(self, row: Row) -> Config:
+        return self.stack_base if row.stack else self.btg_base
 
     def _starting_system(self, row: Row, seed: int) -> System:
         system = self._system(row)
@@ -127,10 +124,9 @@ class Runner:
 
     def _system(self, row: Row) -> System:
         """A row's models and search. Consecutive rows with the same models load them once."""
-        models = tuple(ReorderingSettings(one.model, self.train(one)) for one in row.classifiers)
-        models += (ReorderingSettings("flat"),) * row.flat
+        models = self.models.of(row)
         if models not in self._loaded:
-            self._loaded = {models: System(replace(self.base, reordering=models))}
+            self._loaded = {models: System(replace(self._base(row), reordering=models))}
         system = self._loaded[models]
         if row.limited:
             return system.with_search(max_inversion=self._choose_limit(row, system))
