@@ -62,8 +62,8 @@ PRESETS: dict[str | None, dict[str, Any]] = {
 }
 
 STACK_PRESETS: dict[str | None, dict[str, Any]] = {
-    None: {"beam": 400},
-    "paper": {"beam": 400},
-    "default": {"beam": 100},
-    "fast": {"beam": 20},
+    None: {"beam": 200, "threshold": 0.2},
+    "paper": {"beam": 200, "threshold": 0.2},
+    "default": {"beam": 100, "threshold": 0.3},
+    "fast": {"beam": 15, "threshold": 0.5, "table_limit": 10},
 }

@@ -20,15 +20,23 @@ from btgdecoder.search.options import Options
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import Sentence
 from btgdecoder.search.stack import coverage
-from btgdecoder.search.stack.spans import Spans, future_score
-from btgdecoder.search.stack.stacks import Stacks, add_goal, close_stack, extend, start
+from btgdecoder.search.stack.spans import Spans
+from btgdecoder.search.stack.stacks import (
+    Stacks,
+    add_goal,
+    close_stack,
+    extend,
+    find_group,
+    open_stack,
+    start,
+)
 
 _MOVE = np.dtype(
     [
         ("score", np.float64),  # Of the jump.
-        ("future", np.float64),
         ("bits", np.int64),  # The coverage that it leads to.
         ("gap", np.int32),
+        ("group", np.int32),
         ("start", np.int32),
         ("end", np.int32),
         ("first_use", np.int32),
@@ -43,6 +51,7 @@ _CANDIDATE = np.dtype(
         ("move", np.int32),
         ("parent", np.int32),
         ("use", np.int32),
+        ("is_joined", np.bool_),
     ],
     align=True,
 )
@@ -78,12 +87,13 @@ def fill_stacks(search: Search, sentence: Sentence, width: int, limit: int) -> i
     stacks, counts = search.stacks, search.queue.counts[0]
     start(stacks, search.spans, search.options, search.scorer)
     for covered in range(1, sentence.length + 1):
+        open_stack(stacks)
         counts.moves = counts.candidates = counts.queued = 0
         counts.lowest = -np.inf
         for words in range(1, min(width, covered) + 1):
             earlier = covered - words
-            for group in range(stacks.first_groups[earlier], stacks.first_groups[earlier + 1]):
-                _add_moves(search, sentence, limit, stacks.groups[group], words)
+            for head in stacks.heads[stacks.first_heads[earlier] : stacks.first_heads[earlier + 1]]:
+                _add_moves(search, sentence, limit, head, words)
         _take_best(search)
         close_stack(stacks, search.beam, covered)
     return add_goal(stacks, search.options, search.scorer, sentence.length)
@@ -111,49 +121,90 @@ def _add_moves(search: Search, sentence: Sentence, limit: int, best: int, words:
         move.first_use, move.end_use = span.first_use, span.end_use
         move.gap, move.bits = coverage.cover(gap, bits, first, end)
         move.score = transitions.jump_score(search.scorer, node.end, first)
-        move.future = future_score(
-            search.spans, search.scorer, sentence.length, move.gap, move.bits, end
-        )
-        if _push(search, queue.counts[0].moves, best, span.first_use):
-            queue.counts[0].moves += 1
+        move.group = find_group(search.stacks, search.spans, search.scorer, move)
+        _push(search, queue.counts[0].moves, best, span.first_use)
+        queue.counts[0].moves += 1
 
 
 @inlined
 def _take_best(search: Search) -> None:
-    """Take candidates and push their neighbours, by a rule that reaches each of them once."""
-    queue, counts, stacks = search.queue, search.queue.counts[0], search.stacks
     for _ in range(search.beam.pop_limit):
-        if counts.queued == 0 or queue.heap[0].score < counts.lowest:
+        index = _pop_best(search)
+        if index == NONE:
             break
-        candidate = queue.candidates[heap.pop(queue.heap, counts.queued)]
+        candidate = search.queue.candidates[index]
+        move = search.queue.moves[candidate.move]
+        extend(search.stacks, search.spans, search.options, search.scorer, move, candidate)
+
+
+@inlined
+def _pop_best(search: Search) -> int:
+    """The best candidate within the threshold, or NONE.
+
+    A candidate is queued on a hope of what the language model will add where its phrase joins on.
+    At the top it brings in its neighbours, and queues again on its true score. So one that joins
+    badly hides none behind it.
+    """
+    queue, counts = search.queue, search.queue.counts[0]
+    while counts.queued and queue.heap[0].score >= counts.lowest:
+        index = heap.pop(queue.heap, counts.queued)
         counts.queued -= 1
-        move, parent = queue.moves[candidate.move], candidate.parent
-        extend(stacks, search.spans, search.options, search.scorer, move, candidate)
-        if candidate.use + 1 < move.end_use:
-            _push(search, candidate.move, parent, candidate.use + 1)
-        if candidate.use == move.first_use and stacks.nodes[parent].next != NONE:
-            _push(search, candidate.move, stacks.nodes[parent].next, candidate.use)
+        candidate = queue.candidates[index]
+        if candidate.is_joined:
+            return index
+        _push_neighbours(search, candidate)
+        _add_junction(search, candidate)
+        total = candidate.score + candidate.future
+        if total >= counts.lowest:
+            counts.lowest = max(counts.lowest, total - search.beam.margin)
+            if counts.queued == 0 or total >= queue.heap[0].score:
+                return index
+            _enqueue(queue, index, total)
+    return NONE
+
+
+@inlined
+def _push_neighbours(search: Search, candidate: np.record) -> None:
+    """By a rule that reaches each place in the grid once."""
+    move, next_parent = (
+        search.queue.moves[candidate.move],
+        search.stacks.nodes[candidate.parent].next,
+    )
+    if candidate.use + 1 < move.end_use:
+        _push(search, candidate.move, candidate.parent, candidate.use + 1)
+    if candidate.use == move.first_use and next_parent != NONE:
+        _push(search, candidate.move, next_parent, candidate.use)
 
 
 @inner
-def _push(search: Search, move_index: int, parent: int, use: int) -> bool:
-    """Score a candidate in full, and queue it unless it falls below the threshold."""
-    stacks, options, counts = search.stacks, search.options, search.queue.counts[0]
-    move, phrase = search.queue.moves[move_index], search.spans.uses[use].phrase
+def _push(search: Search, move_index: int, parent: int, use: int) -> None:
+    stacks, scorer, counts = search.stacks, search.scorer, search.queue.counts[0]
+    move = search.queue.moves[move_index]
     score = stacks.nodes[parent].score + move.score + search.spans.uses[use].score
-    score += transitions.orientation_score(search.scorer, parent, use)
-    junction = junction_score(stacks.junctions, stacks.states[parent], options.states[phrase])
-    score += options.weights.lm * junction
-    future = move.future + transitions.pending_score(search.scorer, use, move.gap)
-    if score + future < counts.lowest:
-        return False
-    counts.lowest = max(counts.lowest, score + future - search.beam.margin)
+    score += transitions.orientation_score(scorer, parent, use)
+    future = stacks.groups[move.group].future + transitions.pending_score(scorer, use, move.gap)
+    hope = score + future + search.spans.uses[use].hope
+    if hope < counts.lowest:
+        return
     if counts.candidates == len(search.queue.candidates):
         raise OutOfRoom("queue")
     candidate = search.queue.candidates[counts.candidates]
-    candidate.score, candidate.future = score, future
+    candidate.score, candidate.future, candidate.is_joined = score, future, False
     candidate.move, candidate.parent, candidate.use = move_index, parent, use
-    heap.push(search.queue.heap, counts.queued, score + future, counts.candidates)
+    _enqueue(search.queue, counts.candidates, hope)
     counts.candidates += 1
-    counts.queued += 1
-    return True
+
+
+@inlined
+def _add_junction(search: Search, candidate: np.record) -> None:
+    stacks, options = search.stacks, search.options
+    before = stacks.states[candidate.parent]
+    after = options.states[search.spans.uses[candidate.use].phrase]
+    candidate.score += options.weights.lm * junction_score(stacks.junctions, before, after)
+    candidate.is_joined = True
+
+
+@inlined
+def _enqueue(queue: Queue, index: int, priority: float) -> None:
+    heap.push(queue.heap, queue.counts[0].queued, priority, index)
+    queue.counts[0].queued += 1

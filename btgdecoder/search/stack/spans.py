@@ -12,11 +12,15 @@ from btgdecoder.search.options import BEGIN, END, Options
 from btgdecoder.search.room import Room
 from btgdecoder.search.settings import LONGEST_JUMP
 
+# The share of its first words' cost that a phrase hopes to win back. More is slower and surer.
+_HOPE = 0.25
+
 # A phrase at a place in the sentence. Uses BEGIN and END are those of <s> and </s>.
 USE = np.dtype(
     [
         ("score", np.float64),
         ("estimate", np.float64),  # With a guess at the scores that depend on its neighbours.
+        ("hope", np.float64),  # Of what the language model will add, given the words before it.
         ("phrase", np.int64),
     ]
 )
@@ -82,6 +86,7 @@ def _add_uses(
         spans.use_count[0] += 1
     for use in range(first, spans.use_count[0]):
         phrase = uses[use].phrase
+        uses[use].hope = -_HOPE * options.weights.lm * options.states[phrase].estimate
         transitions.read_pair(scorer, use, phrase, options.phrases[phrase], start, end)
 
 
@@ -104,9 +109,7 @@ def estimate_runs(spans: Spans, length: int, width: int, longest_run: int) -> No
 
 
 @inlined
-def future_score(
-    spans: Spans, scorer: transitions.Scorer, length: int, gap: int, bits: int, end: int
-) -> float:
+def future_score(spans: Spans, scorer: transitions.Scorer, gap: int, bits: int, end: int) -> float:
     """An estimate for the words not covered, and for the distance to walk to them from `end`."""
     score, distance = 0.0, 0
     while bits:
@@ -117,6 +120,6 @@ def future_score(
         distance, end = distance + abs(start - end), gap
         while bits & 1:
             gap, bits = gap + 1, bits >> 1
-    if gap < length:
+    if gap < scorer.length[0]:
         distance += abs(gap - end)
     return score + spans.tails[gap] + transitions.distance_score(scorer, distance)

@@ -21,7 +21,7 @@ from btgdecoder.search.junctions import Junctions, junction_score, make_junction
 from btgdecoder.search.options import BEGIN, END, Options
 from btgdecoder.search.room import Room
 from btgdecoder.search.stack.coverage import is_covered
-from btgdecoder.search.stack.spans import Spans
+from btgdecoder.search.stack.spans import Spans, future_score
 
 APPEND = 0  # The label of an edge that adds a phrase.
 
@@ -29,15 +29,26 @@ HYPOTHESIS = np.dtype(
     [
         ("score", np.float64),
         ("future", np.float64),
-        ("key", np.uint64),  # Of all that its future depends on; once ranked, of its group.
+        ("key", np.uint64),  # Of all that its future depends on.
         ("bits", np.int64),
         ("gap", np.int32),
         ("end", np.int32),
+        ("group", np.int32),
         ("next", np.int32),  # The next best in its group.
     ],
     align=True,
 )
-_COUNTS = np.dtype([(name, np.int64) for name in ("nodes", "stack_start", "groups")])
+_GROUP = np.dtype(
+    [
+        ("key", np.uint64),
+        ("stack", np.int64),  # Any other than the one being built leaves the slot free.
+        ("future", np.float64),
+        ("last", np.int64),
+    ]
+)
+_COUNTS = np.dtype(
+    [(name, np.int64) for name in ("nodes", "stack_start", "heads", "groups", "stack")]
+)
 
 
 class Stacks(NamedTuple):
@@ -45,10 +56,10 @@ class Stacks(NamedTuple):
     nodes: np.ndarray
     states: np.ndarray  # By node.
     forest: Forest
-    groups: np.ndarray  # The best hypothesis of each, best first within a stack.
-    first_groups: np.ndarray  # By stack.
+    heads: np.ndarray  # The best hypothesis of each group, best first within a stack.
+    first_heads: np.ndarray  # By stack.
     by_key: np.ndarray  # A hash table of the hypotheses of the stack being built,
-    group_ends: np.ndarray  # and one of the last in each of its groups.
+    groups: np.ndarray  # and one of its groups.
     ranking: np.ndarray  # A heap.
     junctions: Junctions
     counts: np.ndarray
@@ -63,7 +74,7 @@ def make_stacks(recombine: bool, options: Options, room: Room) -> Stacks:
         np.empty(room.nodes, np.int32),
         np.empty(room.words + 2, np.int32),
         np.empty(2 * room.queue, np.int32),
-        np.empty(2 * room.queue, np.int32),
+        np.zeros(2 * room.queue, _GROUP),
         np.empty(room.queue, heap.HEAP_ITEM),
         make_junctions(options.lm),
         np.zeros(1, _COUNTS),
@@ -82,14 +93,38 @@ def start(stacks: Stacks, spans: Spans, options: Options, scorer: transitions.Sc
         lm = options.phrases[phrase].lm
         forest.best_edges[use] = new_edge(forest, phrase, NONE, NONE, score, lm)
     for slot in range(len(stacks.by_key)):
-        stacks.by_key[slot] = stacks.group_ends[slot] = NONE
+        stacks.by_key[slot] = NONE
     empty = stacks.nodes[BEGIN]
     empty.score, empty.gap, empty.bits, empty.end, empty.next = 0.0, 0, 0, 0, NONE
     stacks.states[BEGIN] = options.states[BEGIN]
     transitions.start_history(scorer, BEGIN, BEGIN)
-    stacks.groups[0], stacks.first_groups[0], stacks.first_groups[1] = BEGIN, 0, 1
-    counts.nodes = counts.stack_start = uses
-    counts.groups = 1
+    stacks.heads[0], stacks.first_heads[0], stacks.first_heads[1] = BEGIN, 0, 1
+    counts.nodes, counts.heads = uses, 1
+
+
+@inlined
+def open_stack(stacks: Stacks) -> None:
+    counts = stacks.counts[0]
+    counts.stack, counts.stack_start, counts.groups = counts.stack + 1, counts.nodes, 0
+
+
+@inlined
+def find_group(stacks: Stacks, spans: Spans, scorer: transitions.Scorer, move: np.record) -> int:
+    """The slot of the group that a move leads to. It is made if it is new."""
+    groups, counts = stacks.groups, stacks.counts[0]
+    key = mix(move.bits, np.int64(move.gap) << 32 | move.end)
+    slot = slot_of(key, groups)
+    while groups[slot].stack == counts.stack:
+        if groups[slot].key == key:
+            return slot
+        slot = next_slot(slot, groups)
+    if 2 * counts.groups == len(groups):
+        raise OutOfRoom("queue")
+    counts.groups += 1
+    group = groups[slot]
+    group.key, group.stack, group.last = key, counts.stack, NONE
+    group.future = future_score(spans, scorer, move.gap, move.bits, move.end)
+    return slot
 
 
 @inner
@@ -105,12 +140,12 @@ def extend(
     new, parent, use = stacks.counts[0].nodes, candidate.parent, candidate.use
     node, state, phrase = stacks.nodes[new], stacks.states[new], spans.uses[use].phrase
     node.score, node.future = candidate.score, candidate.future
-    node.gap, node.bits, node.end = move.gap, move.bits, move.end
+    node.gap, node.bits, node.end, node.group = move.gap, move.bits, move.end, move.group
     lm = join(options.lm, stacks.states[parent], options.states[phrase], state)
     free_before = not is_covered(move.gap, move.bits, move.start - 1)
     free_after = not is_covered(move.gap, move.bits, move.end)
     history = transitions.advance(scorer, parent, use, new, free_before, free_after)
-    node.key = mix(mix(_group_key(node), state.right_key), history)
+    node.key = mix(mix(stacks.groups[node.group].key, state.right_key), history)
     own_score = node.score - stacks.nodes[parent].score - spans.uses[use].score
     _add_or_recombine(stacks, new_edge(stacks.forest, APPEND, parent, use, own_score, lm))
 
@@ -121,10 +156,12 @@ def _add_or_recombine(stacks: Stacks, edge: int) -> None:
     counts = stacks.counts[0]
     new, node = counts.nodes, stacks.nodes[counts.nodes]
     if stacks.recombine:
-        slot = _find(stacks, stacks.by_key, node.key)
-        if stacks.by_key[slot] >= counts.stack_start:
-            add_edge(stacks.forest, stacks.nodes, stacks.by_key[slot], edge, node.score)
-            return
+        slot = slot_of(node.key, stacks.by_key)
+        while stacks.by_key[slot] >= counts.stack_start:
+            if stacks.nodes[stacks.by_key[slot]].key == node.key:
+                add_edge(stacks.forest, stacks.nodes, stacks.by_key[slot], edge, node.score)
+                return
+            slot = next_slot(slot, stacks.by_key)
         stacks.by_key[slot] = new
     if new + 1 == len(stacks.nodes):
         raise OutOfRoom("nodes")
@@ -145,15 +182,14 @@ def close_stack(stacks: Stacks, beam: Beam, covered: int) -> None:
         if ranking[0].score < lowest:
             break
         node = heap.pop(ranking, size)
-        nodes[node].key, nodes[node].next = _group_key(nodes[node]), NONE
-        slot = _find(stacks, stacks.group_ends, nodes[node].key)
-        if stacks.group_ends[slot] >= counts.stack_start:
-            nodes[stacks.group_ends[slot]].next = node
+        group = stacks.groups[nodes[node].group]
+        if group.last == NONE:
+            stacks.heads[counts.heads] = node
+            counts.heads += 1
         else:
-            stacks.groups[counts.groups] = node
-            counts.groups += 1
-        stacks.group_ends[slot] = node
-    stacks.first_groups[covered + 1], counts.stack_start = counts.groups, counts.nodes
+            nodes[group.last].next = node
+        group.last, nodes[node].next = node, NONE
+    stacks.first_heads[covered + 1] = counts.heads
 
 
 @inner
@@ -161,7 +197,7 @@ def add_goal(stacks: Stacks, options: Options, scorer: transitions.Scorer, lengt
     """End every whole translation with </s>, all in one node. NONE if there is none."""
     forest, goal, end = stacks.forest, stacks.counts[0].nodes, options.states[END]
     forest.best_edges[goal] = NONE
-    for node in stacks.groups[stacks.first_groups[length] : stacks.first_groups[length + 1]]:
+    for node in stacks.heads[stacks.first_heads[length] : stacks.first_heads[length + 1]]:
         while node != NONE:
             lm = junction_score(stacks.junctions, stacks.states[node], end)
             own_score = options.weights.lm * lm + transitions.ending_score(scorer, node)
@@ -173,17 +209,3 @@ def add_goal(stacks: Stacks, options: Options, scorer: transitions.Scorer, lengt
                 add_edge(forest, stacks.nodes, goal, edge, score)
             node = stacks.nodes[node].next
     return NONE if forest.best_edges[goal] == NONE else goal
-
-
-@inlined
-def _group_key(node: np.record) -> np.uint64:
-    return mix(node.bits, np.int64(node.gap) << 32 | node.end)
-
-
-@inlined
-def _find(stacks: Stacks, table: np.ndarray, key: np.uint64) -> int:
-    """The slot of this stack's node with that key, or else a free one."""
-    slot = slot_of(key, table)
-    while table[slot] >= stacks.counts[0].stack_start and stacks.nodes[table[slot]].key != key:
-        slot = next_slot(slot, table)
-    return slot
