@@ -40,7 +40,7 @@ class Lexicon:
 
     def __init__(self, table: PhraseTable) -> None:
         self._source_ids = table.source_ids
-        self._target_ids = {word: index for index, word in enumerate(table.target_vocabulary)}
+        self.target_ids = {word: index for index, word in enumerate(table.target_vocabulary)}
         self._rows = {word: _row(id_, -1, 0, FREE) for word, id_ in _translatable_words(table)}
         self.known = self._rows.keys()
 
@@ -49,9 +49,9 @@ class Lexicon:
         extra: dict[str, int] = {}
 
         def target_id(word: str) -> int:
-            if word in self._target_ids:
-                return self._target_ids[word]
-            return extra.setdefault(word, len(self._target_ids) + len(extra))
+            if word in self.target_ids:
+                return self.target_ids[word]
+            return extra.setdefault(word, len(self.target_ids) + len(extra))
 
         rows = [
             self._rows.get(word) or _row(self._source_ids.get(word, -1), target_id(word), 0, FREE)
