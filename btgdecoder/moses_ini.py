@@ -30,7 +30,7 @@ _WHY_LEFT_BY_BTG = {
     "distortion-limit": "the nearest setting is search.max_inversion",
 }
 _FLAT_WEIGHT_PER_LM_WEIGHT = 6.8  # As in the default weights.
-_POPS_PER_HYPOTHESIS = 5  # For Moses' normal search. Its own defaults have this ratio.
+_POPS_PER_HYPOTHESIS = 20  # Nearly always finds what Moses' normal search, with no limit, would.
 _NO_LIMIT = 10**9
 
 
@@ -207,7 +207,7 @@ def _with_stack_search(moses: MosesFile, config: Config) -> Config:
         if pop_limit:
             log.info(
                 f"Moses' normal search tries every extension. Here cube pruning tries the best "
-                f"{pop_limit:,} for each stack; search.pop_limit: 0 tries all, far more slowly."
+                f"{pop_limit:,} for each stack; search.pop_limit: 0 tries all, more slowly."
             )
     search = replace(
         config.search,

@@ -110,8 +110,8 @@ def test_a_whole_system_carries_over(convert, tmp_path):
 @pytest.mark.parametrize(
     "sections, beam, pop_limit, limit, threshold",
     [
-        ("", 200, 1000, None, 1e-5),
-        ("[stack]\n50\n[cube-pruning-pop-limit]\n7\n[distortion-limit]\n-1", 50, 250, None, 1e-5),
+        ("", 200, 4000, None, 1e-5),
+        ("[stack]\n50\n[cube-pruning-pop-limit]\n7\n[distortion-limit]\n-1", 50, 1000, None, 1e-5),
         ("[search-algorithm]\n1\n[distortion-limit]\n0\n[beam-threshold]\n.1", 200, 1000, 0, 0.1),
         ("[search-algorithm]\n1\n[stack]\n0\n[cube-pruning-pop-limit]\n7", 10**9, 7, None, 1e-5),
     ],
