@@ -21,7 +21,8 @@ The experiments, and their systems:
     ablations   what each score is worth
     sizes       Table 3: BLEU by training examples
     stack       the stack search's BLEU and time: distance, and
-                {wbe,phrase,hier,paper,encoder}-{msd,leftright}
+                {wbe,phrase,hier,paper,encoder}-{msd,leftright}. The three lexicalized leftright
+                models have the same scores, so one can stand for all.
     distortion  BLEU by distortion limit, for distance and the best finished lexicalized and
                 neural systems on the development set
     vectors     paper-{msd,leftright}, and each with -pretrained
