@@ -2,11 +2,13 @@ import gzip
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from btgdecoder import Decoder, InputError
 from btgdecoder.config import load_config, write_config
 from btgdecoder.search.settings import PRESETS
+from oracles.orientation import random_model
 
 REQUIRED = "phrase_table: phrase-table.gz\nlanguage_model: lm.arpa.gz\n"
 
@@ -148,3 +150,53 @@ def test_a_written_config_reads_back_from_anywhere(config, tmp_path):
 def test_presets_branch_left_only_where_the_model_allows(model, expected, demo):
     system = Decoder(demo / f"{model}.yaml").system
     assert system.models.reordering.branches_left(system.config.search.left_branching) == expected
+
+
+def test_the_stack_search_has_defaults_of_its_own(config, tmp_path):
+    system = Decoder(config("search: {algorithm: stack}")).system
+    assert system.models.reordering.score_names == ["distance"]
+    assert (system.config.search.beam, system.config.search.distortion_limit) == (200, 6)
+    for beam in (40, 200):
+        wanted = system.with_search(beam=beam, distortion_limit=None).config
+        write_config(wanted, tmp_path / "written.yaml")
+        assert load_config(tmp_path / "written.yaml") == wanted
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "model", "fitting"),
+    [
+        ("stack", "{model: flat}", "distance, lexicalized, and neural trained with --orient"),
+        ("stack", "{model: maxent, path: maxent.npz}", "distance, lexicalized"),
+        ("stack", "{model: neural, path: neural.npz}", "distance, lexicalized"),
+        ("btg", "{model: distance}", "flat, maxent, and neural trained without --orient"),
+        ("btg", "{model: lexicalized, path: phrase-table.gz}", "flat, maxent"),
+        ("btg", "{model: neural, path: orientation.npz}", "flat, maxent"),
+    ],
+)
+def test_a_model_for_the_other_search_is_refused(config, tmp_path, algorithm, model, fitting):
+    random_model(np.random.default_rng(0), ["甲"], ["a"]).save(tmp_path / "orientation.npz")
+    path = config(f"search: {{algorithm: {algorithm}}}\nreordering:\n  - {model}")
+    with pytest.raises(
+        InputError, match=f"config.yaml:5: .* is for .*; {algorithm} takes {fitting}"
+    ):
+        Decoder(path)
+
+
+@pytest.mark.parametrize(
+    ("models", "message"),
+    [
+        ("[model: distance, model: distance]", "distance model is listed twice"),
+        ("{model: lexicalized}", "needs a path: the file from extract"),
+        ("{model: lexicalized, path: nowhere}", "there is no file"),
+        ("{model: lexicalized, path: phrase-table.gz, type: msd}", "lacks fe or f"),
+    ],
+)
+def test_unusable_models_for_the_stack_search(config, models, message):
+    with pytest.raises(InputError, match=f"config.yaml:4: .*{message}"):
+        Decoder(config(f"search: {{algorithm: stack}}\nreordering: {models}"))
+
+
+def test_a_key_of_the_other_search_gets_a_warning(config, caplog):
+    load_config(config("search: {max_inversion: 3, distortion_limit: 3}"))
+    assert "search.distortion_limit has no effect unless algorithm: stack" in caplog.text
+    assert "max_inversion" not in caplog.text

@@ -11,7 +11,7 @@ import pytest
 
 from btgdecoder import Decoder
 from btgdecoder.cli import COMMANDS, main
-from btgdecoder.search.settings import PRESETS, SearchSettings
+from btgdecoder.search.settings import OWN_KEYS, PRESETS, STACK_PRESETS, SearchSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -73,13 +73,19 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], anchor
 
 
-def test_every_command_and_search_setting_is_documented():
+def test_every_command_is_documented():
     commands = (ROOT / "docs" / "commands.md").read_text("utf-8")
     assert [name for name in COMMANDS if f"`btg {name}`" not in commands] == []
+
+
+@pytest.mark.parametrize(("presets", "other"), [(PRESETS, "stack"), (STACK_PRESETS, "btg")])
+def test_every_search_setting_is_documented(presets, other):
     config = (ROOT / "docs" / "config.md").read_text("utf-8")
-    for field in dataclasses.fields(SearchSettings)[1:]:
+    for field in dataclasses.fields(SearchSettings):
+        if field.name in ("preset", "algorithm", *OWN_KEYS[other]):
+            continue
         values = [
-            PRESETS[name].get(field.name, field.default) for name in ("paper", "default", "fast")
+            presets[name].get(field.name, field.default) for name in ("paper", "default", "fast")
         ]
         cells = [f"{value:g}" if type(value) in (int, float) else r"`\w+`" for value in values]
         assert re.search(r" \| ".join([f"`{field.name}`", *cells]), config), field.name
