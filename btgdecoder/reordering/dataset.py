@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.errors import InputError
+from btgdecoder.progress import progress
 from btgdecoder.reordering.blocks import INVERTED
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.model import UNKNOWN
+from btgdecoder.reordering.shards import Shards, Shelf
 from btgdecoder.text.corpus import AlignedCorpus, Text
 
 DEFAULT_WEIGHT = 3.4  # Of ln P(order), beside the config's other default weights.
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 3000  # Of the sentences.
 _LEAST_COUNT = 2  # Rarer words become the unknown word, which is how that gets trained.
+MOST_WORDS = 100_000  # In each language's vocabulary.
 
 
 class Words(NamedTuple):
@@ -27,13 +31,39 @@ class Words(NamedTuple):
     target_starts: np.ndarray
 
 
+class Shard(NamedTuple):
+    words: Words
+    examples: np.ndarray  # EXAMPLE, with the sentences numbered as in `words`.
+
+
 @dataclass(frozen=True)
 class Dataset:
+    """Iterating gives the examples to train on, a shard at a time."""
+
     source_vocabulary: list[str]
     target_vocabulary: list[str]
-    words: Words
-    training: np.ndarray  # EXAMPLE
-    held_out: np.ndarray  # From other sentences. Empty if the corpus is very small.
+    sizes: dict[int, int]  # The number of examples in each shard that has any.
+    inverted: int
+    validation: Shard  # From other sentences. Empty if the corpus is very small.
+    shards: Shards
+    shelf: Shelf
+
+    def __iter__(self) -> Iterator[Shard]:
+        vocabularies = self.source_vocabulary, self.target_vocabulary
+        for shard in self.sizes:
+            words = encode_words(self.shards.read(shard), *vocabularies)
+            yield Shard(words, self.shelf.get("examples", shard))
+
+    @property
+    def size(self) -> int:
+        return sum(self.sizes.values())
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """The validation examples, with the sentences numbered as in the whole corpus."""
+        examples = self.validation.examples.copy()
+        examples["sentence"] = self.shards.sentences(0)[examples["sentence"]]
+        return examples
 
 
 @dataclass(frozen=True)
@@ -68,31 +98,41 @@ class Accuracy:
 
 
 def make_dataset(
-    corpus: AlignedCorpus, rule: str = "sampled", max_examples: int | None = None, seed: int = 1
+    corpus: AlignedCorpus,
+    rule: str = "sampled",
+    max_examples: int | None = None,
+    seed: int = 1,
+    shelf: Shelf | None = None,
 ) -> Dataset:
     """The held-out examples do not depend on `max_examples`, and smaller samples lie in larger."""
-    examples = extract_examples(corpus, rule, seed)
-    if len(examples) == 0:
+    shards, shelf, rng = Shards(corpus), shelf or Shelf(), np.random.default_rng([seed, 1])
+    counts = [np.zeros(len(text.vocabulary), np.int64) for text in (corpus.source, corpus.target)]
+    sizes: dict[int, int] = {}
+    inverted = 0
+    for shard in progress(range(len(shards)), "Examples"):
+        part = shards.read(shard)
+        examples = extract_examples(part, rule, [seed, 0, shard])
+        if shard == 0:
+            examples, held_out = _hold_out(examples, rng)
+        if max_examples is not None:
+            wanted = max_examples - sum(sizes.values())
+            examples = examples[np.sort(rng.permutation(len(examples))[:wanted])]
+        if len(examples):
+            shelf.put("examples", shard, examples)
+            sizes[shard] = len(examples)
+            inverted += int(np.count_nonzero(examples["order"] == INVERTED))
+            _count_words(part, examples, counts)
+        del part, examples
+        if sum(sizes.values()) == max_examples:
+            break
+    if not sizes:
         raise InputError(
             "the corpus has no two adjacent blocks to learn from; "
             "give tokenised sentences of several words, and their alignment"
         )
-    rng = np.random.default_rng([seed, 1])
-    sentences = np.unique(examples["sentence"])
-    count = min(int(_HELD_OUT_SHARE * len(sentences)), _MOST_HELD_OUT)
-    is_held_out = np.isin(examples["sentence"], rng.choice(sentences, count, replace=False))
-    kept = np.flatnonzero(~is_held_out)
-    if max_examples is not None:
-        kept = np.sort(rng.permutation(kept)[:max_examples])
-    training = examples[kept]
-
-    sentence = training["sentence"]
-    target_start = np.minimum(training["left_target_start"], training["right_target_start"])
-    target_end = np.maximum(training["left_target_end"], training["right_target_end"])
-    source = _vocabulary(corpus.source, sentence, training["start"], training["end"])
-    target = _vocabulary(corpus.target, sentence, target_start, target_end)
-    words = encode_words(corpus, source, target)
-    return Dataset(source, target, words, training, examples[is_held_out])
+    source, target = map(_vocabulary, (corpus.source, corpus.target), counts)
+    validation = Shard(encode_words(shards.read(0), source, target), held_out)
+    return Dataset(source, target, sizes, inverted, validation, shards, shelf)
 
 
 def encode_words(
@@ -113,11 +153,26 @@ def cross_entropy(logits: np.ndarray, examples: np.ndarray) -> float:
     return float(np.logaddexp(0, np.where(examples["order"] == INVERTED, -logits, logits)).mean())
 
 
-def _vocabulary(text: Text, sentence: np.ndarray, start: np.ndarray, end: np.ndarray) -> list[str]:
-    """The words that occur often enough within these spans, commonest first."""
-    offset, size = text.starts[sentence], len(text.words) + 1
-    opened = np.bincount(offset + start, minlength=size) - np.bincount(offset + end, minlength=size)
-    counts = np.bincount(text.words[np.cumsum(opened)[:-1] > 0])
-    return [
-        text.vocabulary[w] for w in np.argsort(-counts, kind="stable") if counts[w] >= _LEAST_COUNT
-    ]
+def _hold_out(examples: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    sentences = np.unique(examples["sentence"])
+    count = min(int(_HELD_OUT_SHARE * len(sentences)), _MOST_HELD_OUT)
+    is_held_out = np.isin(examples["sentence"], rng.choice(sentences, count, replace=False))
+    return examples[~is_held_out], examples[is_held_out]
+
+
+def _count_words(corpus: AlignedCorpus, examples: np.ndarray, counts: list[np.ndarray]) -> None:
+    """Add the words that lie within any of the examples to each language's `counts`."""
+    target_start = np.minimum(examples["left_target_start"], examples["right_target_start"])
+    target_end = np.maximum(examples["left_target_end"], examples["right_target_end"])
+    spans = (examples["start"], examples["end"]), (target_start, target_end)
+    for text, (start, end), total in zip((corpus.source, corpus.target), spans, counts):
+        offset, size = text.starts[examples["sentence"]], len(text.words) + 1
+        opened = np.bincount(offset + start, minlength=size)
+        opened -= np.bincount(offset + end, minlength=size)
+        total += np.bincount(text.words[np.cumsum(opened)[:-1] > 0], minlength=len(total))
+
+
+def _vocabulary(text: Text, counts: np.ndarray) -> list[str]:
+    """The words that occur often enough, commonest first."""
+    commonest = np.argsort(-counts, kind="stable")[:MOST_WORDS]
+    return [text.vocabulary[word] for word in commonest if counts[word] >= _LEAST_COUNT]

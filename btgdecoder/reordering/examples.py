@@ -45,7 +45,9 @@ class _Alignment(NamedTuple):
     before_target: np.ndarray
 
 
-def extract_examples(corpus: AlignedCorpus, rule: str = "sampled", seed: int = 1) -> np.ndarray:
+def extract_examples(
+    corpus: AlignedCorpus, rule: str = "sampled", seed: int | list[int] = 1
+) -> np.ndarray:
     """An EXAMPLE for each source position where two blocks meet, in the corpus's order."""
     if rule not in RULES:
         raise ValueError(f"unknown rule {rule!r}")

@@ -16,9 +16,8 @@ from btgdecoder.files import atomic_path
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus, Text
 
-# Both count the words of the two languages together.
-SHARD_WORDS = 10_000_000
-FULL_PASSES_WORDS = 12_500_000
+SHARD_WORDS = 10_000_000  # Of the two languages together.
+FULL_PASSES_EXAMPLES = 6_000_000  # More than these get fewer passes.
 
 _RUNS = 256  # Of neighbouring sentences, in a shard.
 _BYTES_PER_SPELLING = 160
@@ -31,7 +30,9 @@ class Shards:
         self.corpus = corpus
         words = len(corpus.source.words) + len(corpus.target.words)
         self._count = max(math.ceil(words / SHARD_WORDS), 1)
-        self.words = words // self._count  # In a shard, roughly.
+        # In a shard, roughly.
+        self.words = words // self._count
+        self.source_words = len(corpus.source.words) // self._count
 
     def __len__(self) -> int:
         return self._count
@@ -88,9 +89,9 @@ class Shelf:
             (self._folder / f"{name}-{shard}.npy").unlink()
 
 
-def fewer_passes(passes: int, words: float) -> int:
+def fewer_passes(passes: int, examples: int) -> int:
     """A large corpus needs fewer passes to give as many steps, but every example is seen."""
-    return min(passes, math.ceil(passes * FULL_PASSES_WORDS / max(words, 1)))
+    return min(passes, math.ceil(passes * FULL_PASSES_EXAMPLES / examples))
 
 
 def _join(runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

@@ -12,11 +12,11 @@ from btgdecoder.progress import log
 from btgdecoder.reordering.autoencoder import parameters
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.objective import network_logits
-from btgdecoder.reordering.autoencoder.training import train_paper
-from btgdecoder.reordering.dataset import Accuracy, Dataset, Words, encode_words, make_dataset
-from btgdecoder.reordering.maxent.training import maxent_logits, train_maxent
+from btgdecoder.reordering.autoencoder.training import paper_threads, train_paper
+from btgdecoder.reordering.dataset import Accuracy, Shard, Words, encode_words, make_dataset
+from btgdecoder.reordering.maxent.training import maxent_logits, maxent_threads, train_maxent
 from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.shards import Shelf
+from btgdecoder.reordering.shards import Shards, Shelf
 from btgdecoder.reordering.word_vectors import WordVectors
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
@@ -80,15 +80,20 @@ def train_reordering(
                 vectors=vectors,
             )
     else:
-        threads = resources.threads
-        dataset = make_dataset(corpus, examples, max_examples, seed)
-        count, inverted = len(dataset.training), dataset.training["order"].mean()
-        log.info(f"Training on {count:,} examples, {inverted:.1%} of them inverted.")
+        settings = hyperparameters or Hyperparameters()
         if model == "maxent":
-            trained = train_maxent(dataset, architecture, seed, threads)
+            threads = maxent_threads(Shards(corpus), architecture, resources)
         else:
-            trained = train_paper(dataset, hyperparameters or Hyperparameters(), seed, threads)
-        _report_accuracy(trained, dataset)
+            threads = paper_threads(Shards(corpus), settings, resources)
+        with resources.scratch(output) as folder:
+            dataset = make_dataset(corpus, examples, max_examples, seed, Shelf(folder))
+            inverted = dataset.inverted / dataset.size
+            log.info(f"Training on {dataset.size:,} examples, {inverted:.1%} of them inverted.")
+            if model == "maxent":
+                trained = train_maxent(dataset, architecture, seed, threads)
+            else:
+                trained = train_paper(dataset, settings, seed, threads, vectors)
+        _report_accuracy(trained, dataset.validation)
     trained.save(output)
     return trained
 
@@ -150,9 +155,9 @@ def logits_of(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.
     return network_logits(parameters.from_model(model), words, examples)
 
 
-def _report_accuracy(model: ReorderingModel, dataset: Dataset) -> None:
-    if len(dataset.held_out):
-        logits = logits_of(model, dataset.words, dataset.held_out)
-        log.info(f"Held-out accuracy: {Accuracy.of(logits, dataset.held_out)}.")
+def _report_accuracy(model: ReorderingModel, held_out: Shard) -> None:
+    if len(held_out.examples):
+        accuracy = Accuracy.of(logits_of(model, *held_out), held_out.examples)
+        log.info(f"Held-out accuracy: {accuracy}.")
     else:
         log.info("The corpus is too small to hold any sentences out.")

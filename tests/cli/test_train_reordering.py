@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 
 from btgdecoder.cli import main
+from btgdecoder.reordering import shards
 from btgdecoder.reordering.dataset import Accuracy
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.training import predict
-from oracles.examples import aligned_corpus, postposition_language, write_corpus
+from btgdecoder.reordering.word_vectors import read_word_vectors
+from oracles.examples import aligned_corpus, postposition_language, write_corpus, write_vectors
 
 MAXENT = ["--model", "maxent"]
 CONTEXT = [*MAXENT, "--architecture", "context"]
+NEURAL = ["--model", "neural"]
 PAPER = ["--model", "neural", "--architecture", "paper"]
 
 
@@ -62,6 +65,10 @@ def test_one_example_is_enough(tmp_path, capsys, flags):
         ([*PAPER, "--alpha", "nan"], "expected a number from 0"),
         (["--model", "neural", "--examples", "classic"], "leave out --examples"),
         ([*PAPER, "--passes", "0", "--iterations", "0"], "nothing to train with"),
+        ([*MAXENT, "--orientations", "msd"], "btg extract trains lexicalized models"),
+        ([*PAPER, "--orientations", "msd", "--examples", "classic"], "--orientations out"),
+        ([*MAXENT, "--target-vectors", "vectors.txt"], "for --model neural only"),
+        ([*NEURAL, "--source-vectors", "missing.txt"], "missing.txt: cannot be read"),
     ],
 )
 def test_settings_that_do_not_fit_are_refused(tmp_path, capsys, flags, message):
@@ -82,3 +89,67 @@ def test_lbfgs_stops_early_once_held_out_examples_gain_nothing(tmp_path, capsys)
     errors = [float(error) for error in errors]
     assert 3 < len(errors) < 30
     assert min(errors[-3:]) > 0.999 * min(errors[:-3])
+
+
+@pytest.mark.parametrize("flags", [MAXENT, PAPER, NEURAL], ids=["maxent", "paper", "encoder"])
+def test_many_shards_give_one_model_whatever_the_memory(tmp_path, capsys, monkeypatch, flags):
+    monkeypatch.setattr(shards, "SHARD_WORDS", 500)
+    monkeypatch.setattr(shards, "FULL_PASSES_EXAMPLES", 50)
+    assert train(tmp_path, 150, *flags, "--memory", "100M") == 2
+    [least] = re.findall(r"give --memory (\w+)", capsys.readouterr().err)
+    inputs = set(tmp_path.iterdir())
+
+    def model(*more):
+        assert train(tmp_path, 150, *flags, *more) == 0
+        return (tmp_path / "model.npz").read_bytes()
+
+    assert model("--memory", least, "--threads", "1") == model("--memory", "9G", "--threads", "3")
+    assert set(tmp_path.iterdir()) == inputs | {tmp_path / "model.npz"}
+    assert re.search("in 4 passes|Pass 1 of 1|Encoder: 1 pass", capsys.readouterr().err)
+    if flags != NEURAL:
+        unseen = aligned_corpus(postposition_language(np.random.default_rng(2), 200))
+        examples = extract_examples(unseen)
+        logits = predict(ReorderingModel.load(tmp_path / "model.npz"), unseen, examples)
+        assert Accuracy.of(logits, examples).overall > 0.9
+
+
+def test_passes_that_are_asked_for_are_all_made(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(shards, "FULL_PASSES_EXAMPLES", 1)
+    assert train(tmp_path, 20, *PAPER, "--passes", "3") == 0
+    stages = re.findall(r"(Pass \d|L-BFGS \d+)", capsys.readouterr().err)
+    assert stages == ["Pass 1", "Pass 2", "Pass 3", "L-BFGS 1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "arrays", "tolerance"),
+    [
+        ([*PAPER, "--lambda-words", "0.9"], ["source_words", "target_words"], 0.1),
+        (NEURAL, ["words", "source_words", "target_words"], 0.9),
+    ],
+    ids=["paper", "encoder"],
+)
+def test_word_vectors_stay_near_those_given(tmp_path, flags, arrays, tolerance):
+    corpus = aligned_corpus(postposition_language(np.random.default_rng(1), 30))
+    files = {}
+    for side, text in (("source", corpus.source), ("target", corpus.target)):
+        files[side] = write_vectors(tmp_path / f"{side}.vec", text.vocabulary[1:], 40)
+        flags = [*flags, f"--{side}-vectors", str(files[side])]
+    assert train(tmp_path, 30, *flags) == 0
+    model = ReorderingModel.load(tmp_path / "model.npz")
+    for name in arrays:
+        side = "target" if name == "target_words" else "source"
+        trained = model.parts["encoder" if name == "words" else "autoencoder"][name]
+        given, found = read_word_vectors(files[side]).for_vocabulary(
+            getattr(model, f"{side}_vocabulary"), trained.shape[1]
+        )
+        # Those given are of length 1, so vectors from a random start would be further than that.
+        assert np.linalg.norm((trained - given)[found], axis=1).mean() < tolerance, name
+
+
+def test_a_model_of_orientations_can_be_trained_and_looked_at(tmp_path, capsys):
+    assert train(tmp_path, 30, *PAPER, "--orientations", "leftright") == 0
+    model = ReorderingModel.load(tmp_path / "model.npz")
+    assert "orientation" in model.parts
+    word = model.target_vocabulary[0]
+    assert main(["vectors", str(tmp_path / "model.npz"), "--near", word, "--show", "2"]) == 0
+    assert [row.split("\t")[0] for row in capsys.readouterr().out.splitlines()] == [word] * 2

@@ -92,8 +92,12 @@ def random_model(rng, source_words, target_words, dimension=5):
     return ReorderingModel("neural", "paper", {"order": 3.4}, *vocabularies, {"autoencoder": part})
 
 
-def objective(arrays, examples, settings):
-    """Equation 16. An example is its order and four strings of ids, in the classifier's order."""
+def objective(arrays, examples, settings, starts=None):
+    """Equation 16. An example is its order and four strings of ids, in the classifier's order.
+
+    `starts` has θ_L0 for the word vectors that are pulled toward something other than zero.
+    """
+    moved = {name: array - (starts or {}).get(name, 0) for name, array in arrays.items()}
     sides = [Autoencoder(arrays, "source"), Autoencoder(arrays, "target")]
     node_errors, order_errors = ([], []), []
     for order, strings in examples:
@@ -112,5 +116,5 @@ def objective(arrays, examples, settings):
     return (
         settings.alpha * sum(map(np.mean, node_errors))
         + (1 - settings.alpha) * np.mean(order_errors)
-        + sum(penalties[name.split("_")[-1]] * np.sum(a**2) / 2 for name, a in arrays.items())
+        + sum(penalties[name.split("_")[-1]] * np.sum(a**2) / 2 for name, a in moved.items())
     )

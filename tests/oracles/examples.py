@@ -63,3 +63,11 @@ def write_corpus(folder, triples):
         (folder / name).write_text("".join(" ".join(line) + "\n" for line in column), "utf-8")
         flags += [f"--{name}", str(folder / name)]
     return flags
+
+
+def write_vectors(path, words, dimension):
+    """Random vectors in word2vec's text format."""
+    rows = np.random.default_rng(0).normal(size=(len(words), dimension))
+    lines = [" ".join([word, *map(str, row)]) for word, row in zip(words, rows)]
+    path.write_text("\n".join([f"{len(words)} {dimension}", *lines, ""]), encoding="utf-8")
+    return path

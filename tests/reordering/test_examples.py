@@ -65,17 +65,18 @@ def test_held_out_examples_come_from_other_sentences_whatever_the_sample():
     corpus = aligned_corpus(postposition_language(np.random.default_rng(1), 100))
     whole, small, large = (make_dataset(corpus, max_examples=n) for n in (None, 20, 60))
     assert len(set(whole.held_out["sentence"])) == 10
-    assert not set(whole.held_out["sentence"]) & set(whole.training["sentence"])
+    [(_, all_of)], [(_, few)], [(_, more)] = whole, small, large
+    assert not set(whole.held_out["sentence"]) & set(all_of["sentence"])
     assert small.held_out.tolist() == whole.held_out.tolist()
-    assert len(small.training) == 20
-    assert set(small.training.tolist()) < set(large.training.tolist())
+    assert len(few) == 20
+    assert set(few.tolist()) < set(more.tolist())
 
 
 def test_a_word_seen_once_is_unknown():
     links = [(0, 0), (1, 1)]
     dataset = make_dataset(aligned_corpus([("ab", "xy", links), ("cb", "xz", links)]))
     assert (dataset.source_vocabulary, dataset.target_vocabulary) == (["b"], ["x"])
-    assert dataset.words.source.tolist() == [0, 1, 0, 1]
+    assert next(iter(dataset)).words.source.tolist() == [0, 1, 0, 1]
 
 
 def test_a_corpus_without_examples_is_refused():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +17,13 @@ from btgdecoder.reordering.autoencoder.backpropagation import (
     transpose,
 )
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
+from btgdecoder.reordering.autoencoder.lanes import LANES, load, store
 from btgdecoder.reordering.autoencoder.network import (
     Autoencoder,
     Forest,
     add_row,
     clear_row,
+    copy_row,
     dot,
     grow_greedy_tree,
     make_forest,
@@ -36,7 +38,7 @@ from btgdecoder.reordering.autoencoder.parameters import (
     named_views,
     zeros_like,
 )
-from btgdecoder.reordering.dataset import Words
+from btgdecoder.reordering.dataset import Shard, Words
 
 _CHUNKS, _LARGEST_CHUNK = 8, 8192  # Float32 sums stay accurate over so many examples.
 _SMALLEST_CHUNK = 128
@@ -59,16 +61,20 @@ class _Job(NamedTuple):
 
 class _Workspace:
     def __init__(self, network: Network, words: Words) -> None:
-        self.network, self.words = network, words
+        self.network = network
         self.gradient = zeros_like(network)
         self.touched = np.zeros(len(network.rows), np.bool_)
-        longest = sum(np.diff(s).max(initial=1) for s in (words.source_starts, words.target_starts))
-        self.forest = make_forest(int(longest), network.source.dimension)
-        self.deltas = make_deltas(self.forest)
+        self.read(words)
         # Word vectors are the last rows, and the others always have a gradient.
         layers = len(network.rows) - len(network.source.words) - len(network.target.words)
         self.layers = self.touched[:layers]
         self.touched_words = np.split(self.touched[layers:], [len(network.source.words)])
+
+    def read(self, words: Words) -> None:
+        self.words = words
+        longest = sum(np.diff(s).max(initial=1) for s in (words.source_starts, words.target_starts))
+        self.forest = make_forest(int(longest), self.network.source.dimension)
+        self.deltas = make_deltas(self.forest)
 
     def job(self, transposed: list[Autoencoder]) -> _Job:
         self.layers[:] = True
@@ -83,6 +89,7 @@ class Objective:
     """J at the current values of `network`, on any examples.
 
     Examples are cut into chunks whose sums are added in order, so threads never change the result.
+    The regulariser pulls the parameters toward `anchors`, or else toward zero.
     """
 
     def __init__(
@@ -92,25 +99,36 @@ class Objective:
         settings: Hyperparameters,
         threads: int = 1,
         spread: Callable[..., Iterator[float]] = map,
+        anchors: Network | None = None,
     ) -> None:
         self.network, self.alpha, self.spread = network, settings.alpha, spread
         self.gradient = zeros_like(network)
+        self.anchors = anchors or zeros_like(network)
         self.penalties = _penalties(network, settings)
         self.workspaces = [_Workspace(network, words) for _ in range(max(threads, _CHUNKS))]
 
+    def read(self, words: Words) -> None:
+        """Take examples from another shard from now on."""
+        for workspace in self.workspaces:
+            workspace.read(words)
+
     def __call__(self, examples: np.ndarray) -> float:
         """Return J, and leave its gradient in `self.gradient`."""
-        source_nodes = np.sum(examples["end"] - examples["start"] - 2)
-        target_nodes = sum(
-            np.sum(examples[f"{block}_target_end"] - examples[f"{block}_target_start"] - 1)
-            for block in ("left", "right")
-        )
-        shares = (
-            (1 - self.alpha) / len(examples),
-            self.alpha / max(int(source_nodes), 1),
-            self.alpha / max(int(target_nodes), 1),
-        )
-        value = _penalize(self.network.rows, self.penalties, self.gradient.rows)
+        return self._add_errors(self._start(), examples, count_terms(examples))
+
+    def over(self, shards: Iterable[Shard], terms: np.ndarray) -> float:
+        """The same for all these shards together, whose `count_terms` add up to `terms`."""
+        value = self._start()
+        for words, examples in shards:
+            self.read(words)
+            value = self._add_errors(value, examples, terms)
+        return value
+
+    def _start(self) -> float:
+        return _penalize(self.network.rows, self.anchors.rows, self.penalties, self.gradient.rows)
+
+    def _add_errors(self, value: float, examples: np.ndarray, terms: np.ndarray) -> float:
+        shares = np.array([1 - self.alpha, self.alpha, self.alpha]) / np.maximum(terms, 1)
         transposed = [transpose(self.network.source), transpose(self.network.target)]
         size = min(max(math.ceil(len(examples) / _CHUNKS), _SMALLEST_CHUNK), _LARGEST_CHUNK)
         chunks = [examples[start : start + size] for start in range(0, len(examples), size)]
@@ -124,6 +142,16 @@ class Objective:
                 value += error
                 _move_rows(workspace.gradient.rows, workspace.touched, self.gradient.rows)
         return value
+
+
+def count_terms(examples: np.ndarray) -> np.ndarray:
+    """What J averages over: the examples, their source trees' inner nodes, and their targets'."""
+    source_nodes = np.sum(examples["end"] - examples["start"] - 2)
+    target_nodes = sum(
+        np.sum(examples[f"{block}_target_end"] - examples[f"{block}_target_start"] - 1)
+        for block in ("left", "right")
+    )
+    return np.array([len(examples), source_nodes, target_nodes])
 
 
 def network_logits(network: Network, words: Words, examples: np.ndarray) -> np.ndarray:
@@ -146,13 +174,17 @@ def _penalties(network: Network, settings: Hyperparameters) -> np.ndarray:
 
 
 @inner
-def _penalize(rows: np.ndarray, penalties: np.ndarray, gradient: np.ndarray) -> float:
-    """Equation 17. The gradient starts afresh from the regulariser's."""
+def _penalize(
+    rows: np.ndarray, anchors: np.ndarray, penalties: np.ndarray, gradient: np.ndarray
+) -> float:
+    """Equation 17, with θ - θ0 for θ. The gradient starts afresh from the regulariser's."""
     value = 0.0
     for row in range(len(rows)):
-        value += penalties[row] * dot(rows, row, rows, row) / 2
-        clear_row(gradient, row)
-        add_row(rows, row, penalties[row], gradient, row)
+        copy_row(rows, row, gradient, row)
+        add_row(anchors, row, -1.0, gradient, row)
+        value += penalties[row] * dot(gradient, row, gradient, row) / 2
+        for column in range(0, rows.shape[1], LANES):
+            store(gradient, row, column, load(gradient, row, column) * penalties[row])
     return value
 
 

@@ -14,7 +14,7 @@ from btgdecoder.reordering.autoencoder.objective import network_logits
 from btgdecoder.reordering.autoencoder.parameters import from_model
 from btgdecoder.reordering.autoencoder.training import train_paper
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
-from btgdecoder.reordering.dataset import Accuracy, Dataset
+from btgdecoder.reordering.dataset import Accuracy, Dataset, Shard
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,17 @@ def run_trials(
 ) -> Iterator[Trial]:
     """Train once for each draw. The development and test sets have up to `held_out` examples."""
     rng = np.random.default_rng([seed, 2])
-    sentences = np.unique(dataset.held_out["sentence"])
-    for_development = np.isin(dataset.held_out["sentence"], sentences[::2])
-    halves = dataset.held_out[for_development], dataset.held_out[~for_development]
+    words, examples = dataset.validation
+    for_development = np.isin(examples["sentence"], np.unique(examples["sentence"])[::2])
+    halves = examples[for_development], examples[~for_development]
     sets = [balanced_sample(half, held_out, rng) for half in halves]
     # Early stopping must not see the test sentences.
-    dataset = replace(dataset, held_out=halves[0])
+    dataset = replace(dataset, validation=Shard(words, halves[0]))
     for number in range(1, trials + 1):
         log.info(f"Trial {number} of {trials}.")
         settings = draw_settings(fixed, rng)
         network = from_model(train_paper(dataset, settings, seed, threads))
-        accuracies = [Accuracy.of(network_logits(network, dataset.words, s), s) for s in sets]
+        accuracies = [Accuracy.of(network_logits(network, words, s), s) for s in sets]
         yield Trial(settings, *accuracies)
 
 

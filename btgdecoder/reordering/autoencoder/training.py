@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from btgdecoder.kernels import vectorized
 from btgdecoder.progress import log, progress
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.objective import Objective, network_logits
+from btgdecoder.reordering.autoencoder.lanes import LANES
+from btgdecoder.reordering.autoencoder.objective import Objective, count_terms, network_logits
 from btgdecoder.reordering.autoencoder.parameters import (
     KIND,
     Network,
@@ -18,8 +20,12 @@ from btgdecoder.reordering.autoencoder.parameters import (
     to_arrays,
     zero_network,
 )
-from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, Dataset, cross_entropy
+from btgdecoder.reordering.autoencoder.pretraining import start_words
+from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, MOST_WORDS, Dataset, cross_entropy
 from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.shards import Shards, fewer_passes
+from btgdecoder.reordering.word_vectors import WordVectors
+from btgdecoder.resources import Resources
 
 _LEARNING_RATE = 0.01
 _STEPS_PER_PASS, _SMALLEST_BATCH, _LARGEST_BATCH = 400, 8, 4096
@@ -31,8 +37,8 @@ class _EarlyStopping:
     """Remembers the parameters that had the least reordering error on held-out examples."""
 
     def __init__(self, network: Network, dataset: Dataset) -> None:
-        self.network, self.words = network, dataset.words
-        self.examples = dataset.held_out if len(dataset.held_out) else dataset.training
+        self.network, held_out = network, dataset.validation
+        self.words, self.examples = held_out if len(held_out.examples) else next(iter(dataset))
         self.best_rows, self.best_error = network.rows.copy(), math.inf
 
     def observe(self, stage: str, objective: float) -> None:
@@ -44,19 +50,35 @@ class _EarlyStopping:
             self.best_rows, self.best_error = self.network.rows.copy(), error
 
 
+def paper_threads(shards: Shards, settings: Hyperparameters, resources: Resources) -> int:
+    """How many there is room for. Each has a gradient, and L-BFGS keeps dozens of them."""
+    texts = shards.corpus.source, shards.corpus.target
+    rows = sum(min(len(text.vocabulary), MOST_WORDS) for text in texts) + 8 * settings.dimension
+    network = 4 * rows * LANES * math.ceil(settings.dimension / LANES)
+    history = 8 * rows * settings.dimension * (2 * min(settings.iterations, 10) + 16)
+    shared = 12 * network + (history if settings.iterations else 0) + 120 * shards.source_words
+    return shards.fit_threads(resources, shared, network)
+
+
 def train_paper(
-    dataset: Dataset, settings: Hyperparameters, seed: int, threads: int
+    dataset: Dataset,
+    settings: Hyperparameters,
+    seed: int,
+    threads: int,
+    vectors: tuple[WordVectors | None, WordVectors | None] = (None, None),
 ) -> ReorderingModel:
+    settings = settings.with_defaults_lowered(lambda count: fewer_passes(count, dataset.size))
     rng = np.random.default_rng(seed)
     vocabularies = dataset.source_vocabulary, dataset.target_vocabulary
     network = zero_network(settings.dimension, *(len(words) + 1 for words in vocabularies))
     _initialize(network, rng)
+    anchors = start_words(network, vocabularies, vectors)
     stopping = _EarlyStopping(network, dataset)
     with ThreadPoolExecutor(threads) as pool:
-        objective = Objective(network, dataset.words, settings, threads, pool.map)
-        _run_adam(objective, dataset.training, settings.passes, stopping, rng)
+        objective = Objective(network, stopping.words, settings, threads, pool.map, anchors)
+        _run_adam(objective, dataset, settings.passes, stopping, rng)
         if settings.iterations:
-            _run_lbfgs(objective, dataset.training, settings.iterations, stopping)
+            _run_lbfgs(objective, dataset, settings.iterations, stopping)
     network.rows[...] = stopping.best_rows
     parts = {KIND: to_arrays(network)}
     return ReorderingModel("neural", "paper", {"order": DEFAULT_WEIGHT}, *vocabularies, parts)
@@ -71,20 +93,28 @@ def _initialize(network: Network, rng: np.random.Generator) -> None:
 
 def _run_adam(
     objective: Objective,
-    examples: np.ndarray,
+    dataset: Dataset,
     passes: int,
     stopping: _EarlyStopping,
     rng: np.random.Generator,
 ) -> None:
     values, gradient = objective.network.rows.ravel(), objective.gradient.rows.ravel()
     mean, square = np.zeros_like(values), np.zeros_like(values)
-    size = min(max(len(examples) // _STEPS_PER_PASS, _SMALLEST_BATCH), _LARGEST_BATCH)
-    batches = math.ceil(len(examples) / size)
+    size = min(max(dataset.size // _STEPS_PER_PASS, _SMALLEST_BATCH), _LARGEST_BATCH)
+    batches = sum(math.ceil(examples / size) for examples in dataset.sizes.values())
+
+    def shuffled() -> Iterator[np.ndarray]:
+        for words, examples in dataset:
+            objective.read(words)
+            for batch in np.array_split(
+                rng.permutation(len(examples)), math.ceil(len(examples) / size)
+            ):
+                yield examples[batch]
+
     for done in range(passes):
         stage, total = f"Pass {done + 1} of {passes}", 0.0
-        shuffled = np.array_split(rng.permutation(len(examples)), batches)
-        for step, batch in enumerate(progress(shuffled, stage), done * batches + 1):
-            total += objective(examples[batch])
+        for step, batch in enumerate(progress(shuffled(), stage, batches), done * batches + 1):
+            total += objective(batch)
             rate = _LEARNING_RATE * (1 - (step - 1) / (passes * batches))
             rate *= math.sqrt(1 - 0.999**step) / (1 - 0.9**step)
             _adam_step(values, gradient, mean, square, np.float32(rate))
@@ -103,18 +133,19 @@ def _adam_step(
 
 
 def _run_lbfgs(
-    objective: Objective, examples: np.ndarray, iterations: int, stopping: _EarlyStopping
+    objective: Objective, dataset: Dataset, iterations: int, stopping: _EarlyStopping
 ) -> None:
     from scipy.optimize import OptimizeResult, minimize
     from threadpoolctl import threadpool_limits
 
     n = objective.network.source.dimension
     values, gradient = objective.network.rows[:, :n], objective.gradient.rows[:, :n]
+    terms = np.sum([count_terms(shard.examples) for shard in dataset], axis=0)
     best_errors = [stopping.best_error]  # At the start, and after each iteration.
 
     def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
         values[...] = point.reshape(values.shape)
-        return objective(examples), gradient.astype(np.float64).ravel()
+        return objective.over(dataset, terms), gradient.astype(np.float64).ravel()
 
     def after_iteration(intermediate_result: OptimizeResult) -> None:
         values[...] = intermediate_result.x.reshape(values.shape)

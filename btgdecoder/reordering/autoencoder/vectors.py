@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from btgdecoder.reordering.autoencoder.network import (
     grow_greedy_tree,
     make_forest,
 )
-from btgdecoder.reordering.autoencoder.parameters import KIND, from_model
+from btgdecoder.reordering.autoencoder.parameters import BIAS, KIND, from_model
 from btgdecoder.reordering.model import UNKNOWN, ReorderingModel
 from btgdecoder.text.corpus import Text
 from btgdecoder.text.lines import read_lines, split_ascii
@@ -30,6 +31,8 @@ class VectorSpace:
 
     def __init__(self, path: PathLike, side: str) -> None:
         model = ReorderingModel.load(path)
+        if "orientation" in model.parts:
+            model = _without_classifier(model, model.parts["orientation"])
         if KIND not in model.parts:
             raise InputError("has no phrase vectors; train one with --model neural", path)
         try:
@@ -69,6 +72,13 @@ class VectorSpace:
             tuple(text.vocabulary[word] for word in text.words[start : start + length])
             for _, length, start in sorted(found)[:count]
         ]
+
+
+def _without_classifier(model: ReorderingModel, arrays: dict[str, np.ndarray]) -> ReorderingModel:
+    """The stack search's model has the same autoencoders, under a classifier of another shape."""
+    dimension = np.size(arrays.get("source_encoder_bias", []))
+    blank = {"classifier": np.zeros((BIAS, dimension)), "classifier_bias": np.zeros(1)}
+    return replace(model, parts={KIND: arrays | blank})
 
 
 def read_phrases(path: PathLike, encoding: str) -> list[Phrase]:

@@ -48,7 +48,7 @@ class Sample:
                 "the corpus has no two adjacent blocks to learn from; "
                 "give tokenised sentences of several words, and their alignment"
             )
-        self.source_words, self.target_words = (int(total.sum()) for total in counts)
+        self.source_words = int(counts[0].sum())
         self.data, self._loaded = TrainingData(*self._read(0), counts), 0
 
     def load(self, shard: int) -> None:

@@ -31,7 +31,7 @@ _ENCODER_PASSES, _AUTOENCODER_PASSES = 4, 3
 _FEWEST_STEPS, _STEPS_PER_MESSAGE = 400, 2000
 _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.7  # Of the steps: the last, over which the learning rate falls to zero.
-_BYTES, _BYTES_PER_WORD = 150 << 20, 60  # For the learners, and for a shard.
+_BYTES, _BYTES_PER_WORD = 150 << 20, 110  # For the learners, and for a shard.
 
 Learner = EncoderLearner | AutoencoderLearner
 
@@ -60,11 +60,11 @@ def train_encoder(
         ("Encoder", encoder, _ENCODER_PASSES),
         ("Autoencoders", autoencoder, _AUTOENCODER_PASSES),
     ):
-        passes = fewer_passes(most_passes, sample.source_words + sample.target_words)
+        passes = fewer_passes(most_passes, sample.source_words - sample.sentences)
         # Threads share out the batches. Within BLAS they would change the order of sums.
         with threadpool_limits(1):
             schedule = _Schedule(sample, learner.batch_words, passes, rng)
-            log.info(f"{name}: {passes} × {schedule.steps // passes:,} steps.")
+            log.info(f"{name}: {passes} pass{'es' * (passes > 1)}, {schedule.steps:,} steps.")
             _fit(name, learner, schedule, min(threads, SHARDS), rng)
             sample.load(0)
             _report(name, learner, data.batches(data.held_out, learner.batch_words, rng), rng)

@@ -5,13 +5,15 @@ from btgdecoder.kernels import inner
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.lanes import LANES, load, padded, store
 from btgdecoder.reordering.autoencoder.network import tanh
-from btgdecoder.reordering.autoencoder.objective import Objective
+from btgdecoder.reordering.autoencoder.objective import Objective, count_terms
 from btgdecoder.reordering.autoencoder.parameters import from_model, named_views
-from btgdecoder.reordering.dataset import encode_words
+from btgdecoder.reordering.autoencoder.pretraining import start_words
+from btgdecoder.reordering.dataset import Shard, encode_words
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.training import predict
+from btgdecoder.reordering.word_vectors import read_word_vectors
 from oracles import autoencoder as twin
-from oracles.examples import aligned_corpus, postposition_language
+from oracles.examples import aligned_corpus, postposition_language, write_vectors
 
 SETTINGS = Hyperparameters(alpha=0.4, lambda_words=0.03, lambda_rec=0.02, lambda_reo=0.01)
 
@@ -54,12 +56,26 @@ def case(request):
     return model, corpus, words, examples, [(e[1], strings(words, e)) for e in examples.tolist()]
 
 
-def test_the_gradient_of_every_group_agrees_with_finite_differences(case):
+@pytest.mark.parametrize("pretrained", [False, True])
+def test_the_gradient_of_every_group_agrees_with_finite_differences(case, pretrained, tmp_path):
     model, _, words, examples, plain = case
     arrays = {name: array.astype(np.float64) for name, array in model.parts["autoencoder"].items()}
-    objective = Objective(from_model(model), words, SETTINGS)
+    anchors, starts = None, {}
+    if pretrained:
+        vocabularies = model.source_vocabulary, model.target_vocabulary
+        files = [
+            read_word_vectors(write_vectors(tmp_path / side, vocabulary[1:], 6))
+            for side, vocabulary in zip("st", vocabularies)
+        ]
+        anchors = start_words(from_model(model), vocabularies, files)
+        starts = {
+            name: file.for_vocabulary(vocabulary, arrays[name].shape[1])[0]
+            for name, file, vocabulary in zip(("source_words", "target_words"), files, vocabularies)
+        }
+    objective = Objective(from_model(model), words, SETTINGS, anchors=anchors)
     objective(examples[:3])  # Nothing of an earlier call may linger.
-    assert objective(examples) == pytest.approx(twin.objective(arrays, plain, SETTINGS), rel=1e-5)
+    expected = twin.objective(arrays, plain, SETTINGS, starts)
+    assert objective(examples) == pytest.approx(expected, rel=1e-5)
 
     rng, step = np.random.default_rng(3), 1e-6
     gradients = named_views(objective.gradient)
@@ -67,7 +83,9 @@ def test_the_gradient_of_every_group_agrees_with_finite_differences(case):
     for name, gradient in gradients.items():
         for direction in rng.normal(size=(3, *gradient.shape)):
             above, below = (
-                twin.objective({**arrays, name: arrays[name] + shift * direction}, plain, SETTINGS)
+                twin.objective(
+                    {**arrays, name: arrays[name] + shift * direction}, plain, SETTINGS, starts
+                )
                 for shift in (step, -step)
             )
             slope = (above - below) / (2 * step)
@@ -79,6 +97,20 @@ def test_chunks_add_up_to_the_whole(case):
     objective = Objective(from_model(model), words, SETTINGS)
     value, gradient = objective(examples), objective.gradient.rows.copy()
     assert objective(np.tile(examples, 40)) == pytest.approx(value, rel=1e-5)
+    np.testing.assert_allclose(objective.gradient.rows, gradient, atol=1e-5)
+
+
+def test_shards_add_up_to_the_whole(case):
+    model, corpus, words, examples, _ = case
+    objective = Objective(from_model(model), words, SETTINGS)
+    value, gradient = objective(examples), objective.gradient.rows.copy()
+    shards = []
+    for first, end in ((0, 3), (3, 12)):
+        own = examples[(first <= examples["sentence"]) & (examples["sentence"] < end)]
+        own["sentence"] -= first
+        vocabularies = model.source_vocabulary, model.target_vocabulary
+        shards.append(Shard(encode_words(corpus.part(first, end), *vocabularies), own))
+    assert objective.over(shards, count_terms(examples)) == pytest.approx(value, rel=1e-5)
     np.testing.assert_allclose(objective.gradient.rows, gradient, atol=1e-5)
 
 

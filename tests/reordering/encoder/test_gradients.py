@@ -57,11 +57,16 @@ def test_autoencoder_gradient(data):
     check_gradient(learner, named_views(learner.gradients[0]), data, 3e-4)
 
 
-def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient():
+@pytest.mark.parametrize("anchored", [0, 120])
+def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient(anchored):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(200, 8)).astype(np.float32)
     expected, mean, square = rows.astype(float), np.zeros(rows.shape), np.zeros(rows.shape)
     optimizer = adam.Adam(rows, [np.zeros_like(rows) for _ in range(adam.SHARDS)], 0.1)
+    anchors = np.zeros_like(rows)
+    if anchored:
+        anchors[:anchored] = rng.normal(size=(anchored, 8))
+        optimizer.decay_toward(anchors[:anchored])
     for step in range(3):
         optimizer.touched[:] = rng.random(optimizer.touched.shape) < 0.3
         for gradient, touched in zip(optimizer.gradients, optimizer.touched):
@@ -70,9 +75,8 @@ def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient():
         mean[used] = (0.9 * mean + 0.1 * total)[used]
         square[used] = (0.995 * square + 0.005 * total**2)[used]
         unbiased = np.sqrt(1 - 0.995 ** (step + 1)) / (1 - 0.9 ** (step + 1))
-        expected[used] = (0.999 * expected - 0.01 * unbiased * mean / (np.sqrt(square) + 1e-3))[
-            used
-        ]
+        change = 0.1 * (expected - anchors) + unbiased * mean / (np.sqrt(square) + 1e-3)
+        expected[used] -= 0.01 * change[used]
         for share in range(3):
             optimizer.update(step, 0.01, 3, share)
         assert not np.any(optimizer.gradients) and not optimizer.touched.any()
