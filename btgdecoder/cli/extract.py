@@ -4,10 +4,21 @@ from __future__ import annotations
 
 import argparse
 
-from btgdecoder.cli.arguments import add_encoding, add_threads, whole_number
+from btgdecoder.cli.arguments import (
+    add_encoding,
+    add_memory,
+    add_threads,
+    resources_of,
+    whole_number,
+)
 from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.phrases.orientation_types import LexicalizedType
-from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
+from btgdecoder.phrases.settings import (
+    DEFAULT_MAX_LENGTH,
+    LONGEST_MAX_LENGTH,
+    SMOOTHINGS,
+    significance_threshold,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="none",
         help="of the two phrase probabilities (default: %(default)s)",
     )
+    add_pruning(parser)
     parser.add_argument(
         "--reordering-table",
         nargs=2,
@@ -41,22 +53,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also write a lexicalized model, such as wbe-msd-bidirectional-fe; may be repeated",
     )
     add_threads(parser)
+    add_memory(parser)
     add_encoding(parser)
 
 
+def add_pruning(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-count",
+        type=whole_number(1),
+        default=1,
+        metavar="N",
+        help="leave out phrase pairs seen fewer times (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--significance",
+        metavar="LEVEL",
+        help="leave out pairs that may be chance: alpha+epsilon, alpha-epsilon, or a least -ln p",
+    )
+
+
 def run(args: argparse.Namespace) -> None:
-    from btgdecoder.phrases.training import train_phrase_table
+    from btgdecoder.phrases.training import plan_extraction, train_phrase_table
     from btgdecoder.text.corpus import read_aligned
 
-    inputs = args.source, args.target, args.alignment
+    inputs, resources = (args.source, args.target, args.alignment), resources_of(args)
+    # What can be refused is refused before the corpus is read.
     check_outputs([args.output, *(path for _, path in args.reordering_table)], inputs)
-    for name, _ in args.reordering_table:
-        LexicalizedType.parse(name)  # Refuses a wrong one before the corpus is read.
-    train_phrase_table(
-        read_aligned(*inputs, encoding=args.encoding),
-        args.output,
-        max_length=args.max_length,
-        smoothing=args.smoothing,
-        reordering_tables=args.reordering_table,
-        threads=args.threads,
-    )
+    plan_extraction(resources, [LexicalizedType.parse(name) for name, _ in args.reordering_table])
+    if args.significance is not None:
+        significance_threshold(args.significance)
+    with resources.scratch(args.output) as folder:
+        train_phrase_table(
+            read_aligned(*inputs, encoding=args.encoding, folder=folder),
+            args.output,
+            max_length=args.max_length,
+            smoothing=args.smoothing,
+            min_count=args.min_count,
+            significance=args.significance,
+            reordering_tables=args.reordering_table,
+            resources=resources,
+        )

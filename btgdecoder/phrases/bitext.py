@@ -1,29 +1,53 @@
-"""A word-aligned corpus laid out for extraction: positions count from the start of the corpus."""
+"""Part of a word-aligned corpus, laid out for extraction: positions count from the part's start."""
 
 from __future__ import annotations
 
+import itertools
+from bisect import bisect_left
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.kernels import inlined
-from btgdecoder.phrases.ragged import Ragged, take_rows
+from btgdecoder.phrases.ragged import Ragged
+from btgdecoder.phrases.spilling import OnDisk, spill
 from btgdecoder.text.corpus import AlignedCorpus, Text
 from btgdecoder.text.escaping import escape
 from btgdecoder.text.printing import Spellings, spell
 
-MAX_POSITION = np.iinfo(np.int32).max
+_UNLINKED = np.iinfo(np.int32).max
+
+
+class Vocabulary(NamedTuple):
+    """The words of both languages, and `|||`, numbered in the order in which a table sorts them."""
+
+    separator: int
+    source_numbers: OnDisk  # By the corpus's ids.
+    target_numbers: OnDisk
+    text: OnDisk
+    starts: OnDisk
+
+    def spellings(self) -> Spellings:
+        """As in a table, with a space after each word."""
+        return Spellings(self.text.mapped(), self.starts.mapped())
+
+
+class Part(NamedTuple):
+    """The sentence pairs from `first` up to `end`."""
+
+    number: int
+    first: int
+    end: int
 
 
 class Side(NamedTuple):
     """One language's text. Each array has an element for each position."""
 
-    words: np.ndarray  # Numbered in the order in which they sort in a table.
+    words: np.ndarray
     words_left: np.ndarray  # In the sentence, this one included.
-    first_link: np.ndarray  # The lowest position linked to this one; MAX_POSITION if none is.
+    first_link: np.ndarray  # The lowest position linked to this one; above all if none is.
     last_link: np.ndarray  # The highest; -1 if none is.
-    lexical_weights: np.ndarray  # This word's factor in the lexical weight of any pair it is in.
-    spellings: Spellings  # As in a table, with a space after each word.
 
 
 class Bitext(NamedTuple):
@@ -33,57 +57,80 @@ class Bitext(NamedTuple):
     link_starts: np.ndarray  # Source position p has the links link_starts[p]..link_starts[p + 1].
 
 
+class Corpus(NamedTuple):
+    """A corpus as its shards see it."""
+
+    aligned: AlignedCorpus
+    vocabulary: Vocabulary
+    parts: list[Part]
+
+    def source(self, part: Part) -> Ragged:
+        return _sentences(self.aligned.source, self.vocabulary.source_numbers, part)
+
+    def target(self, part: Part) -> Ragged:
+        return _sentences(self.aligned.target, self.vocabulary.target_numbers, part)
+
+    def lay_out(self, part: Part) -> Bitext:
+        source, target = self.source(part), self.target(part)
+        aligned = self.aligned.part(part.first, part.end)
+        sentence_starts = np.stack([source.starts[:-1], target.starts[:-1]], axis=1)
+        offsets = np.repeat(sentence_starts, np.diff(aligned.link_starts), axis=0)
+        links = (aligned.links + offsets).astype(np.int32)
+        return Bitext(
+            _lay_out_side(source, links),
+            _lay_out_side(target, links[:, ::-1]),
+            links,
+            np.searchsorted(links[:, 0], np.arange(len(source.values) + 1)),
+        )
+
+
+def items_before(corpus: AlignedCorpus, pair: int) -> int:
+    """The words, links and sentence pairs before this pair."""
+    starts = corpus.source.starts, corpus.target.starts, corpus.link_starts
+    return pair + sum(int(array[pair] - array[0]) for array in starts)
+
+
+def divide(corpus: AlignedCorpus, items: int, folder: Path) -> Corpus:
+    """Into parts of about so many words, links and sentence pairs."""
+    pairs, bounds = range(len(corpus)), {len(corpus)}
+    for wanted in range(0, items_before(corpus, len(corpus)), items):
+        bounds.add(bisect_left(pairs, wanted, key=lambda pair: items_before(corpus, pair)))
+        corpus.let_go()
+    parts = [Part(i, *ends) for i, ends in enumerate(itertools.pairwise(sorted(bounds)))]
+    return Corpus(corpus, _number_words(corpus, folder / "vocabulary"), parts)
+
+
+def _number_words(corpus: AlignedCorpus, path: Path) -> Vocabulary:
+    words = itertools.chain(corpus.source.vocabulary, corpus.target.vocabulary)
+    written = [*(f"{escape(word)} " for word in words), "||| "]
+    order = sorted(range(len(written)), key=written.__getitem__)
+    numbers = np.argsort(order).astype(np.int32)
+    sides = np.split(numbers[:-1], [len(corpus.source.vocabulary)])
+    spellings = spell(map(written.__getitem__, order))
+    return Vocabulary(int(numbers[-1]), *spill(path, [*sides, *spellings]))
+
+
+def _sentences(text: Text, numbers: OnDisk, part: Part) -> Ragged:
+    sentences = text.part(part.first, part.end)
+    return Ragged(numbers.mapped()[sentences.words], sentences.starts)
+
+
+def words_left(sentences: Ragged) -> np.ndarray:
+    """For each word, how many its sentence has from there on."""
+    ends = np.repeat(sentences.starts[1:], sentences.lengths)
+    return (ends - np.arange(len(ends))).astype(np.int32)
+
+
+def _lay_out_side(sentences: Ragged, links: np.ndarray) -> Side:
+    size = len(sentences.values)
+    first_link, last_link = np.full(size, _UNLINKED, np.int32), np.full(size, -1, np.int32)
+    np.minimum.at(first_link, links[:, 0], links[:, 1])
+    np.maximum.at(last_link, links[:, 0], links[:, 1])
+    return Side(sentences.values, words_left(sentences), first_link, last_link)
+
+
 @inlined
 def in_sentence(side: Side, position: int, step: int) -> bool:
     """Whether a word's sentence has another before it (step -1) or after it (step 1)."""
     earlier = min(position, position + step)
     return earlier >= 0 and side.words_left[earlier] > 1
-
-
-def lay_out(corpus: AlignedCorpus) -> Bitext:
-    sentence_starts = np.stack([corpus.source.starts[:-1], corpus.target.starts[:-1]], axis=1)
-    offsets = np.repeat(sentence_starts, np.diff(corpus.link_starts), axis=0)
-    links = (corpus.links + offsets).astype(np.int32)
-    return Bitext(
-        _lay_out_side(corpus.source, corpus.target, links),
-        _lay_out_side(corpus.target, corpus.source, links[:, ::-1]),
-        links,
-        np.searchsorted(links[:, 0], np.arange(len(corpus.source.words) + 1)),
-    )
-
-
-def _lay_out_side(text: Text, other: Text, links: np.ndarray) -> Side:
-    size = len(text.words)
-    words_left = np.repeat(text.starts[1:], text.lengths) - np.arange(size)
-    first_link, last_link = np.full(size, MAX_POSITION, np.int32), np.full(size, -1, np.int32)
-    np.minimum.at(first_link, links[:, 0], links[:, 1])
-    np.maximum.at(last_link, links[:, 0], links[:, 1])
-    written = [f"{escape(word)} " for word in text.vocabulary]
-    ranks = np.argsort(sorted(range(len(written)), key=written.__getitem__)).astype(np.int32)
-    return Side(
-        ranks[text.words],
-        words_left.astype(np.int32),
-        first_link,
-        last_link,
-        _lexical_weights(text, other, links),
-        Spellings(*take_rows(Ragged(*spell(written)), text.words)),
-    )
-
-
-def _lexical_weights(text: Text, other: Text, links: np.ndarray) -> np.ndarray:
-    """For each position, the mean of w(its word | a word linked to it), or w(its word | nothing).
-
-    A phrase pair holds all the links of its words, so these factors are the same in every pair.
-    """
-    positions, other_positions = links.T
-    link_counts = np.bincount(positions, minlength=len(text.words))
-    givens = other.words[other_positions]
-    word_pairs = givens.astype(np.int64) << 32 | text.words[positions]
-    _, numbers, together = np.unique(word_pairs, return_inverse=True, return_counts=True)
-    # As in Moses, a given word that is unaligned counts once, as linked to nothing.
-    uses = np.maximum(np.bincount(other_positions, minlength=len(other.words)), 1)
-    probabilities = together[numbers] / np.bincount(other.words, uses)[givens]
-    weights = np.bincount(positions, probabilities, len(text.words)) / np.maximum(link_counts, 1)
-    unaligned = text.words[link_counts == 0]
-    weights[link_counts == 0] = np.bincount(unaligned)[unaligned] / len(unaligned)
-    return weights

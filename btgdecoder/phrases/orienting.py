@@ -16,7 +16,8 @@ from btgdecoder.phrases.bitext import Bitext, Side, in_sentence
 from btgdecoder.references import by_reference
 
 # Every set of orientations is made of these four.
-MONOTONE, SWAP, JUMP_LEFT, JUMP_RIGHT = range(4)
+ORIENTATIONS = 4
+MONOTONE, SWAP, JUMP_LEFT, JUMP_RIGHT = range(ORIENTATIONS)
 DIRECTIONS = ("backward", "forward")
 
 _UNLIMITED = np.iinfo(np.int32).max

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+from array import array
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +19,6 @@ from btgdecoder.text.scanning import (
     MINUS,
     Chunk,
     WordIndex,
-    indexed_words,
     intern,
     make_room,
     new_word_index,
@@ -35,14 +37,28 @@ _MAX_FIELDS = 8  # Moses writes seven.
 
 
 class Entries(NamedTuple):
-    """A table's lines, in the order of the file."""
+    """Some of a table's lines, in the order of the file."""
 
-    source_vocabulary: list[str]
-    target_vocabulary: list[str]
-    sources: Ragged  # int32
-    targets: Ragged  # int32
+    sources: Ragged  # int32, as are the next two
+    targets: Ragged
+    links: Ragged  # Source position * LINK_BASE + target position.
     scores: np.ndarray  # float32 [entries, scores], natural logs
-    links: Ragged  # uint16: source position * LINK_BASE + target position
+
+
+class Words:
+    """One language's words, without Moses' escaping, numbered as they first appear."""
+
+    def __init__(self) -> None:
+        self.ids: dict[str, int] = {}
+        self.spellings = new_word_index()
+        self._id_of_spelling = array("i")  # Two spellings may be of one word.
+
+    def ids_of(self, spellings: np.ndarray) -> np.ndarray:
+        _, text, starts, (size,) = self.spellings
+        for start, end in itertools.pairwise(starts[len(self._id_of_spelling) : size + 1].tolist()):
+            word = unescape(text[start:end].tobytes().decode())
+            self._id_of_spelling.append(self.ids.setdefault(word, len(self.ids)))
+        return np.frombuffer(self._id_of_spelling, np.int32)[spellings]
 
 
 class _Fields(NamedTuple):
@@ -55,52 +71,29 @@ class _Fields(NamedTuple):
     counts: np.ndarray  # For each line: how many items each field has, and how many separators.
 
 
-def read_entries(path: PathLike) -> Entries:
-    source_index, target_index = new_word_index(), new_word_index()
-    # These grow in place, where joining arrays at the end would need twice the memory.
-    sources, targets, scores, links, lengths = (bytearray() for _ in range(5))
+def read_entries(path: PathLike, source: Words, target: Words) -> Iterator[Entries]:
     score_count = 0
-    for chunk in read_chunks(path, "Compiling the phrase table"):
-        source_index = make_room(source_index, len(chunk.data))
-        target_index = make_room(target_index, len(chunk.data))
-        fields = _split(chunk, source_index, target_index)
+    for chunk in read_chunks(path, "Reading the phrase table"):
+        for words in source, target:
+            words.spellings = make_room(words.spellings, len(chunk.data))
+        fields = _split(chunk, source.spellings, target.spellings)
         counts = fields.counts[fields.counts.any(axis=1)]  # Without blank lines.
         if len(counts):
             score_count = score_count or int(counts[0, _SCORES])
             _check(fields, score_count, path, chunk.first_line)
-            sources.extend(fields.source_words.data)
-            targets.extend(fields.target_words.data)
-            scores.extend(_floored_logs(fields.scores).data)
-            links.extend(fields.links.astype(np.uint16).data)
-            lengths.extend(counts[:, [_SOURCE, _TARGET, _ALIGNMENT]].tobytes())
-    if not lengths:
+            yield Entries(
+                Ragged(source.ids_of(fields.source_words), starts_of(counts[:, _SOURCE])),
+                Ragged(target.ids_of(fields.target_words), starts_of(counts[:, _TARGET])),
+                Ragged(fields.links, starts_of(counts[:, _ALIGNMENT])),
+                _floored_logs(fields.scores).reshape(-1, score_count),
+            )
+    if not score_count:
         raise InputError("has no phrase pairs; make a table with btg extract", path)
-
-    source_starts, target_starts, link_starts = map(
-        starts_of, np.frombuffer(lengths, np.int32).reshape(-1, 3).T
-    )
-    source_vocabulary, source_words = _respell(source_index, np.frombuffer(sources, np.int32))
-    target_vocabulary, target_words = _respell(target_index, np.frombuffer(targets, np.int32))
-    return Entries(
-        source_vocabulary,
-        target_vocabulary,
-        Ragged(source_words, source_starts),
-        Ragged(target_words, target_starts),
-        np.frombuffer(scores, np.float32).reshape(-1, score_count),
-        Ragged(np.frombuffer(links, np.uint16), link_starts),
-    )
 
 
 def _floored_logs(probabilities: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore"):
         return np.maximum(np.log(probabilities), LOWEST_SCORE).astype(np.float32)
-
-
-def _respell(index: WordIndex, words: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Undo Moses' escaping. If that makes two words one, they get one number."""
-    ids: dict[str, int] = {}
-    new_ids = [ids.setdefault(unescape(word), len(ids)) for word in indexed_words(index)]
-    return list(ids), words if len(ids) == len(new_ids) else np.array(new_ids, np.int32)[words]
 
 
 def _check(fields: _Fields, score_count: int, path: PathLike, first_line: int) -> None:

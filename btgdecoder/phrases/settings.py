@@ -1,5 +1,27 @@
 """The choices in making a phrase table. Commands read them without importing any kernel."""
 
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+
+from btgdecoder.errors import InputError
+
 SMOOTHINGS = ("none", "good-turing", "kneser-ney")
 DEFAULT_MAX_LENGTH = 7
 LONGEST_MAX_LENGTH = 20
+
+# A pair whose phrases occur once each, and together, has the significance alpha = ln(sentences).
+_EPSILONS = {"alpha+epsilon": 0.001, "alpha-epsilon": -0.001}
+
+
+def significance_threshold(setting: str | float, sentences: int = 1) -> float:
+    """What a pair's significance must exceed."""
+    if isinstance(setting, str) and setting in _EPSILONS:
+        return math.log(sentences) + _EPSILONS[setting]
+    with suppress(ValueError):
+        if 0 < float(setting) < math.inf:
+            return float(setting)
+    raise InputError(
+        f"unknown significance {setting!r}; give {', '.join(_EPSILONS)} or a number above 0"
+    )

@@ -13,45 +13,44 @@ import numpy as np
 _GOOD_TURING_COUNTS = 10  # Counts from this one up are trusted as they are.
 _FALLBACK_DISCOUNTS = [0.0, 0.5, 1.0, 1.5]
 
+# What a pair adds to the totals of each of its phrases: its count, and one to a class of counts.
+COUNT, SEEN_ONCE, SEEN_TWICE, SEEN_MORE = range(4)
+TOTALS = 4
 
-class Totals(NamedTuple):
-    """Sums over the pairs of each phrase of one language."""
 
-    counts: np.ndarray
-    partners: np.ndarray  # The number of pairs.
-    discounts: np.ndarray
+def summands(counts: np.ndarray) -> np.ndarray:
+    return np.stack([counts, counts == 1, counts == 2, counts > 2], axis=1)
 
-    def take(self, phrases: np.ndarray) -> Totals:
-        return Totals(*(column[phrases] for column in self))
+
+def count_counts(counts: np.ndarray) -> np.ndarray:
+    """How many pairs have each count. The last element stands for all the high ones."""
+    high = _GOOD_TURING_COUNTS + 1
+    return np.bincount(np.minimum(counts, high), minlength=high + 1)
 
 
 class Smoothing(NamedTuple):
     discounts: np.ndarray  # By count; the last serves for all higher counts.
     backoff: float  # A phrase's probability out of context, for each partner that it has.
 
-    def discount(self, counts: np.ndarray) -> np.ndarray:
+    def discount(self, counts: np.ndarray | int) -> np.ndarray:
         return self.discounts.take(counts, mode="clip")
 
-    def totals(self, phrases: np.ndarray, counts: np.ndarray) -> Totals:
-        return Totals(
-            np.bincount(phrases, counts).astype(np.int64),
-            np.bincount(phrases).astype(np.int32),
-            np.bincount(phrases, self.discount(counts)),
-        )
-
-    def probabilities(self, counts: np.ndarray, phrase: Totals, given: Totals) -> np.ndarray:
-        """p(phrase | given) for each pair."""
-        shared = given.discounts * phrase.partners * self.backoff
-        return (counts - self.discount(counts) + shared) / given.counts
+    def probabilities(
+        self, counts: np.ndarray, phrase: np.ndarray, given: np.ndarray
+    ) -> np.ndarray:
+        """p(phrase | given) for each pair, from the totals of its two phrases."""
+        classes = SEEN_ONCE, SEEN_TWICE, SEEN_MORE
+        withheld = sum(given[:, seen] * self.discount(seen) for seen in classes)
+        partners = sum(phrase[:, seen] for seen in classes)
+        shared = withheld * partners * self.backoff
+        return (counts - self.discount(counts) + shared) / given[:, COUNT]
 
 
-def estimate_smoothing(kind: str, counts: np.ndarray) -> Smoothing:
-    """`counts` has the count of every distinct pair."""
-    pairs_by_count = np.bincount(counts, minlength=_GOOD_TURING_COUNTS + 1)
+def estimate_smoothing(kind: str, pairs_by_count: np.ndarray) -> Smoothing:
     if kind == "good-turing":
         return Smoothing(_good_turing_discounts(pairs_by_count), 0.0)
     if kind == "kneser-ney":
-        return Smoothing(_kneser_ney_discounts(pairs_by_count), 1 / len(counts))
+        return Smoothing(_kneser_ney_discounts(pairs_by_count), 1 / int(pairs_by_count.sum()))
     return Smoothing(np.zeros(1), 0.0)
 
 

@@ -6,6 +6,7 @@ import mmap
 import os
 import struct
 import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,17 +55,26 @@ def is_compiled(path: PathLike) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
-def write_table(table: StoredTable, path: PathLike) -> None:
-    vocabularies = ["\n".join(table.source_vocabulary), "\n".join(table.target_vocabulary)]
-    sections = [*table.arrays, *(np.frombuffer(text.encode(), np.uint8) for text in vocabularies)]
-    lengths = [section.size for section in sections]
-    score_count = table.arrays.scores.shape[1]
-    header = _HEADER.pack(_MAGIC, VERSION, score_count, table.max_source_length, *lengths)
+def write_table(
+    path: PathLike, sections: Iterable[Iterable[np.ndarray]], score_count: int, longest: int
+) -> None:
+    """Each section comes in pieces, so that none need fit in memory."""
+    lengths = []
     with open(path, "wb") as file:
-        file.write(header + _CHECKSUM.pack(zlib.crc32(header)))
-        for section, dtype in zip(sections, _TYPES, strict=True):
+        file.seek(_HEADER.size + _CHECKSUM.size)
+        for pieces, dtype in zip(sections, _TYPES, strict=True):
             file.write(bytes(-file.tell() % _ALIGNMENT))
-            file.write(np.ascontiguousarray(section, dtype).data)
+            start = file.tell()
+            for piece in pieces:
+                file.write(np.ascontiguousarray(piece, dtype).data)
+            lengths.append((file.tell() - start) // dtype.itemsize)
+        header = _HEADER.pack(_MAGIC, VERSION, score_count, longest, *lengths)
+        file.seek(0)
+        file.write(header + _CHECKSUM.pack(zlib.crc32(header)))
+
+
+def vocabulary_section(words: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
 
 
 def map_table(path: PathLike) -> StoredTable:

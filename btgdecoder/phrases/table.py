@@ -5,20 +5,17 @@ from __future__ import annotations
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from btgdecoder.cache import cached
 from btgdecoder.files import PathLike, atomic_path
 from btgdecoder.kernels import inlined
-from btgdecoder.phrases.storage import (
-    LINK_BASE,
-    VERSION,
-    TableArrays,
-    is_compiled,
-    map_table,
-    write_table,
-)
+from btgdecoder.phrases.storage import LINK_BASE, VERSION, TableArrays, is_compiled, map_table
+
+if TYPE_CHECKING:
+    from btgdecoder.resources import Resources
 
 ROOT = 0
 NO_NODE = -1
@@ -54,21 +51,23 @@ class PhraseTable:
         return list(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
-def compile_table(source: PathLike, output: PathLike) -> None:
+def compile_table(
+    source: PathLike, output: PathLike, *, resources: Resources | None = None
+) -> None:
     """Write the compiled form of a table, which `PhraseTable.load` opens without the cache."""
     with atomic_path(output) as scratch:
         if is_compiled(source):
             map_table(source)  # Refuses a damaged one.
             shutil.copyfile(source, scratch)
         else:
-            _compile(source, scratch)
+            _compile(source, scratch, resources)
 
 
-def _compile(source: PathLike, output: Path) -> None:
+def _compile(source: PathLike, output: Path, resources: Resources | None = None) -> None:
     # Imported here so that opening a compiled table does not set up the parser's kernels.
     from btgdecoder.phrases.compiling import compile_text
 
-    write_table(compile_text(source), output)
+    compile_text(source, output, resources)
 
 
 @inlined

@@ -1,39 +1,47 @@
-"""From word-aligned text to a phrase table: count each shard, merge the totals, score and write."""
+"""From word-aligned text to a phrase table and its reordering tables, in shards that spill to disk.
+
+Parts of the corpus count their links, and then extract sorted runs of pairs. Ranges of those runs
+add up the totals of each phrase, and then write their lines.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, write_binary
-from btgdecoder.phrases.bitext import MAX_POSITION, Bitext, Side, lay_out
-from btgdecoder.phrases.extraction import PairCounts, count_pairs, number_phrases, split_into_shards
-from btgdecoder.phrases.orientation_scores import orientation_scores
+from btgdecoder.phrases.bitext import divide, items_before
+from btgdecoder.phrases.counting import Extraction, cut_between_pairs, extract_part
+from btgdecoder.phrases.lexicon import count_links
 from btgdecoder.phrases.orientation_types import LexicalizedType
-from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
-from btgdecoder.phrases.smoothing import Smoothing, Totals, estimate_smoothing
-from btgdecoder.phrases.writing import ScoredPairs, format_lines, format_orientations
-from btgdecoder.progress import log, progress
+from btgdecoder.phrases.scoring import Lines, Phrase, Scoring, Survey, survey, write_lines
+from btgdecoder.phrases.settings import (
+    DEFAULT_MAX_LENGTH,
+    LONGEST_MAX_LENGTH,
+    SMOOTHINGS,
+    significance_threshold,
+)
+from btgdecoder.phrases.significance import count_target_sentences
+from btgdecoder.phrases.smoothing import estimate_smoothing
+from btgdecoder.phrases.spilling import Run, plan_shards
+from btgdecoder.phrases.tally import add_up
+from btgdecoder.progress import log
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
 
-Shard = TypeVar("Shard")
-Result = TypeVar("Result")
-
-_SHARD_POSITIONS = 1 << 14
-
-
-class _Merged(NamedTuple):
-    """All that scoring one shard needs to know of the others."""
-
-    smoothing: Smoothing
-    target_totals: Totals
+_GROWTH = 3  # A shard in hand takes this many times its size, and once more for each unit.
+_WORD_BYTES = 300  # For each word of a vocabulary, while they are sorted.
+_SIZE_PER_ITEM = 40  # Of a word's or link's pairs, for each word that a phrase may have.
+_BLOCK_BYTES = 1 << 20
 
 
 def train_phrase_table(
@@ -42,106 +50,133 @@ def train_phrase_table(
     *,
     max_length: int = DEFAULT_MAX_LENGTH,
     smoothing: str = "none",
+    min_count: int = 1,
+    significance: str | float | None = None,
     reordering_tables: Sequence[tuple[str, PathLike]] = (),
     threads: int | None = None,
     resources: Resources | None = None,
 ) -> int:
-    """Write the corpus's phrase table in Moses' text format, and return the number of pairs."""
-    _check(corpus, max_length, smoothing)
-    threads = threads or (resources or Resources()).threads
-    kinds = [LexicalizedType.parse(name) for name, _ in reordering_tables]
+    """Write the corpus's phrase table in Moses' text format, and return the number of pairs.
+
+    `reordering_tables` has a type, such as wbe-msd-bidirectional-fe, and a path for each.
+    """
+    _check(corpus, max_length, smoothing, min_count)
+    threshold = None if significance is None else significance_threshold(significance, len(corpus))
+    kinds = [LexicalizedType.parse(str(name)) for name, _ in reordering_tables]
+    resources = resources or Resources()
+    resources = replace(resources, threads=threads or resources.threads)
+    item_size = _SIZE_PER_ITEM * max(max_length, DEFAULT_MAX_LENGTH)
+    words = len(corpus.source.vocabulary) + len(corpus.target.vocabulary)
+    resources, size = plan_extraction(
+        resources, kinds, item_size * items_before(corpus, len(corpus)), words
+    )
     with ExitStack() as stack:
         paths = [output, *(path for _, path in reordering_tables)]
         streams = [stack.enter_context(write_binary(path)) for path in paths]
-        bitext = lay_out(corpus)
-        shards = _count_shards(bitext, max_length, {kind.unit for kind in kinds}, threads)
-        size = sum(len(shard.counts) for shard in shards)
-        if size == 0:
-            raise InputError(
-                f"no phrase pair of up to {max_length} words agrees with the alignment; "
-                "check the alignment, or raise --max-length"
-            )
-        merged = _merge(shards, smoothing)
+        folder = stack.enter_context(resources.scratch(output))
+        units = sorted({kind.unit for kind in kinds})
+        job = Extraction(
+            divide(corpus, size // item_size + 1, folder), max_length, units, folder, size
+        )
+        runs = _extract(job, resources)
+        ranges = cut_between_pairs(job, runs)
+        visit = partial(survey, job, runs, threshold is not None)
+        surveys = list(resources.map(visit, ranges, "Counting phrase pairs"))
+        targets = [shard.targets for shard in surveys]
+        if threshold is not None:
+            count = partial(count_target_sentences, job)
+            targets += resources.map(count, job.corpus.parts, "Counting sentences")
+        pairs_by_count = np.sum([shard.pairs_by_count for shard in surveys], axis=0)
+        scoring = Scoring(
+            estimate_smoothing(smoothing, pairs_by_count),
+            add_up(targets, size, resources, "Adding up phrases"),
+            kinds,
+            min_count,
+            threshold,
+        )
+        shards = list(zip(ranges, _outer_totals(surveys), strict=True))
+        lines = resources.map(
+            partial(write_lines, job, runs, scoring), shards, "Scoring phrase pairs"
+        )
+        kept = _join(filter(None, stack.enter_context(closing(lines))), streams, kinds)
+        if not kept:
+            raise InputError("pruning leaves no phrase pair; lower --min-count or --significance")
+    pruned = int(pairs_by_count.sum()) - kept
+    log.info(
+        "Extracted %s phrase pairs%s.", f"{kept:,}", f", after pruning {pruned:,}" * bool(pruned)
+    )
+    return kept
 
-        def lines_of(shard: PairCounts) -> list[bytes]:
-            lines, order = format_lines(bitext, _score(bitext, shard, merged))
-            return [lines, *(_orientation_lines(bitext, shard, order, kind) for kind in kinds)]
 
-        for texts in _map(lines_of, shards, "Scoring phrase pairs", threads):
-            for stream, text in zip(streams, texts, strict=True):
-                stream.write(text)
-    log.info("Extracted %s phrase pairs.", f"{size:,}")
-    return size
+def plan_extraction(
+    resources: Resources, kinds: Sequence[LexicalizedType], total: int = 0, words: int = 0
+) -> tuple[Resources, int]:
+    """The threads and the size of a shard. Refuses too little memory, even with no corpus yet."""
+    growth = _GROWTH + len({kind.unit for kind in kinds})
+    shared = _WORD_BYTES * words + 2 * _BLOCK_BYTES * len(kinds)
+    return plan_shards(resources, total, growth, shared, "extracting phrase pairs")
 
 
-def _check(corpus: AlignedCorpus, max_length: int, smoothing: str) -> None:
+def _check(corpus: AlignedCorpus, max_length: int, smoothing: str, min_count: int) -> None:
     if smoothing not in SMOOTHINGS:
         raise InputError(f"unknown smoothing {smoothing!r}; choose from {', '.join(SMOOTHINGS)}")
     if not 1 <= max_length <= LONGEST_MAX_LENGTH:
         raise InputError(f"the longest phrase must have from 1 to {LONGEST_MAX_LENGTH} words")
+    if min_count < 1:
+        raise InputError("the least count of a pair must be 1 or more")
     if len(corpus.links) == 0:
         raise InputError("the alignment has no points; make one with btg align")
-    most_words = MAX_POSITION // max_length
-    if max(len(corpus.source.words), len(corpus.target.words)) > most_words:
-        raise InputError(f"the corpus has over {most_words:,} words; lower --max-length, or cut it")
 
 
-def _count_shards(
-    bitext: Bitext, max_length: int, units: set[str], threads: int
-) -> list[PairCounts]:
-    targets = number_phrases(bitext.target, np.arange(len(bitext.target.words)), max_length)
-    count = partial(count_pairs, bitext, target_phrases=targets, max_length=max_length, units=units)
-    shards = split_into_shards(bitext.source, _SHARD_POSITIONS)
-    return list(_map(count, shards, "Extracting phrase pairs", threads))
+def _extract(job: Extraction, resources: Resources) -> list[Run]:
+    links = count_links(job.corpus, job.folder, job.size, resources)
+    extract = partial(extract_part, job, links)
+    runs = list(
+        itertools.chain(*resources.map(extract, job.corpus.parts, "Extracting phrase pairs"))
+    )
+    links.remove()
+    if not runs:
+        raise InputError(
+            f"no phrase pair of up to {job.max_length} words agrees with the alignment; "
+            "check the alignment, or raise --max-length"
+        )
+    return runs
 
 
-def _merge(shards: list[PairCounts], kind: str) -> _Merged:
-    counts = np.concatenate([shard.counts for shard in shards])
-    target_ids = np.concatenate([shard.target_ids for shard in shards])
-    smoothing = estimate_smoothing(kind, counts)
-    return _Merged(smoothing, smoothing.totals(target_ids, counts))
+def _outer_totals(surveys: Sequence[Survey]) -> list[dict[Phrase, np.ndarray]]:
+    """For each range, the totals over all ranges of its first and last source phrases."""
+    sums = defaultdict(list)
+    for shard in surveys:
+        for source, counts in shard.outer_sources.items():
+            sums[source].append(counts)
+    totals = {source: np.sum(counts, axis=0) for source, counts in sums.items()}
+    return [{source: totals[source] for source in shard.outer_sources} for shard in surveys]
 
 
-def _score(bitext: Bitext, shard: PairCounts, merged: _Merged) -> ScoredPairs:
-    smoothing, counts, examples = merged.smoothing, shard.counts, shard.examples
-    source = smoothing.totals(shard.source_ids, counts).take(shard.source_ids)
-    target = merged.target_totals.take(shard.target_ids)
-    scores = [
-        smoothing.probabilities(counts, source, given=target),
-        _lexical_weights(bitext.source, examples["source_start"], examples["source_length"]),
-        smoothing.probabilities(counts, target, given=source),
-        _lexical_weights(bitext.target, examples["target_start"], examples["target_length"]),
-    ]
-    all_counts = [target.counts, source.counts, counts]
-    return ScoredPairs(examples, np.stack(scores, axis=1), np.stack(all_counts, axis=1))
+def _join(
+    shards: Iterator[Lines], streams: Sequence[BinaryIO], kinds: Sequence[LexicalizedType]
+) -> int:
+    """Move the ranges' lines into the tables, and return the number of pairs."""
+    by_source = [False, *(kind.conditioning == "f" for kind in kinds)]
+    blocks = [bytearray() for _ in streams]
+    pairs, last_source = 0, None
+    for lines in shards:
+        for path, stream, block, once in zip(lines.files, streams, blocks, by_source, strict=True):
+            _move(path, stream, block, skip_line=once and lines.first_source == last_source)
+        pairs, last_source = pairs + lines.pairs, lines.last_source
+    for stream, block in zip(streams, blocks, strict=True):
+        stream.write(block)
+    return pairs
 
 
-def _orientation_lines(
-    bitext: Bitext, shard: PairCounts, order: np.ndarray, kind: LexicalizedType
-) -> bytes:
-    examples, counts = shard.examples[order], shard.orientations[kind.unit][order]
-    if kind.conditioning == "f":
-        firsts = np.flatnonzero(np.diff(shard.source_ids[order], prepend=-1))
-        examples, counts = examples[firsts], np.add.reduceat(counts, firsts)
-    scores = orientation_scores(kind, counts)
-    return format_orientations(bitext, examples, scores, kind.conditioning == "fe")
-
-
-def _lexical_weights(side: Side, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    weights = np.ones(len(starts))
-    for offset in range(lengths.max(initial=0)):
-        longer = np.flatnonzero(lengths > offset)
-        weights[longer] *= side.lexical_weights[starts[longer] + offset]
-    return weights
-
-
-def _map(
-    function: Callable[[Shard], Result], shards: Sequence[Shard], label: str, threads: int
-) -> Iterator[Result]:
-    """`map` on threads, a few shards at a time: their text would fill memory if it piled up."""
-    batch = 2 * threads
-    with ThreadPoolExecutor(threads) as pool, progress(None, label, len(shards)) as bar:
-        for first in range(0, len(shards), batch):
-            for result in pool.map(function, shards[first : first + batch]):
-                yield result
-                bar.update()
+def _move(path: Path, stream: BinaryIO, block: bytearray, skip_line: bool) -> None:
+    """Write whole blocks only: compressed bytes depend on where writes end, and shards vary."""
+    with open(path, "rb") as file:
+        if skip_line:
+            file.readline()
+        while data := file.read(_BLOCK_BYTES - len(block)):
+            block += data
+            if len(block) == _BLOCK_BYTES:
+                stream.write(block)
+                block.clear()
+    path.unlink()

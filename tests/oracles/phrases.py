@@ -87,3 +87,25 @@ def kneser_ney(n, count):
         estimates = [1 - 2 * y * n[2] / n[1], 2 - 3 * y * n[3] / n[2], 3 - 4 * y * n[4] / n[3]]
         discounts = estimates if min(estimates) > 0 else discounts
     return discounts[min(count, 3) - 1]
+
+
+def significance(corpus, f, e):
+    """-ln p by Fisher's exact test, from the sentence pairs that hold each phrase."""
+
+    def holding(side, phrase):
+        return {
+            number
+            for number, words in enumerate(pair[side] for pair in corpus)
+            if any(tuple(words[i : i + len(phrase)]) == phrase for i in range(len(words)))
+        }
+
+    sources, targets = holding(0, f), holding(1, e)
+    return fisher(len(sources & targets), len(sources), len(targets), len(corpus))
+
+
+def fisher(both, source, target, sentences):
+    ways = sum(
+        math.comb(source, shared) * math.comb(sentences - source, target - shared)
+        for shared in range(both, min(source, target) + 1)
+    )
+    return math.log(math.comb(sentences, target)) - math.log(ways)

@@ -3,7 +3,7 @@
 import random
 
 from btgdecoder.cli import main
-from btgdecoder.phrases import training
+from btgdecoder.phrases import spilling, training
 from btgdecoder.text.corpus import read_aligned
 
 WORDS = ["a", "a\x01", "的", "|||", "&amp;", "~", "<s>", "x\u2028y"]
@@ -38,3 +38,12 @@ def extract(paths, output, *more):
     source, target, alignment = map(str, paths)
     files = ["--source", source, "--target", target, "--alignment", alignment, "-o", str(output)]
     return main(["extract", *files, *more])
+
+
+def use_small_shards(monkeypatch, shards=6):
+    """Make about so many, however little data there is."""
+
+    def plan(resources, total, *more):
+        return spilling.plan_shards(resources, total, *more)[0], total // shards + 1
+
+    monkeypatch.setattr(training, "plan_shards", plan)

@@ -2,7 +2,7 @@ import itertools
 import random
 
 import pytest
-from phrases.aligned import extract, random_corpus, save, train
+from phrases.aligned import extract, random_corpus, save, train, use_small_shards
 
 from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
 from btgdecoder.text.escaping import unescape
@@ -63,7 +63,8 @@ def assert_follow_the_definitions(corpus, folder, names, max_length):
 
 
 @pytest.mark.parametrize(("seed", "max_length"), [(0, 1), (1, 2), (2, 3), (3, 4), (5, 7)])
-def test_orientations_follow_the_definitions(tmp_path, seed, max_length):
+def test_orientations_follow_the_definitions(tmp_path, monkeypatch, seed, max_length):
+    use_small_shards(monkeypatch)
     corpus = shuffled_corpus(seed) + random_corpus(seed, 25)
     names = [f"{unit}-mslr-bidirectional-fe" for unit in UNITS]
     assert_follow_the_definitions(corpus, tmp_path, names, max_length)

@@ -1,16 +1,22 @@
 import gzip
 import math
+import pickle
+import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from phrases.aligned import extract, random_corpus, save, train
+from phrases.aligned import extract, random_corpus, save, train, use_small_shards
 
 from btgdecoder.errors import InputError
 from btgdecoder.phrases import training
 from btgdecoder.phrases.settings import SMOOTHINGS
-from btgdecoder.phrases.smoothing import estimate_smoothing
+from btgdecoder.phrases.smoothing import count_counts, estimate_smoothing, summands
+from btgdecoder.phrases.sorting import sum_by_group
 from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.resources import Resources
+from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.escaping import unescape
 from oracles import phrases as oracle
 
@@ -33,7 +39,7 @@ def reverse(counts):
 @pytest.mark.parametrize("smoothing", SMOOTHINGS)
 @pytest.mark.parametrize(("seed", "max_length"), [(0, 7), (1, 1), (2, 2), (3, 3), (4, 20), (5, 4)])
 def test_the_table_follows_the_definitions(tmp_path, monkeypatch, seed, max_length, smoothing):
-    monkeypatch.setattr(training, "_SHARD_POSITIONS", 10)
+    use_small_shards(monkeypatch)
     corpus = random_corpus(seed)
     entries = parse(train(corpus, tmp_path, max_length=max_length, smoothing=smoothing))
 
@@ -60,19 +66,79 @@ def test_the_table_is_sorted_and_the_same_for_any_shards_threads_or_order(tmp_pa
     corpus = random_corpus(5)
     whole = train(corpus, tmp_path, threads=1)
     assert whole.splitlines() == sorted(whole.splitlines())
-    monkeypatch.setattr(training, "_SHARD_POSITIONS", 3)
+    use_small_shards(monkeypatch, 50)
     assert train(corpus[::-1], tmp_path, threads=3) == whole
+
+
+class Retrying(Resources):
+    """As on a cluster that loses every task once."""
+
+    def map(self, function, shards, label):
+        for shard in shards:
+            function(shard)
+            sent_function, sent_shard = pickle.loads(pickle.dumps((function, shard)))
+            yield pickle.loads(pickle.dumps(sent_function(sent_shard)))
+
+
+def test_compressed_tables_are_the_same_from_shards_that_travel(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_BLOCK_BYTES", 5000)
+    corpus = read_aligned(*save(random_corpus(1), tmp_path), folder=tmp_path)
+    names = ["hier-msd-bidirectional-f", "wbe-mslr-forward-fe"]
+
+    def tables(folder, resources):
+        training.train_phrase_table(
+            corpus,
+            folder / "table.gz",
+            smoothing="kneser-ney",
+            significance=0.1,
+            reordering_tables=[(name, folder / f"{name}.gz") for name in names],
+            resources=resources,
+        )
+        return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+    whole = tables(tmp_path / "whole", Resources())
+    use_small_shards(monkeypatch, 30)
+    assert len(whole) == 3 and tables(tmp_path / "shards", Retrying()) == whole
+
+
+def test_a_part_with_very_many_pairs_is_taken_in_batches(tmp_path, monkeypatch):
+    corpus = [([*"abcdefghi"], [*"rstuvwxyz"], [(4, 4)])]
+    use_small_shards(monkeypatch, 1)  # Room for some 30 of the 361 pairs.
+    assert parse(train(corpus, tmp_path)).keys() == oracle.count_pairs(corpus, 7).keys()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files")
+def test_a_corpus_may_lie_past_32_bits(tmp_path):
+    far = 2**32 + 5
+
+    def moved(values, name):
+        shape = far + len(values), *values.shape[1:]
+        array = np.memmap(tmp_path / name, values.dtype, "w+", shape=shape)
+        array[far:] = values
+        return np.asarray(array)
+
+    near = read_aligned(*save(random_corpus(2), tmp_path))
+    source, target = (
+        replace(text, words=moved(text.words, name), starts=text.starts + far)
+        for text, name in [(near.source, "f"), (near.target, "e")]
+    )
+    links = {"links": moved(near.links, "a"), "link_starts": near.link_starts + far}
+    training.train_phrase_table(
+        replace(near, source=source, target=target, **links), tmp_path / "far"
+    )
+    assert (tmp_path / "far").read_bytes() == train(random_corpus(2), tmp_path)
 
 
 def test_kneser_ney_sums_to_one_over_all_phrases():
     counts = np.random.default_rng(1).zipf(2, (30, 40)) - 1
     sources, targets = np.nonzero(counts)
     seen = counts[sources, targets]
-    smoothing = estimate_smoothing("kneser-ney", seen)
-    every_source, every_target = np.indices(counts.shape)
-    given = smoothing.totals(sources, seen).take(every_source)
-    phrase = smoothing.totals(targets, seen).take(every_target)
-    assert smoothing.probabilities(counts, phrase, given).sum(axis=1) == pytest.approx(1)
+    smoothing = estimate_smoothing("kneser-ney", count_counts(seen))
+    every_source, every_target = np.indices(counts.shape).reshape(2, -1)
+    given = sum_by_group(summands(seen), sources.copy())[every_source]
+    phrase = sum_by_group(summands(seen), targets.copy())[every_target]
+    probabilities = smoothing.probabilities(counts.ravel(), phrase, given)
+    assert probabilities.reshape(counts.shape).sum(axis=1) == pytest.approx(1)
 
 
 def test_the_command_writes_a_table_that_loads(tmp_path):
@@ -98,6 +164,10 @@ def test_the_command_writes_a_table_that_loads(tmp_path):
         ([(["a"], ["b"], [(0, 0)]), (["a"], ["b"], [(0, 1)])], [], "alignment:2: point 0-1"),
         ([(["a"], ["b", "c"], [(0, 0), (0, 1)])], ["--max-length", "1"], "no phrase pair"),
         ([(["a"], ["b"], [(0, 0)])], ["--max-length", "21"], "from 1 to 20"),
+        ([(["a"], ["b"], [(0, 0)])], ["--min-count", "2"], "pruning leaves no"),
+        ([(["a"], ["b"], [(0, 0)])], ["--significance", "a+e"], "give alpha+epsilon"),
+        ([(["a"], ["b"], [(0, 0)])], ["--significance", "nan"], "a number above 0"),
+        ([(["a"], ["b"], [(0, 0)])], ["--memory", "100M"], "give --memory 400M"),
     ],
 )
 def test_unusable_input_leaves_the_old_table(tmp_path, capsys, corpus, flags, message):
@@ -105,6 +175,7 @@ def test_unusable_input_leaves_the_old_table(tmp_path, capsys, corpus, flags, me
     assert extract(save(corpus, tmp_path), tmp_path / "table", *flags) == 2
     assert message in capsys.readouterr().err
     assert (tmp_path / "table").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 4
 
 
 def test_an_input_is_never_overwritten(tmp_path):

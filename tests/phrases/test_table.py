@@ -11,9 +11,11 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.phrases import storage
+from btgdecoder.phrases import compiling, storage
+from btgdecoder.phrases.spilling import OnDisk
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, compile_table, next_node
 from btgdecoder.references import by_reference
+from btgdecoder.resources import Resources
 from btgdecoder.text.escaping import escape
 
 TABLE = """\
@@ -96,6 +98,34 @@ def test_a_random_table_equals_a_dictionary(tmp_path, monkeypatch, score_count):
         expected.setdefault(tuple(rng.choices(words, k=rng.randint(1, 5))), [])
     for source, entries in expected.items():
         assert translations(table, source) == [entry for _, entry in sorted(entries)]
+
+
+@pytest.mark.parametrize("shard_size", [1500, 10_000])
+def test_a_table_compiles_alike_in_shards_and_ties_keep_their_order(
+    tmp_path, monkeypatch, shard_size
+):
+    monkeypatch.setattr("btgdecoder.text.scanning.MAX_LINE_BYTES", 1000)
+    rng = random.Random(0)
+    entries = [
+        ("".join(rng.choices("abc", k=rng.choice([1, 3, 6]))), str(n), rng.choice([0, 0.5, 1, 2]))
+        for n in range(400)
+    ]
+    text = tmp_path / "text"
+    text.write_text("".join(f"{' '.join(f)} ||| {e} ||| {p} ||| 0-0\n" for f, e, p in entries))
+    compile_table(text, tmp_path / "whole")
+    monkeypatch.setattr(compiling, "plan_shards", lambda resources, *_: (resources, shard_size))
+    compile_table(text, tmp_path / "shards", resources=Resources(3))
+    assert (tmp_path / "shards").read_bytes() == (tmp_path / "whole").read_bytes()
+    assert len(list(tmp_path.iterdir())) == 3
+    expected = [[e] for f, e, _ in sorted(entries, key=lambda entry: -entry[2]) if f == "a"]
+    table = PhraseTable.load(tmp_path / "shards")
+    assert [words for words, _, _ in translations(table, "a")] == expected
+
+
+def test_compiling_in_too_little_memory_is_refused(tmp_path):
+    (tmp_path / "text").write_bytes(TABLE.encode())
+    with pytest.raises(InputError, match="give --memory"):
+        compile_table(tmp_path / "text", tmp_path / "compiled", resources=Resources(1, 1 << 20))
 
 
 @pytest.mark.parametrize("rest", ["", " |||", " ||| ||| 3 2 1", " ||| 3 2.5"])
@@ -210,5 +240,15 @@ def test_offsets_past_32_bits(tmp_path, monkeypatch):
     arrays = arrays._replace(target_starts=arrays.target_starts + far, target_words=words)
     with monkeypatch.context() as patch:
         patch.setattr(storage, "open", SparseFile, raising=False)
-        storage.write_table(storage.StoredTable(arrays, ["a"], ["b", "c"], 1), tmp_path / "large")
+        sections = [*arrays, *map(storage.vocabulary_section, ["a", "bc"])]
+        storage.write_table(tmp_path / "large", [[section] for section in sections], 1, 1)
     assert translations(PhraseTable.load(tmp_path / "large"), "a") == [(["b", "c"], [0], [(0, 1)])]
+
+
+def test_the_starts_of_joined_ranges_pass_32_bits(tmp_path):
+    far = 2**31 + 5
+    (tmp_path / "zero").write_bytes(bytes(8))
+    zero = OnDisk(tmp_path / "zero", 0, np.dtype(np.int64), (1,))
+    stretch = compiling._Stretch(*[zero] * 8)._replace(target_words=zero._replace(shape=(far,)))
+    sections = storage.TableArrays(*compiling._join([[stretch, stretch]], 1))
+    assert np.concatenate(list(sections.target_starts)).tolist() == [0, far, 2 * far]
