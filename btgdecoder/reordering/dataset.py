@@ -135,6 +135,15 @@ def make_dataset(
     return Dataset(source, target, sizes, inverted, validation, shards, shelf)
 
 
+def most_words(shards: Shards) -> int:
+    """A bound on the two vocabularies' joint size, which is known before any example is."""
+    if len(shards) > 1:
+        texts = shards.corpus.source, shards.corpus.target
+        return sum(min(len(text.vocabulary), MOST_WORDS) for text in texts)
+    counts = np.bincount(shards.corpus.source.words), np.bincount(shards.corpus.target.words)
+    return sum(min(int(np.sum(count >= _LEAST_COUNT)), MOST_WORDS) for count in counts)
+
+
 def encode_words(
     corpus: AlignedCorpus, source_vocabulary: list[str], target_vocabulary: list[str]
 ) -> Words:

@@ -21,7 +21,7 @@ from btgdecoder.reordering.autoencoder.parameters import (
     zero_network,
 )
 from btgdecoder.reordering.autoencoder.pretraining import start_words
-from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, MOST_WORDS, Dataset, cross_entropy
+from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, Dataset, cross_entropy, most_words
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.shards import Shards, fewer_passes
 from btgdecoder.reordering.word_vectors import WordVectors
@@ -52,8 +52,7 @@ class _EarlyStopping:
 
 def paper_threads(shards: Shards, settings: Hyperparameters, resources: Resources) -> int:
     """How many there is room for. Each has a gradient, and L-BFGS keeps dozens of them."""
-    texts = shards.corpus.source, shards.corpus.target
-    rows = sum(min(len(text.vocabulary), MOST_WORDS) for text in texts) + 8 * settings.dimension
+    rows = most_words(shards) + 8 * settings.dimension
     network = 4 * rows * LANES * math.ceil(settings.dimension / LANES)
     history = 8 * rows * settings.dimension * (2 * min(settings.iterations, 10) + 16)
     shared = 12 * network + (history if settings.iterations else 0) + 120 * shards.source_words
