@@ -27,7 +27,7 @@ def test_fishers_test_is_exact(counts):
 
 
 @pytest.mark.parametrize(
-    ("seed", "min_count", "significance"), [(0, 2, None), (1, 1, 0.9), (3, 1, 2.5), (2, 2, 0.5)]
+    ("seed", "min_count", "significance"), [(0, 2, None), (1, 1, 0.9), (3, 1, 2.5), (0, 2, 0.3)]
 )
 def test_pruning_only_drops_lines(tmp_path, monkeypatch, seed, min_count, significance):
     corpus, files = random_corpus(seed), [tmp_path / name for name in ("table", "fe", "f")]
