@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -71,18 +71,7 @@ def compile_text(path: PathLike, output: Path, resources: Resources | None) -> N
         return plan_shards(resources or Resources(), total, _GROWTH, _WORD_BYTES * words, work)
 
     with plan()[0].scratch(output) as folder:
-        runs, held, held_size, count, longest = [], [], 0, 0, 0
-        for entries in read_entries(path, source, target):
-            rows, details = _rows_of(entries, count)
-            held.append((rows, details))
-            held_size, count = held_size + size_of(rows.values, details), count + len(details)
-            longest = max(longest, int(entries.sources.lengths.max()))
-            if held_size >= plan()[1]:
-                runs.append(_write_sorted(folder / f"entries-{len(runs)}", held))
-                held_size = 0
-        if held:
-            runs.append(_write_sorted(folder / f"entries-{len(runs)}", held))
-
+        runs, longest = _write_runs(read_entries(path, source, target), folder, lambda: plan()[1])
         fitted, size = plan()
         build = partial(_build_stretches, runs, longest, folder)
         ranges = list(fitted.map(build, cut_runs(runs, size), "Compiling the phrase table"))
@@ -91,6 +80,25 @@ def compile_text(path: PathLike, output: Path, resources: Resources | None) -> N
         vocabularies = ([vocabulary_section(words.ids)] for words in (source, target))
         score_count = ranges[0][0].scores.shape[1]
         write_table(output, itertools.chain(sections, vocabularies), score_count, longest)
+
+
+def _write_runs(
+    table: Iterator[Entries], folder: Path, run_size: Callable[[], int]
+) -> tuple[list[Run], int]:
+    """The runs, which shrink as the vocabularies grow, and the longest source phrase's length."""
+    runs: list[Run] = []
+    held, held_size, count, longest = [], 0, 0, 0
+    for entries in table:
+        rows, details = _rows_of(entries, count)
+        held.append((rows, details))
+        held_size, count = held_size + size_of(rows.values, details), count + len(details)
+        longest = max(longest, int(entries.sources.lengths.max()))
+        if held_size >= run_size():
+            runs.append(_write_sorted(folder / f"entries-{len(runs)}", held))
+            held_size = 0
+    if held:
+        runs.append(_write_sorted(folder / f"entries-{len(runs)}", held))
+    return runs, longest
 
 
 def _rows_of(entries: Entries, first: int) -> tuple[Ragged, np.ndarray]:

@@ -62,7 +62,8 @@ class Extraction(NamedTuple):
 
 
 def extract_part(job: Extraction, links: Tally, part: Part) -> list[Run]:
-    bitext, runs = job.corpus.lay_out(part), []
+    runs: list[Run] = []
+    bitext = job.corpus.lay_out(part)
     weights = word_weights(bitext, links.totals(part.number))
     row_size = ROW_ALLOWANCE + DETAILS.itemsize + 4 * 3 * (job.max_length + 1)
     for found in find_occurrences(bitext, job.max_length, job.size // row_size + 1):

@@ -45,10 +45,15 @@ def _orient_all(bitext: Bitext, found: np.ndarray, longest: int, orientations: n
     sides = by_reference(bitext)
     for index in range(len(found)):
         pair = found[index]
-        first, target_first = np.int64(pair.source_start), np.int64(pair.target_start)
-        last, target_last = first + pair.source_length - 1, target_first + pair.target_length - 1
+        first, last = _ends(pair.source_start, pair.source_length)
+        target_first, target_last = _ends(pair.target_start, pair.target_length)
         orientations[index, 0] = _orientation(sides, _Edge(-1, target_first, first, last), longest)
         orientations[index, 1] = _orientation(sides, _Edge(1, target_last, last, first), longest)
+
+
+@inlined
+def _ends(start: int, length: int) -> tuple[int, int]:
+    return int(np.int64(start)), start + length - 1  # Both of 64 bits, so edges have one type.
 
 
 @inner

@@ -30,7 +30,7 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 
 def from_columns(*columns: np.ndarray) -> Ragged:
     values = np.stack(columns, axis=1, dtype=np.int32).ravel()
-    return Ragged(values, np.arange(0, len(values) + 1, len(columns), np.int64))
+    return Ragged(values, np.arange(0, len(values) + 1, len(columns), dtype=np.int64))
 
 
 def take_spans(values: np.ndarray, firsts: np.ndarray, lengths: np.ndarray) -> Ragged:

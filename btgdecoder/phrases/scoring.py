@@ -38,6 +38,11 @@ class Survey(NamedTuple):
     outer_sources: dict[Phrase, np.ndarray]  # Sums for its first and last, which they may share.
 
 
+class Shard(NamedTuple):
+    pairs: Range
+    outer_sources: dict[Phrase, np.ndarray]  # Their totals over all ranges.
+
+
 class Scoring(NamedTuple):
     smoothing: Smoothing
     targets: Tally
@@ -71,12 +76,9 @@ def survey(job: Extraction, runs: Sequence[Run], with_sentences: bool, wanted: R
 
 
 def write_lines(
-    job: Extraction,
-    runs: Sequence[Run],
-    scoring: Scoring,
-    shard: tuple[Range, dict[Phrase, np.ndarray]],
+    job: Extraction, runs: Sequence[Run], scoring: Scoring, shard: Shard
 ) -> Lines | None:
-    """A shard is a range, and the totals of its outer source phrases. None if no pair is kept."""
+    """None if no pair is kept."""
     wanted, outer_sources = shard
     pairs = read_pairs(job, runs, wanted)
     sources, targets = (

@@ -23,7 +23,7 @@ from btgdecoder.phrases.bitext import divide, items_before
 from btgdecoder.phrases.counting import Extraction, cut_between_pairs, extract_part
 from btgdecoder.phrases.lexicon import count_links
 from btgdecoder.phrases.orientation_types import LexicalizedType
-from btgdecoder.phrases.scoring import Lines, Phrase, Scoring, Survey, survey, write_lines
+from btgdecoder.phrases.scoring import Lines, Phrase, Scoring, Shard, Survey, survey, write_lines
 from btgdecoder.phrases.settings import (
     DEFAULT_MAX_LENGTH,
     LONGEST_MAX_LENGTH,
@@ -33,7 +33,7 @@ from btgdecoder.phrases.settings import (
 from btgdecoder.phrases.significance import count_target_sentences
 from btgdecoder.phrases.smoothing import estimate_smoothing
 from btgdecoder.phrases.spilling import Run, plan_shards
-from btgdecoder.phrases.tally import add_up
+from btgdecoder.phrases.tally import Tally, add_up
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
@@ -74,37 +74,21 @@ def train_phrase_table(
         paths = [output, *(path for _, path in reordering_tables)]
         streams = [stack.enter_context(write_binary(path)) for path in paths]
         folder = stack.enter_context(resources.scratch(output))
-        units = sorted({kind.unit for kind in kinds})
-        job = Extraction(
-            divide(corpus, size // item_size + 1, folder), max_length, units, folder, size
-        )
+        divided = divide(corpus, size // item_size + 1, folder)
+        job = Extraction(divided, max_length, sorted({kind.unit for kind in kinds}), folder, size)
         runs = _extract(job, resources)
-        ranges = cut_between_pairs(job, runs)
-        visit = partial(survey, job, runs, threshold is not None)
-        surveys = list(resources.map(visit, ranges, "Counting phrase pairs"))
-        targets = [shard.targets for shard in surveys]
-        if threshold is not None:
-            count = partial(count_target_sentences, job)
-            targets += resources.map(count, job.corpus.parts, "Counting sentences")
-        pairs_by_count = np.sum([shard.pairs_by_count for shard in surveys], axis=0)
-        scoring = Scoring(
-            estimate_smoothing(smoothing, pairs_by_count),
-            add_up(targets, size, resources, "Adding up phrases"),
-            kinds,
-            min_count,
-            threshold,
-        )
-        shards = list(zip(ranges, _outer_totals(surveys), strict=True))
-        lines = resources.map(
-            partial(write_lines, job, runs, scoring), shards, "Scoring phrase pairs"
-        )
-        kept = _join(filter(None, stack.enter_context(closing(lines))), streams, kinds)
+        shards, pairs_by_count, targets = _count(job, runs, threshold is not None, resources)
+        discounting = estimate_smoothing(smoothing, pairs_by_count)
+        scoring = Scoring(discounting, targets, kinds, min_count, threshold)
+        write = partial(write_lines, job, runs, scoring)
+        with closing(resources.map(write, shards, "Scoring phrase pairs")) as lines:
+            kept = _join(filter(None, lines), streams, kinds)
         if not kept:
             raise InputError("pruning leaves no phrase pair; lower --min-count or --significance")
-    pruned = int(pairs_by_count.sum()) - kept
-    log.info(
-        "Extracted %s phrase pairs%s.", f"{kept:,}", f", after pruning {pruned:,}" * bool(pruned)
-    )
+    found = int(pairs_by_count.sum())
+    log.info("Extracted %s phrase pairs.", f"{found:,}")
+    if kept < found:
+        log.info("Pruning left %s.", f"{kept:,}")
     return kept
 
 
@@ -141,6 +125,23 @@ def _extract(job: Extraction, resources: Resources) -> list[Run]:
             "check the alignment, or raise --max-length"
         )
     return runs
+
+
+def _count(
+    job: Extraction, runs: Sequence[Run], with_sentences: bool, resources: Resources
+) -> tuple[list[Shard], np.ndarray, Tally]:
+    """The shards to score, how many pairs have each count, and the totals of target phrases."""
+    ranges, visit = cut_between_pairs(job, runs), partial(survey, job, runs, with_sentences)
+    surveys = list(resources.map(visit, ranges, "Counting phrase pairs"))
+    targets = [shard.targets for shard in surveys]
+    if with_sentences:
+        count = partial(count_target_sentences, job)
+        targets += resources.map(count, job.corpus.parts, "Counting sentences")
+    return (
+        list(map(Shard, ranges, _outer_totals(surveys))),
+        np.sum([shard.pairs_by_count for shard in surveys], axis=0),
+        add_up(targets, job.size, resources, "Adding up phrases"),
+    )
 
 
 def _outer_totals(surveys: Sequence[Survey]) -> list[dict[Phrase, np.ndarray]]:

@@ -122,6 +122,11 @@ def test_a_table_compiles_alike_in_shards_and_ties_keep_their_order(
     assert [words for words, _, _ in translations(table, "a")] == expected
 
 
+def test_the_longest_phrases_compile(tmp_path):
+    table = load(tmp_path, f"{'a ' * 255}||| {'b ' * 255}||| 1 ||| 254-254")
+    assert translations(table, "a" * 255) == [(["b"] * 255, [0], [(254, 254)])]
+
+
 def test_compiling_in_too_little_memory_is_refused(tmp_path):
     (tmp_path / "text").write_bytes(TABLE.encode())
     with pytest.raises(InputError, match="give --memory"):
