@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -82,7 +81,8 @@ class System:
         return self._with(replace(self.config, search=search), self.weights)
 
     def _with(self, config: Config, weights: np.ndarray) -> System:
-        other = copy.copy(self)
+        other = object.__new__(System)
+        other.features, other.models = self.features, self.models
         other.config, other.weights = config, weights
         other._searcher = Searcher(self.models, config.search, weights)
         return other

@@ -35,7 +35,8 @@ def config(tmp_path):
                 for pair, scores in PAIRS.items()
             ),
             "config.yaml": "phrase_table: table\nlanguage_model: lm\nsearch: {algorithm: stack}\n"
-            f"reordering: [model: distance, {{model: lexicalized, path: reordering, type: {kind}}}]\n"
+            "reordering:\n- {model: distance}\n"
+            f"- {{model: lexicalized, path: reordering, type: {kind}}}\n"
             "weights: {lm: 2}",
         }
         for name, text in files.items():
