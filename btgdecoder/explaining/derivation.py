@@ -16,6 +16,14 @@ _MOSES_SCORES = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"]
 NEGLIGIBLE = 0.005  # A score that would be printed as 0.00.
 
 
+class Step(NamedTuple):
+    """How a left-to-right derivation comes to a phrase from the one before it."""
+
+    phrase: Rule
+    jump: int  # In source words; negative if backwards.
+    orientation: str
+
+
 @dataclass(frozen=True)
 class Derivation:
     words: list[str]  # Of the target sentence.
@@ -31,6 +39,17 @@ class Derivation:
     @property
     def phrases(self) -> list[Rule]:
         return [rule for rule in self.rules if not rule.children]
+
+    @property
+    def steps(self) -> list[Step]:
+        """In target order. A tree has none."""
+        steps, (last_start, last_end) = [], (0, 0)
+        for phrase in self.phrases if self.rules[0].kind == "sequence" else ():
+            start, end = phrase.source
+            apart = "swap" if end == last_start else "discontinuous"
+            steps.append(Step(phrase, start - last_end, "monotone" if start == last_end else apart))
+            last_start, last_end = start, end
+        return steps
 
 
 class Share(NamedTuple):

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 _HARMFUL = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_MOST_QUOTED = 12
 
 
 def harmless(text: str) -> str:
@@ -17,6 +18,12 @@ def harmless(text: str) -> str:
     return _HARMFUL.sub(
         lambda match: match[0].encode("unicode_escape").decode(), text.expandtabs(1)
     )
+
+
+def quote(words: Sequence[str]) -> str:
+    if len(words) > _MOST_QUOTED:
+        words = [*words[: _MOST_QUOTED // 2], "…", *words[-_MOST_QUOTED // 2 :]]
+    return f"“{' '.join(words)}”"
 
 
 def changes(words: Sequence[str], other: Sequence[str]) -> list[tuple[int, int]]:

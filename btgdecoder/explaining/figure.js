@@ -1,4 +1,4 @@
-// One derivation: its tree beside the source phrases, linked to the target phrases.
+// One derivation: source phrases linked to target phrases, beside its tree or its steps.
 "use strict";
 
 const ROW = 30; // The height of a phrase, in pixels.
@@ -44,12 +44,14 @@ class Figure {
     const phrases = derivation.rules.filter((rule) => !rule.children);
     this.sources = [...phrases].sort((a, b) => a.source[0] - b.source[0]);
     this.targets = [...phrases].sort((a, b) => a.target[0] - b.target[0] || a.target[1] - b.target[1]);
+    this.steps = new Map(derivation.steps.map((step, index) => [phrases[index], step]));
     this.inspector = element("div.inspector", { "aria-live": "polite" });
     const strips = element("div.strips", {}, this.strip("source"), this.strip("target"));
-    const diagram = element("div.diagram", {},
-      element("div.head", {}, "Merges"), element("div.head", {}, "Source"),
-      element("div.head"), element("div.head", {}, "Target"),
-      this.tree(), this.column("source"), this.links(), this.column("target"));
+    const heads = (...names) => names.map((name) => element("div.head", {}, name));
+    const pairs = [this.column("source"), this.links(), this.column("target")];
+    const diagram = this.steps.size
+      ? element("div.diagram.stepwise", {}, heads("Source", "", "Target", "Step"), pairs, this.stepColumn())
+      : element("div.diagram", {}, heads("Merges", "Source", "", "Target"), this.tree(), pairs);
     const aside = element("aside", {}, this.inspector, summary && element("div.summary", {}, summary));
     this.node = element("figure", {}, strips,
       element("div.beside", {}, element("div.scroll", {}, diagram), aside));
@@ -96,6 +98,16 @@ class Figure {
       const [from, to] = [index, this.targets.indexOf(rule)].map((place) => (place + 0.5) * ROW);
       return this.link(element("svg:path", { d: `M0 ${from}C50 ${from} 50 ${to} 100 ${to}` }), rule);
     }));
+  }
+
+  // Each step is level with the target phrase that it leads to. Some models score the ending too.
+  stepColumn() {
+    const [root] = this.derivation.rules;
+    const steps = [...this.steps].map(([rule, { jump, orientation }]) => this.link(
+      element(jump ? "div.step.jumps" : "div.step", {},
+        element("b", {}, jump ? `${jump < 0 ? "−" : "+"}${Math.abs(jump)}` : "0"), " ", orientation), rule, -1));
+    const ending = root.features.some(Boolean) && this.link(element("div.step", {}, element("b"), " end"), root, 0);
+    return element("div.column", {}, steps, ending);
   }
 
   // A merge is drawn level with the gap at which it splits the source, where no line can cross
@@ -145,7 +157,17 @@ class Figure {
     this.node.classList.toggle("active", rule !== null);
     for (const [node, own] of this.parts) node.classList.toggle("lit", rule !== null && isInside(own, rule));
     this.inspector.replaceChildren();
-    if (rule) fill(this.inspector, {}, [rule.children ? this.merge(rule) : this.phrase(rule), this.scores(rule)]);
+    if (rule) fill(this.inspector, {}, [this.describe(rule), this.scores(rule)]);
+  }
+
+  describe(rule) {
+    if (rule.kind === "sequence") return element("h4", {}, "Ending after the last phrase");
+    return rule.children ? this.merge(rule) : this.phrase(rule);
+  }
+
+  step({ jump, orientation }) {
+    const words = `${Math.abs(jump)} ${Math.abs(jump) === 1 ? "word" : "words"} ${jump < 0 ? "back" : "ahead"}`;
+    return element("p.note", {}, `Step: ${orientation}, with ${jump ? `a jump of ${words}` : "no jump"}.`);
   }
 
   merge(rule) {
@@ -172,6 +194,7 @@ class Figure {
       row([`${rank}. ${text}`, number(score), ...scores.map(probability)], +rank === rule.rank ? "tr.used" : "tr"));
     return [
       element("h4", {}, `${this.text(rule, "source")} → ${this.text(rule, "target")}`),
+      this.steps.has(rule) && this.step(this.steps.get(rule)),
       element("p.note", {}, note),
       rows.length > 0 && table("table.choices", ["Translation", "Score", ...tableScores], rows),
     ];

@@ -63,7 +63,7 @@ function alternative(system, sentence, derivation) {
     new Figure(system, sentence, derivation, differenceTable(system, derivation, output)).node);
 }
 
-function verdict(system, sentence, { whose, outcome, words, reasons, derivation, bareSource, bareTarget }) {
+function verdict(system, sentence, { whose, outcome, words, reasons, derivation, partName, bareSource, bareTarget }) {
   const each = (positions) => positions.map((position) => [position, position + 1]);
   const [output] = sentence.derivations;
   const evidence = outcome === "unreachable"
@@ -73,7 +73,7 @@ function verdict(system, sentence, { whose, outcome, words, reasons, derivation,
     ]
     : element("p.words", {}, marked(words, derivation?.changes ?? []));
   const figure = derivation && (outcome === "unreachable"
-    ? fold("details", "The largest block that can be derived", () => new Figure(system, sentence, derivation).node)
+    ? fold("details", partName, () => new Figure(system, sentence, derivation).node)
     : new Figure(system, sentence, derivation, differenceTable(system, derivation, output)).node);
   return element("section.verdict", { "data-outcome": outcome },
     element("h3", {}, `${whose} `, element("span.outcome", {}, outcome)),
@@ -122,11 +122,14 @@ function overview(line) {
 }
 
 const lines = JSON.parse(document.getElementById("data").textContent);
+const uses = (search) => lines.some(({ systems }) => systems.some(({ algorithm }) => algorithm === search));
 fill(document.querySelector("main"), {}, [
   element("h1", {}, "Why this translation"),
-  element("p.legend", {},
+  uses("btg") && element("p.legend", {},
     element("span.straight", {}, "● straight merge"), element("span.inverted", {}, "◆ inverted merge"),
     element("span", {}, "Each shows the probability of its order. Point at a phrase or a merge for more; click to hold it.")),
+  uses("stack") && element("p.legend", {},
+    "A step shows the jump to a phrase, in source words, and its orientation. Point at a phrase or a step for more; click to hold it."),
   lines.map((line) => (lines.length > 1
     ? fold("details.line", overview(line), () => systemColumns(line))
     : element("div.line", {}, overview(line), systemColumns(line)))),

@@ -69,6 +69,7 @@ def _system(report: SystemReport, rival: SystemReport) -> Json:
         "changes": changes(words, harmless(rival.translation).split(" ")),
         "features": list(map(harmless, features.names)),
         "weights": features.weights.tolist(),
+        "algorithm": explainer.system.config.search.algorithm,
         "tableScores": features.table_names,
         "tableLimit": explainer.system.config.search.table_limit,
         "sentences": [_Sentence(explainer, sentence).describe() for sentence in report.sentences],
@@ -98,6 +99,7 @@ class _Sentence:
             "words": list(map(harmless, verdict.words)),
             "reasons": list(map(harmless, verdict.reasons)),
             "derivation": verdict.derivation and self._derivation(verdict.derivation),
+            "partName": verdict.part_name,
             "bareSource": verdict.bare_source,
             "bareTarget": verdict.bare_target,
         }
@@ -109,6 +111,7 @@ class _Sentence:
             "features": _rounded(derivation.features),
             "total": derivation.total,
             "rules": [self._rule(derivation, rule) for rule in derivation.rules],
+            "steps": [{"jump": jump, "orientation": name} for _, jump, name in derivation.steps],
         }
 
     def _rule(self, derivation: Derivation, rule: Rule) -> Json:
@@ -121,6 +124,8 @@ class _Sentence:
             "target": rule.target,
             "features": features,
         }
+        if rule.kind == "sequence":
+            return node | {"children": rule.children}
         if rule.children:
             probability = round(explainer.features.probability(rule), 4)
             return node | {"children": rule.children, "probability": probability}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wcwidth import wcswidth
 
-from btgdecoder.explaining.derivation import NEGLIGIBLE, Derivation, Share
+from btgdecoder.explaining.derivation import NEGLIGIBLE, Derivation, Features, Share
 from btgdecoder.explaining.display import changes, harmless
 from btgdecoder.explaining.explanation import Explainer, LineReport, SentenceReport
 from btgdecoder.explaining.verdict import Verdict
@@ -79,7 +79,7 @@ class Terminal:
 
     def _sentence(self, explainer: Explainer, sentence: SentenceReport) -> Iterator[str]:
         best, *others = sentence.derivations
-        yield from self._tree(explainer, sentence, best)
+        yield from self._derivation(explainer, sentence, best)
         yield from self._features(explainer, best)
         if others:
             yield from ["", self._paint("Alternatives", "bold")]
@@ -99,10 +99,35 @@ class Terminal:
         if verdict.derivation is None:
             return
         if verdict.outcome == "unreachable":
-            yield "  The largest block that can be derived:"
-        yield from self._tree(explainer, sentence, verdict.derivation)
+            yield f"  {verdict.part_name}:"
+        yield from self._derivation(explainer, sentence, verdict.derivation)
         if verdict.outcome != "unreachable":
             yield from self._features(explainer, verdict.derivation, sentence.derivations[0])
+
+    def _derivation(
+        self, explainer: Explainer, sentence: SentenceReport, derivation: Derivation
+    ) -> Iterator[str]:
+        draw = self._sequence if derivation.steps else self._tree
+        return draw(explainer, sentence, derivation)
+
+    def _sequence(
+        self, explainer: Explainer, sentence: SentenceReport, derivation: Derivation
+    ) -> Iterator[str]:
+        rows = [["Jump", "Orientation", "Words", "Source", "Target"]]
+        scores = [["Step to", "Reordering", "From the values"]]
+        for phrase, jump, orientation in derivation.steps:
+            start, end = phrase.source
+            move = [self._paint(cell, "inverted") for cell in (f"{jump:+}", orientation)]
+            words = f"{start + 1}-{end}" if end > start + 1 else str(end)
+            source = _join(sentence.source.words[start:end])
+            target = _join(derivation.words[slice(*phrase.target)])
+            rows.append([*(move if jump else ["0", orientation]), words, source, target])
+            scores.append([source, *_reordering(explainer.features, phrase)])
+        scores.append(["(the end)", *_reordering(explainer.features, derivation.rules[0])])
+        notes = [_others(explainer, sentence, derivation, phrase) for phrase in derivation.phrases]
+        yield from self._with_others(rows, "><><<", notes)
+        if len(scores := [row for row in scores if row[-1]]) > 1:
+            yield from ["", *self._headed(scores, "<><")]
 
     def _tree(
         self, explainer: Explainer, sentence: SentenceReport, derivation: Derivation
@@ -112,7 +137,6 @@ class Terminal:
         places = {phrase.source: place for place, phrase in enumerate(in_target_order, 1)}
         indent = max(len(branch.lines) for branch in tree) + 1
         rows = [["Merge", "P", " " * indent + " Source", "Place", "Target"]]
-        notes = [["Other translations"]]
         for lines, phrase, merge in tree:
             joint = [merge.kind, f"{explainer.features.probability(merge):.2f}"] if merge else []
             if merge and merge.kind == "inverted":
@@ -121,14 +145,18 @@ class Terminal:
             target = _join(derivation.words[slice(*phrase.target)])
             branch = f"{lines.ljust(indent, '─')} {source}"
             rows.append([*(joint or ["", ""]), branch, str(places[phrase.source]), target])
-            choices = explainer.choices(sentence.source, derivation, phrase)
-            others = [harmless(choice.text) for choice in choices if not choice.used]
-            notes.append(others if phrase.kind == "table" else [f"({phrase.kind})"])
-        rows = [[*row, ""] for row in rows]
-        yield ""
-        for line, note in zip(self._headed(rows, "<><><<"), notes):
-            yield line + self._paint(_fit(note, self._columns - _width(line)), "dim")
+        notes = [_others(explainer, sentence, derivation, branch.phrase) for branch in tree]
+        yield from self._with_others(rows, "<><><", notes)
         yield from self._merge_scores(explainer, sentence, tree)
+
+    def _with_others(
+        self, rows: list[list[str]], alignments: str, notes: list[list[str]]
+    ) -> Iterator[str]:
+        """A table of phrases, with as many of their other translations as fit."""
+        yield ""
+        lines = self._headed([[*row, ""] for row in rows], alignments + "<")
+        for line, note in zip(lines, [["Other translations"], *notes]):
+            yield line + self._paint(_fit(note, self._columns - _width(line)), "dim")
 
     def _merge_scores(
         self, explainer: Explainer, sentence: SentenceReport, tree: list[Branch]
@@ -186,6 +214,23 @@ class Terminal:
 
     def _paint(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and text else text
+
+
+def _others(
+    explainer: Explainer, sentence: SentenceReport, derivation: Derivation, phrase: Rule
+) -> list[str]:
+    if phrase.kind != "table":
+        return [f"({phrase.kind})"]
+    choices = explainer.choices(sentence.source, derivation, phrase)
+    return [harmless(choice.text) for choice in choices if not choice.used]
+
+
+def _reordering(features: Features, rule: Rule) -> list[str]:
+    """A step's weighted reordering score, and the values in it. Most of a model's do not apply."""
+    values = rule.features[features.reordering]
+    named = zip(features.reordering_names, values)
+    listed = ", ".join(f"{harmless(name)} {_number(value)}" for name, value in named if value)
+    return [_number(values @ features.weights[features.reordering]), listed]
 
 
 def _table(rows: list[list[str]], alignments: str) -> Iterator[str]:

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from btgdecoder.explaining.derivation import NEGLIGIBLE, Derivation
+from btgdecoder.explaining.display import quote
+from btgdecoder.explaining.forced_btg import BtgDecoder
+from btgdecoder.explaining.forced_stack import StackDecoder
 from btgdecoder.explaining.forcing import MAX_WORDS, ForcedDecoder
 from btgdecoder.explaining.pairs import occurrences
 from btgdecoder.explaining.phrasebook import Phrasebook
@@ -14,7 +17,7 @@ from btgdecoder.kernels import OutOfRoom
 from btgdecoder.text.source import Source
 
 Outcome = Literal["chosen", "unreachable", "pruned", "scores lower", "not checked"]
-_MOST_QUOTED = 12
+_TOO_MANY = "The phrases fit together in too many ways to try"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,12 @@ class Verdict:
     # The positions of the words that no fitting phrase pair covers.
     bare_source: list[int] = field(default_factory=list)
     bare_target: list[int] = field(default_factory=list)
+    part_name: str = ""  # If unreachable, what to call the derivation.
+
+
+def forced_decoder(book: Phrasebook, source: Source, words: Sequence[str]) -> ForcedDecoder:
+    is_stack = book.system.config.search.algorithm == "stack"
+    return StackDecoder(book, source, words) if is_stack else BtgDecoder(book, source, words)
 
 
 def judge(
@@ -38,10 +47,13 @@ def judge(
         reason = f"Forced decoding takes at most {MAX_WORDS} words on either side."
         return Verdict("not checked", words, [reason])
     try:
-        return _judge(book, ForcedDecoder(book, source, words), found)
+        decoder = forced_decoder(book, source, words)
+        verdict = _judge(book, decoder, found)
     except OutOfRoom:
-        reason = "The phrases fit together in too many ways to try; give a shorter sentence."
-        return Verdict("not checked", words, [reason])
+        return Verdict("not checked", words, [f"{_TOO_MANY}; give a shorter sentence."])
+    if not decoder.is_exact and verdict.outcome in ("pruned", "scores lower"):
+        verdict.reasons.append(f"{_TOO_MANY} them all, so it may have a better derivation.")
+    return verdict
 
 
 def _judge(book: Phrasebook, decoder: ForcedDecoder, found: Sequence[Derivation]) -> Verdict:
@@ -88,7 +100,7 @@ def _output_would_still_win(
     book: Phrasebook, source: Source, output: Derivation, rival: Derivation
 ) -> Iterator[str]:
     if len(output.words) <= MAX_WORDS:
-        best = ForcedDecoder(book, source, output.words).largest_block()
+        best = forced_decoder(book, source, output.words).largest_block()
         if best and (lead := best.total - rival.total) >= NEGLIGIBLE:
             yield f"The output's best derivation was lost too, and scores {lead:.2f} higher still."
 
@@ -100,21 +112,11 @@ def _obstacles(book: Phrasebook, decoder: ForcedDecoder, derivation: Derivation)
     for pair in decoder.pairs:
         if decoder.is_cut(pair) and (pair.kind, pair.source, pair.target) in used:
             yield (
-                f"{_quote(decoder.target[slice(*pair.target)])} is translation {pair.rank + 1} of "
-                f"{_quote(source[slice(*pair.source)])}, "
+                f"{quote(decoder.target[slice(*pair.target)])} is translation {pair.rank + 1} of "
+                f"{quote(source[slice(*pair.source)])}, "
                 f"and search.table_limit is {settings.table_limit}."
             )
-    widest_first = sorted(derivation.rules, key=lambda rule: rule.source[0] - rule.source[1])
-    named = set()
-    for merge in (rule for rule in widest_first if rule.children):
-        for name in decoder.broken_limits(derivation, merge):
-            if name not in named:
-                named.add(name)
-                words = source[slice(*merge.source)]
-                yield (
-                    f"search.{name} is {getattr(settings, name)}, which forbids the "
-                    f"{merge.kind} merge of the {len(words)} words {_quote(words)}."
-                )
+    yield from decoder.broken_limits(derivation)
 
 
 def _unreachable(book: Phrasebook, decoder: ForcedDecoder, block: Derivation | None) -> Verdict:
@@ -123,8 +125,8 @@ def _unreachable(book: Phrasebook, decoder: ForcedDecoder, block: Derivation | N
     bare_target = _uncovered(len(words), (pair.target for pair in decoder.pairs))
     disobeyed = [span for span in source.forced if not any(occurrences(span.target, words))]
     reasons = [
-        f"It lacks {_quote(span.target)}, which is forced for "
-        f"{_quote(source.words[span.start : span.end])}."
+        f"It lacks {quote(span.target)}, which is forced for "
+        f"{quote(source.words[span.start : span.end])}."
         for span in disobeyed
     ]
     if bare_target:
@@ -132,20 +134,22 @@ def _unreachable(book: Phrasebook, decoder: ForcedDecoder, block: Derivation | N
     explained = {position for span in disobeyed for position in range(span.start, span.end)}
     if others := [position for position in bare_source if position not in explained]:
         reasons.append(f"It holds none of the translations of {_runs(source.words, others)}.")
+    if not reasons and not decoder.is_exact:
+        reason = f"{_TOO_MANY} them all, and none that was tried gives it; give a shorter sentence."
+        return Verdict("not checked", words, [reason])
     if not reasons:
-        reasons.append(_why_pairs_do_not_join(book, source, words))
-    return Verdict("unreachable", words, reasons, block, bare_source, bare_target)
+        reasons.append(_why_pairs_do_not_join(book, decoder))
+    part_name = decoder.part_name
+    return Verdict("unreachable", words, reasons, block, bare_source, bare_target, part_name)
 
 
-def _why_pairs_do_not_join(book: Phrasebook, source: Source, words: list[str]) -> str:
+def _why_pairs_do_not_join(book: Phrasebook, decoder: ForcedDecoder) -> str:
+    source, words = decoder.source, decoder.target
     if source.zones:
-        decoder = ForcedDecoder(book, Source(source.words, source.forced), words)
-        if (block := decoder.largest_block()) and decoder.is_whole(block):
+        unzoned = forced_decoder(book, Source(source.words, source.forced), words)
+        if (block := unzoned.largest_block()) and unzoned.is_whole(block):
             return "It moves words across brackets or tags, which are kept together."
-    return (
-        "Phrase pairs cover every word on both sides, but no BTG derivation joins them: "
-        "they overlap, or straight and inverted merges cannot put them in this order."
-    )
+    return f"Phrase pairs cover every word on both sides, but {decoder.why_not_joined}."
 
 
 def _uncovered(length: int, spans: Iterable[tuple[int, int]]) -> list[int]:
@@ -156,10 +160,4 @@ def _runs(words: Sequence[str], positions: list[int]) -> str:
     """The words at these positions, with neighbours quoted together."""
     starts = [position for position in positions if position - 1 not in positions]
     ends = [position + 1 for position in positions if position + 1 not in positions]
-    return ", ".join(_quote(words[start:end]) for start, end in zip(starts, ends))
-
-
-def _quote(words: Sequence[str]) -> str:
-    if len(words) > _MOST_QUOTED:
-        words = [*words[: _MOST_QUOTED // 2], "…", *words[-_MOST_QUOTED // 2 :]]
-    return f"“{' '.join(words)}”"
+    return ", ".join(quote(words[start:end]) for start, end in zip(starts, ends))

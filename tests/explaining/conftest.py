@@ -11,7 +11,7 @@ TABLE = """\
 
 @pytest.fixture(scope="session")
 def configs(tmp_path_factory):
-    """free.yaml says "i work at home ."; monotone.yaml cannot; raw.yaml reads raw text."""
+    """free.yaml and stack.yaml say "i work at home ."; monotone.yaml cannot; raw.yaml is raw."""
     folder = tmp_path_factory.mktemp("explain")
     (folder / "table").write_text(TABLE, "utf-8")
     words = ["<s>", "i", "work", "at", "home", ".", "</s>"]
@@ -24,4 +24,8 @@ def configs(tmp_path_factory):
     (folder / "free.yaml").write_text(common + "search: {left_branching: true}\n")
     (folder / "monotone.yaml").write_text(common + "search: {max_inversion: 0}\n")
     (folder / "raw.yaml").write_text(common + "text: {source_language: zh, target_language: en}\n")
+    stack = "phrase_table: table\nlanguage_model: lm\nsearch: {algorithm: stack}\n"
+    models = "[{model: distance}, {model: lexicalized, path: orientations, type: msd-backward-f}]"
+    (folder / "orientations").write_text("工作 ||| 0.25 0.25 0.5\n在 家 ||| 0.1 0.8 0.1\n", "utf-8")
+    (folder / "stack.yaml").write_text(f"{stack}reordering: {models}\n")
     return folder

@@ -5,33 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from explaining.questions import force, sample, shuffled, verdict_on, write_letters
 
 from btgdecoder.config import Config
 from btgdecoder.explaining import bitext
 from btgdecoder.explaining.derivation import Derivation
-from btgdecoder.explaining.forcing import MAX_WORDS, ForcedDecoder
+from btgdecoder.explaining.forcing import MAX_WORDS
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import judge
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 from btgdecoder.system import System
 from btgdecoder.text.source import Forced, Source
-from oracles import ngrams
 from oracles.btg import UNPRUNED, BruteForce, Phrase, RandomSystem, merge, random_sentence
 
 EXACT = ("encoder", "maxent", "flat")
 KINDS = [("flat",), ("maxent",), ("encoder",), EXACT, ("autoencoder", *EXACT)]
 TOLERANCE = 2e-3
-
-
-def force(system, source, text, within_limits=False):
-    decoder = ForcedDecoder(Phrasebook(system), source, text.split())
-    block = decoder.largest_block(within_limits=within_limits)
-    return block if block and decoder.is_whole(block) else None
-
-
-def verdict_on(system, source, text):
-    output = Derivation.of(system.search(source), 0)
-    return judge(Phrasebook(system), source, [output], text.split())
 
 
 def as_tree(derivation, place=0):
@@ -40,14 +29,6 @@ def as_tree(derivation, place=0):
         return Phrase(*rule.source, tuple(derivation.words[slice(*rule.target)]))
     left, right = (as_tree(derivation, child) for child in rule.children)
     return merge(left, right, INVERTED if rule.kind == "inverted" else STRAIGHT)
-
-
-def sample(rng, texts, size):
-    return [str(text) for text in rng.permutation(list(texts))[:size]]
-
-
-def shuffled(rng, texts):
-    return [" ".join(rng.permutation(text.split())) for text in texts]
 
 
 @pytest.mark.parametrize("kinds", KINDS, ids="+".join)
@@ -122,13 +103,8 @@ def test_verdicts_agree_with_enumeration(tmp_path):
 
 @pytest.fixture(scope="module")
 def letters(tmp_path_factory):
-    """A to D translate as a to d; A also, and worse, as x."""
-    folder = tmp_path_factory.mktemp("letters")
-    entries = [f"{word.upper()} ||| {word} ||| 1" for word in "abcd"] + ["A ||| x ||| 0.01"]
-    (folder / "table").write_text("\n".join(entries))
-    model = ngrams.random_model(np.random.default_rng(0), [tuple("abcdx")], 2)
-    (folder / "lm").write_text(ngrams.format_arpa(model, 2))
-    system = System(Config(folder / "table", folder / "lm", search=UNPRUNED))
+    files = write_letters(tmp_path_factory.mktemp("letters"))
+    system = System(Config(*files, search=UNPRUNED))
     return system.with_weights([0, 1, 0, 0, 1])
 
 

@@ -73,6 +73,34 @@ def test_two_systems_stand_side_by_side_or_stack_in_a_narrow_window(page):
     assert wide["loss"][:3] == ["p(e|f)", "−0.40", "−0.35"]
 
 
+def test_a_sequence_shows_its_steps_beside_a_tree(page):
+    path = page("-c", "stack.yaml", "-c", "monotone.yaml", SENTENCE, "--reference", "i work well")
+    script = """
+    unfold();
+    unfold();
+    const [stack, btg] = all(".system"), figure = stack.querySelector("figure");
+    send(all(".step", figure)[2], "focusin");
+    return {
+      steps: texts(".step", figure),
+      lit: texts(".column .chip.lit", figure),
+      note: texts(".inspector .note", figure)[0],
+      scores: texts(".inspector td", figure).slice(-3),
+      beginning: texts(".verdict details .column.target .chip", stack),
+      strays: all(".merge", stack).length + all(".step", btg).length,
+      overflows: document.documentElement.scrollWidth > window.innerWidth,
+    };
+    """
+    assert evaluate(path, HELPERS + script, 380) == {
+        "steps": ["0 monotone", "+2 discontinuous", "−3 swap", "+1 discontinuous"],
+        "lit": ["在 家", "at home"],
+        "note": "Step: swap, with a jump of 3 words back.",
+        "scores": ["reordering: backward-swap", "−0.22", "−0.07"],
+        "beginning": ["i", "work"],
+        "strays": 0,
+        "overflows": False,
+    }
+
+
 def test_users_text_stays_text(page):
     line = '</script><script>document.title=1</script> <!-- <img/src=x> &amp; ||| 😀 {data} " <s>'
     path = page("-c", "monotone.yaml", f"{line}\n\n我", "--reference", f"{line} <b>\n\n\x1b")

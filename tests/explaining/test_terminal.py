@@ -41,6 +41,29 @@ def test_the_tree_shows_merges_places_and_other_translations(explain):
     ]
 
 
+def test_a_sequence_shows_each_step_and_its_scores(explain):
+    assert explain("-c", "stack.yaml", SENTENCE).splitlines()[3:13] == [
+        "Jump  Orientation    Words  Source  Target   Other translations",
+        "   0  monotone           1  我      i",
+        "  +2  discontinuous      4  工作    work     job",
+        "  -3  swap             2-3  在 家   at home",
+        "  +1  discontinuous      5  。      .",
+        "",
+        "Step to  Reordering  From the values",
+        "工作          -0.81  distance -2.00, backward-discontinuous -0.69",
+        "在 家         -0.97  distance -3.00, backward-swap -0.22",
+        "。            -0.30  distance -1.00",
+    ]
+
+
+def test_a_tree_and_a_sequence_each_judge_the_other(explain):
+    question = "-c", "stack.yaml", "-c", "monotone.yaml", SENTENCE, "--reference", "i work well"
+    stack, btg = explain(*question).split("══ monotone.yaml ══")
+    assert "Translation by monotone.yaml: scores lower" in stack and "Merge" not in stack
+    assert "Translation by stack.yaml: pruned" in btg and "Jump" not in btg
+    assert "The longest beginning" in stack and "The largest block" in btg
+
+
 def test_an_alternative_shows_what_made_it_lose(explain):
     shown = explain("-c", "monotone.yaml", SENTENCE)
     assert "  -0.35  i at home [job] .\n         p(e|f) -0.35\n" in shown

@@ -1,0 +1,117 @@
+"""Forced decoding for the BTG search."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from btgdecoder.explaining import bitext
+from btgdecoder.explaining.derivation import Derivation
+from btgdecoder.explaining.display import quote
+from btgdecoder.explaining.forcing import ForcedDecoder
+from btgdecoder.explaining.pairs import Pair
+from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+from btgdecoder.search.candidates import Rule
+from btgdecoder.text.source import Source
+
+
+class BtgDecoder(ForcedDecoder):
+    part_name = "The largest block that can be derived"
+    why_not_joined = (
+        "no BTG derivation joins them: "
+        "they overlap, or straight and inverted merges cannot put them in this order"
+    )
+
+    def __init__(self, book: Phrasebook, source: Source, target: Sequence[str]) -> None:
+        super().__init__(book, source, target)
+        reordering = book.system.models.reordering
+        self._scorer = reordering.make_scorer(
+            self._reordering_weights, self._room(bitext.MAX_ITEMS)
+        )
+        reordering.read_words(self._scorer, source.words, self._extra_words)
+        self._limits = self._merge_limits()
+
+    def largest_block(self, *, within_limits: bool = False) -> Derivation | None:
+        pairs = [pair for pair in self.pairs if not (within_limits and self.is_cut(pair))]
+        if not pairs:
+            return None
+        bitext.read_sentence(self._scorer, len(self.source.words))
+        allowed = self._zone_limit()
+        for limit in self._limits.values() if within_limits else ():
+            allowed &= limit
+        rows = [
+            (self._phrase_features(pair) @ self._features.weights, *pair.source, *pair.target)
+            for pair in pairs
+        ]
+        # Left branching takes no string out of reach, so it counts as grammar and not as a limit.
+        reordering = self._book.system.models.reordering
+        left_branching = reordering.branches_left(self._settings.left_branching)
+        left_branching |= not reordering.reads_bracketing
+        chart = bitext.make_chart(
+            self._target_ids, np.array(rows, bitext.PAIR), allowed, left_branching
+        )
+        bitext.parse(chart, self._scorer)
+        items = chart.items[: chart.counts[0]["items"]]
+        sizes = items["end"] - items["start"] + items["target_end"] - items["target_start"]
+        root = np.where(sizes == sizes.max(), items["score"], -np.inf).argmax()
+        return self._derivation(chart, pairs, int(root))
+
+    def broken_limits(self, derivation: Derivation) -> Iterator[str]:
+        unnamed = dict(self._limits)
+        widest_first = sorted(derivation.rules, key=lambda rule: rule.source[0] - rule.source[1])
+        for merge in (rule for rule in widest_first if rule.children):
+            (start, split), end = derivation.rules[merge.children[0]].source, merge.source[1]
+            place = start, split, end, INVERTED if merge.kind == "inverted" else STRAIGHT
+            for name in [name for name, limit in unnamed.items() if not limit[place]]:
+                del unnamed[name]
+                words = self.source.words[start:end]
+                yield (
+                    f"search.{name} is {getattr(self._settings, name)}, which forbids the "
+                    f"{merge.kind} merge of the {len(words)} words {quote(words)}."
+                )
+
+    def _merge_limits(self) -> dict[str, np.ndarray]:
+        """For each setting, the merges that it allows, by start, split, end and order."""
+        settings, gaps = self._settings, len(self.source.words) + 1
+        start, _, end, order = np.ogrid[:gaps, :gaps, :gaps, :2]
+        # A little generous: the search would not go on to invert such a prefix.
+        extends_prefix = (start == 0) & (order == STRAIGHT)
+        longest_inversion = math.inf if settings.max_inversion is None else settings.max_inversion
+        limits = {
+            "max_span": extends_prefix | (end - start <= (settings.max_span or math.inf)),
+            "max_inversion": (order == STRAIGHT) | (end - start <= longest_inversion),
+        }
+        shape = gaps, gaps, gaps, 2
+        return {name: np.broadcast_to(limit, shape) for name, limit in limits.items()}
+
+    def _zone_limit(self) -> np.ndarray:
+        gaps = len(self.source.words) + 1
+        zones = np.zeros(gaps, np.int32)
+        outermost_first = sorted(self.source.zones, key=lambda zone: zone[0] - zone[1])
+        for number, (first, last) in enumerate(outermost_first, 1):
+            zones[first + 1 : last] = number
+        start, split, end, order = np.ix_(zones, zones, zones, np.arange(2, dtype=np.int32))
+        return (order == STRAIGHT) | ((start == split) & (split == end))
+
+    def _derivation(self, chart: bitext.Chart, pairs: list[Pair], root: int) -> Derivation:
+        rules, queue = [], [root]
+        for index in queue:
+            item = chart.items[index]
+            source = int(item["start"]), int(item["end"])
+            target = int(item["target_start"]), int(item["target_end"])
+            if item["order"] == bitext.PHRASE:
+                rule = self._phrase_rule(pairs[item["left"]])
+            else:
+                kind = "inverted" if item["order"] == INVERTED else "straight"
+                children = len(queue), len(queue) + 1
+                queue += [int(item["left"]), int(item["right"])]
+                rule = Rule(
+                    kind, source, target, children, np.zeros_like(self._features.weights), []
+                )
+            reordering = rule.features[self._features.reordering]
+            bitext.add_features(chart, self._scorer, index, reordering)
+            rules.append(rule)
+        return self._scored(rules)

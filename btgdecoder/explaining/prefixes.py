@@ -1,0 +1,144 @@
+"""Deriving a given translation from left to right.
+
+An item is a beginning of the translation, with the source words that it covers and its reordering
+history. The language model gives all derivations of one string the same score, so it has no part
+here. Coverages can be exponentially many, so only the best BEAM items of each length are kept.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.hashing import mix
+from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.references import by_reference
+from btgdecoder.reordering import transitions
+from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.stack import coverage
+
+EMPTY = 0  # The item that has no words, and the pair that stands before the first.
+BEAM = 5_000
+MAX_ITEMS = 2_000_000
+
+ITEM = np.dtype(
+    [
+        ("score", np.float64),
+        ("key", np.uint64),  # Of all that its future depends on.
+        *((name, np.int64) for name in ("gap", "bits", "end", "parent", "pair")),
+    ]
+)
+
+
+class Chart(NamedTuple):
+    sentence: Sentence
+    target_length: int
+    limit: int
+    scores: np.ndarray  # By pair.
+    deadlines: np.ndarray  # By source word: an item that is longer and lacks it is a dead end.
+    items: np.ndarray  # The scorer's histories are numbered alike.
+
+
+def parse(chart: Chart, scorer: transitions.Scorer, usable: np.ndarray) -> tuple[range, bool]:
+    """The longest items that the `usable` pairs give, and whether none was lost to the beam."""
+    starts, ends = scorer.pairs["word_start"][usable], scorer.pairs["word_end"][usable]
+    chart.items[EMPTY], count, is_exact = 0, 1, True
+    ranges = np.zeros((chart.target_length + 1, 2), np.int64)  # Of the items of each length.
+    for length in range(len(ranges)):
+        ranges[length, 0] = first = count if length else EMPTY
+        ending, silent = (starts < length) & (ends == length), (starts == length) & (ends == length)
+        moves = np.column_stack([usable[ending], ranges[starts[ending]]])
+        while True:
+            kept = _best_by_key(chart.items, count, _extend(chart, scorer, moves, count))
+            is_exact &= len(kept) <= BEAM
+            for array in (chart.items, scorer.histories):
+                array[count : count + min(len(kept), BEAM)] = array[kept[:BEAM]]
+            count += min(len(kept), BEAM)
+            if first == count or not silent.any():
+                break
+            # Pairs with no target words add to this same length, round after round.
+            moves = np.array([(pair, first, count) for pair in usable[silent]])
+            first = count
+        ranges[length, 1] = count
+    return range(*ranges[ranges[:, 0] < ranges[:, 1]][-1]), is_exact
+
+
+def _best_by_key(items: np.ndarray, first: int, end: int) -> np.ndarray:
+    """Of these items, those that survive recombination, best first."""
+    order = first + np.argsort(-items["score"][first:end], kind="stable")
+    return order[np.sort(np.unique(items["key"][order], return_index=True)[1])]
+
+
+@inner
+def read_pairs(
+    whole_scorer: transitions.Scorer, length: int, phrases: np.ndarray, spans: np.ndarray
+) -> None:
+    scorer = by_reference(whole_scorer)
+    transitions.read_sentence(scorer, length)
+    for index in range(len(phrases)):
+        transitions.read_pair(
+            scorer, index, index, phrases[index], spans[index, 0], spans[index, 1]
+        )
+    transitions.start_history(scorer, EMPTY, EMPTY)
+
+
+@inner
+def add_features(whole_scorer: transitions.Scorer, item: int, pair: int, out: np.ndarray) -> None:
+    """Add the reordering scores, unweighted, of a pair after an item; for EMPTY, of stopping."""
+    scorer = by_reference(whole_scorer)
+    if pair == EMPTY:
+        transitions.add_ending_features(scorer, item, out)
+    else:
+        transitions.add_features(scorer, item, pair, out)
+
+
+@inlined
+def may_follow(
+    sentence: Sentence, limit: int, gap: int, bits: int, last_end: int, start: int, end: int
+) -> bool:
+    """Whether the search could take `start:end` next."""
+    if start < gap or not coverage.may_jump(sentence, limit, last_end, start):
+        return False
+    if start > gap and not coverage.may_return(sentence, limit, gap, bits, start, end):
+        return False
+    return not coverage.overlaps(gap, bits, start, end)
+
+
+@inner
+def _extend(
+    whole_chart: Chart, whole_scorer: transitions.Scorer, moves: np.ndarray, new: int
+) -> int:
+    """Write items from `new` on, and return their end. A move is a pair and a range of parents."""
+    chart, scorer = by_reference(whole_chart), by_reference(whole_scorer)
+    for move in moves:
+        for parent in range(move[1], move[2]):
+            if new == len(chart.items):
+                raise OutOfRoom("items")
+            new += _append(chart, scorer, parent, move[0], new)
+    return new
+
+
+@inlined
+def _append(chart: Chart, scorer: transitions.Scorer, parent: int, index: int, new: int) -> bool:
+    """Write the item that adds a pair to `parent`, unless it is forbidden or a dead end."""
+    before, pair, sentence = chart.items[parent], scorer.pairs[index], chart.sentence
+    start, end = int(pair.start), int(pair.end)
+    if not may_follow(sentence, chart.limit, before.gap, before.bits, before.end, start, end):
+        return False
+    gap, bits = coverage.cover(before.gap, before.bits, start, end)
+    for word in range(gap, sentence.length):
+        if chart.deadlines[word] < pair.word_end and not coverage.is_covered(gap, bits, word):
+            return False
+    free_before = not coverage.is_covered(gap, bits, start - 1)
+    free_after = not coverage.is_covered(gap, bits, end)
+    history = transitions.advance(scorer, parent, index, new, free_before, free_after)
+    item = chart.items[new]
+    item.gap, item.bits, item.end, item.parent, item.pair = gap, bits, end, parent, index
+    item.key = mix(mix(mix(history, bits), gap), end)
+    item.score = before.score + chart.scores[index] + transitions.span_score(scorer, start, end)
+    item.score += transitions.jump_score(scorer, before.end, start)
+    item.score += transitions.orientation_score(scorer, parent, index)
+    if gap == sentence.length:
+        item.score += transitions.ending_score(scorer, new)
+    return True
