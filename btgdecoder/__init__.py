@@ -14,6 +14,7 @@ from btgdecoder.errors import BtgError, InputError
 if TYPE_CHECKING:
     from btgdecoder.decoder import Decoder, Translation
 
+__version__ = "0.1.0"
 __all__ = ["BtgError", "Decoder", "InputError", "Translation"]
 
 

@@ -6,15 +6,18 @@ results cross as bytes, so the scheduler needs no btgdecoder.
 
 from __future__ import annotations
 
+import copyreg
+import io
 import logging
 import pickle
 import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent import futures
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -42,11 +45,13 @@ def connect(address: str) -> Iterator[Cluster]:
         try:
             if not address.strip():
                 raise ValueError("it is empty")
-            client = Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
+            start = partial(Client, address, timeout=CONNECTION_SECONDS, set_as_default=False)
+            # Dask's own timeout misses a port that accepts and then says nothing.
+            client = _within(CONNECTION_SECONDS + 1, start)
         except (ValueError, TypeError) as error:
             problem = f"cannot use --scheduler {address!r} ({error})"
             raise InputError(f"{problem}; write it as in tcp://HOST:8786") from None
-        except OSError:
+        except (OSError, futures.TimeoutError):
             remedy = "start one with dask scheduler, and give the address that it prints"
             raise BtgError(f"no Dask scheduler answers at {address}; {remedy}") from None
         try:
@@ -90,13 +95,18 @@ class Cluster:
                 raise error
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], batch: int = 1
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        batch: int = 1,
+        packers: Mapping[type, Callable[[Any], Any]] | None = None,
     ) -> Generator[Result, None, None]:
         """Each item's result, in order, as soon as it is ready.
 
         A task takes up to `batch` items, but never waits for one: they may come from a prompt.
+        `packers` say how to pickle objects in `function` that cannot travel as they are.
         """
-        work, arrivals = pickle.dumps(function), _Arrivals(items, 64 * batch)
+        work, arrivals = _pickled(function, packers or {}), _Arrivals(items, 64 * batch)
         pending: deque[tuple[Any, threading.Event]] = deque()
         try:
             while pending or not arrivals.ended:
@@ -151,7 +161,9 @@ class Cluster:
             problem = f"{error.allowed_failures + 1} workers died while running the same shard"
             raise BtgError(f"{problem}; see their logs, and give each more memory") from None
         except Exception as error:
-            if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
+            if self._client.status == "running" and not isinstance(
+                error, OSError | futures.CancelledError
+            ):
                 raise
             raise BtgError(f"lost the scheduler at {self._address}; start it again") from None
 
@@ -179,6 +191,13 @@ def _self_contained_attempt(digest: str) -> Callable[..., tuple[str, bytes | str
         return address, "has another version of btgdecoder"
 
     return btg
+
+
+def _pickled(function: object, packers: Mapping[type, Callable[[Any], Any]]) -> bytes:
+    pickler = pickle.Pickler(stream := io.BytesIO())
+    pickler.dispatch_table = {**copyreg.dispatch_table, **packers}
+    pickler.dump(function)
+    return stream.getvalue()
 
 
 def _outcome(worker: str, answer: bytes | str) -> Outcome:
@@ -228,6 +247,18 @@ class _Arrivals(Generic[Item]):
             self.error = error
         finally:
             self._queue.put(None)
+
+
+def _within(seconds: float, call: Callable[[], Result]) -> Result:
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except BaseException as error:
+            result.set_exception(error)
+
+    result: futures.Future[Result] = futures.Future()
+    threading.Thread(target=run, daemon=True).start()  # A daemon, since it may never return.
+    return result.result(seconds)
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import math
 import mmap
 import sys
 import tempfile
@@ -36,15 +38,20 @@ class Resources:
     threads: int = field(default_factory=available_cores)
     memory: int = DEFAULT_MEMORY  # In bytes, for the whole process.
     cluster: Cluster | None = None
+    withheld: int = 0  # What --memory gave beyond `memory`.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Resources, (self.threads, self.memory)  # What reaches a worker stays there.
+
+    def without(self, taken: int) -> Resources:
+        """With some memory taken by something else."""
+        return replace(self, memory=self.memory - taken, withheld=self.withheld + taken)
 
     def fitting(self, each: int, shared: int, work: str) -> Resources:
         """With only the threads that fit, if `work` needs `each` a thread and `shared` besides."""
         room = (self.memory - INTERPRETER - shared) // each
         if room < 1:
-            needed = -(-(INTERPRETER + shared + each) // (100 << 20)) * 100
+            needed = math.ceil((self.withheld + INTERPRETER + shared + each) / (100 << 20)) * 100
             raise InputError(f"{work} needs more memory; give --memory {needed}M or more")
         return replace(self, threads=min(self.threads, room))
 
@@ -132,3 +139,11 @@ class Resident(NamedTuple):
         except OSError:
             return cls(0, 0)
         return cls((pages - mapped) * mmap.PAGESIZE, mapped * mmap.PAGESIZE)
+
+
+def give_back_freed_memory() -> None:
+    import ctypes
+
+    gc.collect()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)  # glibc keeps it until asked.

@@ -28,6 +28,8 @@ def test_only_the_threads_that_fit_are_used():
     assert resources.fitting(M, 0, "work").threads == 8
     with pytest.raises(InputError, match="work needs more memory; give --memory 700M or more"):
         resources.fitting(301 * M, 50 * M, "work")
+    with pytest.raises(InputError, match="give --memory 700M or more"):
+        resources.without(300 * M).fitting(100 * M, 0, "work")
 
 
 @pytest.mark.parametrize("count", [0, 1, 20])

@@ -10,6 +10,7 @@ that the stage has written under -o and not yet deleted. A run is named after th
 """
 
 import argparse
+import itertools
 import json
 import os
 import shlex
@@ -22,19 +23,51 @@ from pathlib import Path
 import psutil
 
 from btgdecoder.cli.arguments import byte_size
+from btgdecoder.resources import Resources
 
 INTERVAL = 0.2  # Seconds between samples.
 
-BTG = "{python} -m btgdecoder"
+BTG = "-m btgdecoder"
 ALIGNED = "--source {source} --target {target} --alignment {alignment} --memory {memory}"
+ALONE = "{this} alone --memory {memory} -o {out}"
+# Python's arguments for each stage, in the order of btg train.
 STAGES = {
-    "align": BTG
-    + " align --source {source} --target {target} -o {out}/own.align --memory {memory}",
+    "corpus": ALONE + " corpus {raw_source} {raw_target}",
     "lm": BTG + " lm --text {target} -o {out}/lm.arpa.gz --memory {memory}",
+    "compile-lm": ALONE + " compile-lm",
+    "casing": ALONE + " casing {raw_source} {raw_target}",
+    "align": BTG + " align --source {source} --target {target} -o {out}/points --memory {memory}",
     "extract": f"{BTG} extract {ALIGNED} --smoothing kneser-ney -o {{out}}/table.gz",
+    "compile-table": ALONE + " compile-table",
     "maxent": f"{BTG} train-reordering --model maxent {ALIGNED} -o {{out}}/maxent.npz",
     "neural": f"{BTG} train-reordering --model neural {ALIGNED} -o {{out}}/neural.npz",
 }
+
+
+def run_alone(stage, files, folder, resources):
+    """The stages of btg train that have no command of their own. Each imports only its own code."""
+    if stage == "corpus":
+        from btgdecoder.pipeline.layout import Layout
+        from btgdecoder.pipeline.preparation import prepare_corpus
+        from btgdecoder.pipeline.recipe import Recipe, open_inputs
+
+        recipe = Recipe(*files)
+        prepare_corpus(recipe, open_inputs(recipe), Layout(folder), resources)
+    elif stage == "casing":
+        from btgdecoder.text.casing import train_casing
+        from btgdecoder.text.lines import read_lines
+        from btgdecoder.text.tokenizing import guess_language
+
+        language = guess_language(itertools.islice(read_lines(files[1]), 1000))
+        train_casing(read_lines(files[1]), language, folder / "casing.json.gz", resources)
+    elif stage == "compile-lm":
+        from btgdecoder.lm.compiler import compile_arpa
+
+        compile_arpa(folder / "lm.arpa.gz", folder / "lm.bin", resources)
+    else:
+        from btgdecoder.phrases.table import compile_table
+
+        compile_table(folder / "table.gz", folder / "table.bin", resources=resources)
 
 
 def tree_of(process):
@@ -117,11 +150,17 @@ def parse_arguments():
     actions = parser.add_subparsers(dest="action", required=True)
     run = actions.add_parser("run", help="measure the usual stages, and print the table")
     run.add_argument("--corpus", required=True, nargs=3, metavar=("SOURCE", "TARGET", "ALIGNMENT"))
+    run.add_argument(
+        "--raw", nargs=2, metavar=("SOURCE", "TARGET"), help="untokenised, for corpus and casing"
+    )
     run.add_argument("stages", nargs="*", help=f"of {', '.join(STAGES)} (default: all)")
     one = actions.add_parser("measure", help="measure any command")
     one.add_argument("--stage", required=True, help="a name for it")
     one.add_argument("command", nargs="+", help="after --; give it its own --memory")
-    for action in (run, one):
+    alone = actions.add_parser("alone", help="run, unmeasured, a stage that has no command")
+    alone.add_argument("stage", choices=[name for name in STAGES if ALONE in STAGES[name]])
+    alone.add_argument("files", nargs="*")
+    for action in (run, one, alone):
         action.add_argument("-o", "--output", required=True, type=Path, help="a folder")
         action.add_argument("--memory", default="4G", help="fail above this (default: 4G)")
     for action in (run, one, actions.add_parser("table", help="print the log as a table")):
@@ -138,14 +177,21 @@ def parse_arguments():
 
 def main():
     args = parse_arguments()
+    if args.action == "alone":
+        resources = Resources(memory=byte_size(args.memory))
+        return run_alone(args.stage, args.files, args.output, resources)
     commands = {}
     if args.action == "measure":
         commands[args.stage] = args.command
     elif args.action == "run":
         values = dict(zip(("source", "target", "alignment"), args.corpus))
-        values |= {"python": sys.executable, "out": args.output, "memory": args.memory}
+        values |= dict(zip(("raw_source", "raw_target"), args.raw or args.corpus))
+        values |= {"this": __file__, "out": args.output, "memory": args.memory}
         for stage in args.stages or STAGES:
-            commands[stage] = [word.format(**values) for word in shlex.split(STAGES[stage])]
+            commands[stage] = [
+                sys.executable,
+                *(word.format(**values) for word in STAGES[stage].split()),
+            ]
     over = [stage for stage, command in commands.items() if not record(args, stage, command)]
     if args.action != "measure":
         print(*table(args.log), sep="\n")

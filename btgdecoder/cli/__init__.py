@@ -14,6 +14,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from btgdecoder import __version__
 from btgdecoder.errors import BtgError, InputError
 from btgdecoder.progress import log
 
@@ -77,6 +78,7 @@ def decode_main() -> int:
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(prog="btg", description="Phrase-based translation with BTG reordering.")
+    parser.add_argument("--version", action="version", version=f"btg {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         # An abbreviation that works today would break when a later flag shares its prefix.

@@ -6,7 +6,7 @@ import argparse
 import re
 from collections.abc import Callable
 
-from btgdecoder.resources import DEFAULT_MEMORY, Resources
+from btgdecoder.resources import DEFAULT_MEMORY, UNLIMITED, Resources
 from btgdecoder.threads import available_cores
 
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?([KMGT])(?:i?B)?", re.ASCII | re.IGNORECASE)
@@ -49,19 +49,28 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_memory(parser: argparse.ArgumentParser) -> None:
+def add_memory(parser: argparse.ArgumentParser, default: int = DEFAULT_MEMORY) -> None:
+    shown = "no limit" if default == UNLIMITED else f"{default >> 30}G"
     parser.add_argument(
         "--memory",
         type=byte_size,
-        default=DEFAULT_MEMORY,
+        default=default,
         metavar="SIZE",
-        help=f"the most to use; results do not depend on it (default: {DEFAULT_MEMORY >> 30}G)",
+        help=f"the most to use; results do not depend on it (default: {shown})",
     )
 
 
 def resources_of(args: argparse.Namespace) -> Resources:
     """What `--memory` and, if the command has it, `--threads` allow."""
     return Resources(getattr(args, "threads", available_cores()), args.memory)
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="work on a Dask cluster that shares these files, as in tcp://HOST:8786",
+    )
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import gc
 import signal
 import sys
@@ -12,17 +13,25 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from btgdecoder.cli.arguments import add_encoding, add_overrides, add_threads, whole_number
+from btgdecoder.cli.arguments import (
+    add_encoding,
+    add_overrides,
+    add_scheduler,
+    add_threads,
+    whole_number,
+)
 from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.errors import InputError
 from btgdecoder.files import read_binary, write_binary
 from btgdecoder.progress import progress
+from btgdecoder.resources import UNLIMITED, Resources, open_resources
 from btgdecoder.search.settings import MAX_NBEST
 from btgdecoder.text.lines import decode_lines
-from btgdecoder.threads import map_as_they_come
 
 if TYPE_CHECKING:
     from btgdecoder.decoder import Decoder
+    from btgdecoder.system import System
+    from btgdecoder.text.processing import TextProcessor
 
 _STANDARD = "-"
 _DEFAULT_NBEST = 100
@@ -45,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unknown-file", metavar="FILE", help="list the untranslated words, with their counts")
     add_overrides(parser)
     add_threads(parser)
+    add_scheduler(parser)
     add_encoding(parser)
 
 
@@ -67,7 +77,8 @@ def run(args: argparse.Namespace) -> None:
             stream = files.enter_context(open(sys.stdin.fileno(), "rb", 0, closefd=False))
         else:
             stream = files.enter_context(read_binary(args.input))
-        decoder = _load(args)
+        resources = files.enter_context(open_resources(args.threads, UNLIMITED, args.scheduler))
+        decoder = _load(args)  # Even for a cluster: it checks the config, and compiles text models.
         write_output, write_nbest, write_unknown = (_writer(path, files) for path in paths)
         if args.output == args.nbest_file == _STANDARD:
             write_output = _writer(None, files)
@@ -75,9 +86,7 @@ def run(args: argparse.Namespace) -> None:
             files.enter_context(_dying_at_interrupt())
 
         lines = enumerate(decode_lines(stream, name, args.encoding))
-        answers = map_as_they_come(
-            lambda line: _answer(decoder, args, name, *line), lines, args.threads
-        )
+        answers = _answers(decoder, args, name, lines, resources)
         if sys.stderr.isatty() and (args.output != _STANDARD or not sys.stdout.isatty()):
             answers = iter(progress(answers, "Translating", unit=" lines"))
         unknown: Counter[str] = Counter()
@@ -100,13 +109,30 @@ def _load(args: argparse.Namespace) -> Decoder:
         gc.enable()
 
 
+def _answers(
+    decoder: Decoder,
+    args: argparse.Namespace,
+    name: str,
+    lines: Iterator[tuple[int, str]],
+    resources: Resources,
+) -> Iterator[_Answer]:
+    from btgdecoder.decoding import decode_each
+
+    answer = functools.partial(_answer, args, name, decoder.text)
+    return decode_each(answer, decoder.system, lines, resources)
+
+
 def _answer(
-    decoder: Decoder, args: argparse.Namespace, name: str, number: int, line: str
+    args: argparse.Namespace,
+    name: str,
+    text: TextProcessor,
+    system: System,
+    numbered_line: tuple[int, str],
 ) -> _Answer:
     from btgdecoder.formats import json_line, nbest_lines
     from btgdecoder.results import translate_line, unknown_words
 
-    system, text = decoder.system, decoder.text
+    number, line = numbered_line
     wanted = args.nbest or (_DEFAULT_NBEST if args.nbest_file else 1)
     try:
         result = translate_line(system, text, line, wanted)

@@ -6,8 +6,16 @@ import argparse
 import dataclasses
 from typing import Any
 
-from btgdecoder.cli.arguments import add_encoding, add_seed, add_threads, whole_number
+from btgdecoder.cli.arguments import (
+    add_encoding,
+    add_memory,
+    add_scheduler,
+    add_seed,
+    add_threads,
+    whole_number,
+)
 from btgdecoder.cli.clean import add_corpus
+from btgdecoder.cli.extract import add_pruning
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
@@ -50,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=SMOOTHINGS,
         help=f"of phrase probabilities (default: {DEFAULT_SMOOTHING})",
     )
+    add_pruning(parser)
     add("--lm-text", **_FILES, help="more text in the target language; repeatable")
     add("--lm", **_FILE, help="a ready language model: ARPA, or a KenLM probing binary")
     add(
@@ -67,6 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_seed(parser)
     add_threads(parser)
+    add_memory(parser)
+    add_scheduler(parser)
     add_encoding(parser)
 
 

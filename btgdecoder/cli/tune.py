@@ -6,11 +6,14 @@ import argparse
 
 from btgdecoder.cli.arguments import (
     add_encoding,
+    add_memory,
     add_overrides,
+    add_scheduler,
     add_seed,
     add_threads,
     whole_number,
 )
+from btgdecoder.resources import UNLIMITED, open_resources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,22 +49,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overrides(parser)
     add_seed(parser)
     add_threads(parser)
+    add_memory(parser, UNLIMITED)
+    add_scheduler(parser)
     add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.tuning.tune import tune
 
-    tune(
-        args.config,
-        args.source,
-        args.reference,
-        args.output,
-        runs=args.runs,
-        seed=args.seed,
-        threads=args.threads,
-        fixed=args.fix,
-        overrides=args.overrides,
-        folder=args.folder,
-        encoding=args.encoding,
-    )
+    with open_resources(args.threads, args.memory, args.scheduler) as resources:
+        tune(
+            args.config,
+            args.source,
+            args.reference,
+            args.output,
+            runs=args.runs,
+            seed=args.seed,
+            fixed=args.fix,
+            overrides=args.overrides,
+            folder=args.folder,
+            encoding=args.encoding,
+            resources=resources,
+        )

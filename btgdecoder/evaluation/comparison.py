@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from btgdecoder.evaluation.references import read_references, reference_paths
 from btgdecoder.evaluation.significance import TRIALS, p_value
 from btgdecoder.files import PathLike
 from btgdecoder.progress import progress
+from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.lines import read_lines
 from btgdecoder.text.tokenizing import guess_language
@@ -101,6 +103,7 @@ def compare(
     threads: int | None = None,
     seed: int = 1,
     encoding: str = "utf-8",
+    resources: Resources | None = None,
 ) -> Comparison:
     """Score each system, and test its difference from the first.
 
@@ -118,7 +121,8 @@ def compare(
     require_parallel((paths[0], len(sentences)), *((file, len(lines[file])) for file in lines))
     if source is not None:
         configs = [file for file in files if _is_config(file)]
-        lines |= _translate(configs, overrides, lines[source], threads or available_cores())
+        resources = resources or Resources(threads or available_cores(), UNLIMITED)
+        lines |= _translate(configs, overrides, lines[source], resources)
 
     first_references = [texts[0] if texts else "" for texts in sentences]
     tokenize = tokenize or ("zh" if guess_language(first_references) == "zh" else "13a")
@@ -152,17 +156,23 @@ def _check_arguments(
 
 
 def _translate(
-    configs: Sequence[PathLike], overrides: Sequence[str], lines: Sequence[str], threads: int
+    configs: Sequence[PathLike],
+    overrides: Sequence[str],
+    lines: Sequence[str],
+    resources: Resources,
 ) -> dict[PathLike, list[str]]:
     if not configs:
         return {}
     from btgdecoder.config import load_config
     from btgdecoder.decoder import Decoder
+    from btgdecoder.decoding import best_translation, decode_each
 
     for config in configs:  # A mistake in the last should not wait for the first to finish.
         load_config(config, overrides)
     outputs = {}
     for config in configs:
-        translations = Decoder(config, overrides).translate_stream(lines, threads)
+        decoder = Decoder(config, overrides)
+        translate = partial(best_translation, decoder.text)
+        translations = decode_each(translate, decoder.system, lines, resources)
         outputs[config] = list(progress(translations, os.fspath(config), len(lines)))
     return outputs

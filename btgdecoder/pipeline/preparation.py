@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import random
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +13,7 @@ from btgdecoder.files import PathLike, write_text
 from btgdecoder.pipeline.layout import Layout
 from btgdecoder.pipeline.recipe import Recipe
 from btgdecoder.progress import log, progress
+from btgdecoder.resources import Resources
 from btgdecoder.text.cleaning import Cleaner
 from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.lines import read_lines
@@ -22,12 +22,15 @@ from btgdecoder.text.pairs import ParallelText
 MAX_HELD_OUT = 1500
 
 
-def prepare_corpus(recipe: Recipe, corpus: ParallelText, files: Layout) -> str:
+def prepare_corpus(
+    recipe: Recipe, corpus: ParallelText, files: Layout, resources: Resources
+) -> str:
     """Write the training pairs, with any alignment given and any held-out set. Say what is kept."""
     size, languages = sum(1 for _ in corpus), corpus.languages
     alignments: Iterable[str] = itertools.repeat("")
     if recipe.alignment is not None:
-        _check_alignment(corpus, recipe.alignment)
+        with resources.scratch(files.alignment) as scratch:
+            _check_alignment(corpus, recipe.alignment, scratch)
         alignments = read_lines(recipe.alignment, recipe.encoding)
     held_out = {} if recipe.dev_source is not None else _hold_out(recipe, corpus, size)
 
@@ -93,13 +96,12 @@ def _write_held_out(pairs: list[tuple[str, str]], files: Layout, name: PathLike)
             output.writelines(f"{line}\n" for line in lines)
 
 
-def _check_alignment(corpus: ParallelText, alignment: PathLike) -> None:
+def _check_alignment(corpus: ParallelText, alignment: PathLike, scratch: Path) -> None:
     """Check every point now, while the lines still have the numbers that the user knows."""
-    with tempfile.TemporaryDirectory() as scratch:
-        sides = corpus.paths
-        if len(sides) == 1:
-            sides = Path(scratch, "source"), Path(scratch, "target")
-            for column, path in enumerate(sides):
-                with open(path, "w", encoding=corpus.encoding, newline="\n") as output:
-                    output.writelines(f"{pair[column]}\n" for pair in corpus)
-        read_aligned(sides[0], sides[1], alignment, corpus.encoding)
+    sides = corpus.paths
+    if len(sides) == 1:
+        sides = scratch / "source", scratch / "target"
+        for column, path in enumerate(sides):
+            with open(path, "w", encoding=corpus.encoding, newline="\n") as output:
+                output.writelines(f"{pair[column]}\n" for pair in corpus)
+    read_aligned(sides[0], sides[1], alignment, corpus.encoding, scratch)

@@ -11,8 +11,9 @@ from btgdecoder.evaluation.references import read_references
 from btgdecoder.files import PathLike, read_binary
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.estimation import prune_thresholds
-from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH
+from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, significance_threshold
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
+from btgdecoder.resources import DEFAULT_MEMORY
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.lines import read_lines, split_ascii
@@ -44,11 +45,15 @@ class Recipe:
     prune: Sequence[int] = ()
     max_length: int = DEFAULT_MAX_LENGTH
     smoothing: str = DEFAULT_SMOOTHING
+    min_count: int = 1
+    significance: str | float | None = None
     models: Sequence[str] = DEFAULT_MODELS
     runs: int = 1
     seed: int = 1
     threads: int = field(default_factory=available_cores)
     encoding: str = "utf-8"
+    memory: int = DEFAULT_MEMORY  # In bytes.
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("dev_target", "test_reference", "lm_text", "models"):
@@ -103,6 +108,8 @@ def _check_flags(recipe: Recipe) -> None:
     if recipe.lm is not None and (recipe.lm_text or recipe.prune or recipe.order != DEFAULT_ORDER):
         raise InputError("--lm is a finished model; leave out --lm-text, --order and --prune")
     prune_thresholds(recipe.order, recipe.prune)
+    if recipe.significance is not None:
+        significance_threshold(recipe.significance)
     if not recipe.models or not set(recipe.models) <= set(MODELS):
         raise InputError(f"--models takes one or more of {', '.join(MODELS)}")
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import shutil
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +25,15 @@ from btgdecoder.pipeline.layout import Layout
 from btgdecoder.pipeline.preparation import lm_lines, prepare_corpus, prepare_lm_text
 from btgdecoder.pipeline.recipe import Recipe
 from btgdecoder.reordering.training import train_reordering
+from btgdecoder.resources import Resident, Resources, give_back_freed_memory
 from btgdecoder.search.settings import PRESETS, SearchSettings
 from btgdecoder.text.casing import train_casing
-from btgdecoder.text.corpus import read_aligned
+from btgdecoder.text.corpus import AlignedCorpus, read_aligned
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.tuning.tune import tune
 
+_WORTH_TIDYING = 50 << 20
 _PRESET: Any = "default"
 _CLASSIFIERS: dict[str, dict[str, Any]] = {
     "maxent": {"model": "maxent"},
@@ -45,6 +49,8 @@ class Plan:
     recipe: Recipe
     corpus: ParallelText
     files: Layout
+    resources: Resources  # No result depends on them, so they are in no stage's settings.
+    _at_start: Resident = field(default_factory=Resident.now)
 
     def stages(self) -> list[Stage]:
         """In order. The quick ones that read the user's files come first, to fail early."""
@@ -68,6 +74,9 @@ class Plan:
         return stages
 
     def prepare(self) -> Stage:
+        def make() -> str:
+            return prepare_corpus(recipe, self.corpus, files, self.resources)
+
         recipe, files = self.recipe, self.files
         inputs, outputs = list(self.corpus.paths), [files.source, files.target]
         if recipe.alignment is not None:
@@ -79,9 +88,7 @@ class Plan:
             "max_words": recipe.max_words,
             "held_out": recipe.dev_source is None,
         }
-        return Stage(
-            "corpus", lambda: prepare_corpus(recipe, self.corpus, files), inputs, outputs, settings
-        )
+        return Stage("corpus", make, inputs, outputs, settings)
 
     def prepare_lm_text(self) -> Stage:
         def make() -> None:
@@ -93,7 +100,7 @@ class Plan:
 
     def estimate_lm(self) -> Stage:
         def make() -> None:
-            estimate_language_model(texts, files.arpa, **settings)
+            estimate_language_model(texts, files.arpa, resources=self._spare(), **settings)
 
         recipe, files = self.recipe, self.files
         texts = [files.target, files.lm_text] if recipe.lm_text else [files.target]
@@ -103,7 +110,7 @@ class Plan:
     def compile_lm(self) -> Stage:
         def make() -> None:
             with atomic_path(self.files.language_model) as scratch:
-                compile_arpa(self.files.arpa, scratch)
+                compile_arpa(self.files.arpa, scratch, self._spare())
 
         return Stage("compile-lm", make, [self.files.arpa], [self.files.language_model])
 
@@ -118,14 +125,14 @@ class Plan:
     def learn_casing(self) -> Stage:
         def make() -> None:
             lines = itertools.chain((line for _, line in self.corpus), lm_lines(self.recipe))
-            train_casing(lines, self.corpus.languages[1], self.files.casing)
+            train_casing(lines, self.corpus.languages[1], self.files.casing, self._spare())
 
         inputs = [*self.corpus.paths, *self.recipe.lm_text]
         return Stage("casing", make, inputs, [self.files.casing], self._reading)
 
     def align(self) -> Stage:
         def make() -> None:
-            align_files(*self._aligned, seed=recipe.seed, threads=recipe.threads)
+            align_files(*self._aligned, seed=recipe.seed, resources=self._spare())
 
         recipe, files = self.recipe, self.files
         inputs = [files.source, files.target]
@@ -133,21 +140,30 @@ class Plan:
 
     def extract(self) -> Stage:
         def make() -> None:
-            corpus = read_aligned(*self._aligned)
-            train_phrase_table(corpus, self.files.text_table, threads=recipe.threads, **settings)
+            resources = self._spare()
+            with self._reading_aligned(output) as corpus:
+                train_phrase_table(corpus, output, resources=resources, **settings)
 
-        recipe = self.recipe
+        recipe, output = self.recipe, self.files.text_table
         settings: dict[str, Any] = {"max_length": recipe.max_length, "smoothing": recipe.smoothing}
-        return Stage("extract", make, self._aligned, [self.files.text_table], settings)
+        if recipe.min_count != 1:  # Only when used, so that older folders stay up to date.
+            settings["min_count"] = recipe.min_count
+        if recipe.significance is not None:
+            settings["significance"] = recipe.significance
+        return Stage("extract", make, self._aligned, [output], settings)
 
     def compile_table(self) -> Stage:
+        def make() -> None:
+            compile_table(text, compiled, resources=self._spare())
+
         text, compiled = self.files.text_table, self.files.phrase_table
-        return Stage("compile-table", lambda: compile_table(text, compiled), [text], [compiled])
+        return Stage("compile-table", make, [text], [compiled])
 
     def train_classifier(self, model: str) -> Stage:
         def make() -> None:
-            corpus = read_aligned(*self._aligned)
-            train_reordering(corpus, output, threads=self.recipe.threads, **settings)
+            resources = self._spare()
+            with self._reading_aligned(output) as corpus:
+                train_reordering(corpus, output, resources=resources, **settings)
 
         output = self.files.classifier(model)
         settings: dict[str, Any] = _CLASSIFIERS[model] | {"seed": self.recipe.seed}
@@ -163,9 +179,9 @@ class Plan:
                 output,
                 runs=recipe.runs,
                 seed=recipe.seed,
-                threads=recipe.threads,
                 folder=work,
                 encoding=encoding,
+                resources=self._spare(),
             ).bleu
 
         recipe, files = self.recipe, self.files
@@ -184,9 +200,9 @@ class Plan:
                 recipe.test_reference,
                 source=source,
                 tokenize="none" if recipe.tokenized else None,
-                threads=recipe.threads,
                 seed=recipe.seed,
                 encoding=recipe.encoding,
+                resources=self._spare(),
             )
             for system in comparison.systems:
                 with write_text(files.translations(system.name)) as output:
@@ -202,6 +218,17 @@ class Plan:
         inputs = [*configs.values(), *models, source, *recipe.test_reference]
         outputs = [*map(files.translations, recipe.models), files.comparison]
         return Stage("compare", make, inputs, outputs, self._reading | {"seed": recipe.seed})
+
+    def _spare(self) -> Resources:
+        """The resources, less the libraries, dictionaries and kernels that earlier stages left."""
+        if Resident.now().own - self._at_start.own > _WORTH_TIDYING:
+            give_back_freed_memory()
+        return self.resources.without(max(sum(Resident.now()) - sum(self._at_start), 0))
+
+    @contextmanager
+    def _reading_aligned(self, output: Path) -> Iterator[AlignedCorpus]:
+        with self.resources.scratch(output) as folder:
+            yield read_aligned(*self._aligned, folder=folder)
 
     @property
     def _reading(self) -> dict[str, Any]:

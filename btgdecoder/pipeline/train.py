@@ -10,12 +10,14 @@ from typing import Any
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
+from btgdecoder.phrases.training import plan_extraction
 from btgdecoder.pipeline import MODELS
-from btgdecoder.pipeline.folder import Stage, open_folder
+from btgdecoder.pipeline.folder import MANIFEST, Stage, open_folder
 from btgdecoder.pipeline.layout import Layout
 from btgdecoder.pipeline.recipe import Recipe, open_inputs
 from btgdecoder.pipeline.stages import Plan
 from btgdecoder.progress import log
+from btgdecoder.resources import open_resources
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,21 @@ def train(output: PathLike, **settings: Any) -> Trained:
 
         train("system", source="train.zh", target="train.en", models=["maxent"])
     """
-    recipe, files = Recipe(**settings), Layout(Path(output))
-    plan = Plan(recipe, open_inputs(recipe), files)
+    recipe = Recipe(**settings)
+    with open_resources(recipe.threads, recipe.memory, recipe.scheduler) as resources:
+        plan_extraction(resources, [])  # Refuses a hopeless --memory before any work.
+        return _follow(Plan(recipe, open_inputs(recipe), Layout(Path(output)), resources))
+
+
+def _follow(plan: Plan) -> Trained:
+    recipe, files = plan.recipe, plan.files
     stages = plan.stages()
     _protect_inputs(recipe, stages)
     if not recipe.tokenized:
         log.info("Reading raw text, from %s to %s.", *plan.corpus.languages)
     with open_folder(files.root, stages) as folder:
+        with plan.resources.scratch(files.root / MANIFEST):
+            pass  # Workers that cannot see the folder are refused now, not hours from now.
         results = {stage.name: folder.run(stage) for stage in stages}
         for model in MODELS:
             if files.config(model).exists() and not folder.is_done(plan.tune(model)):

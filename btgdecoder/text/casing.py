@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
@@ -15,12 +16,14 @@ from typing import TypeVar
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, read_binary, write_text
+from btgdecoder.resources import INTERPRETER, UNLIMITED, Resources
 from btgdecoder.text.normalizing import HAN_CHARACTER, compose
 from btgdecoder.text.tokenizing import Token, locate
 
 FORMAT, VERSION = "btgdecoder casing", 1
 _TRAINING_LINES = 300_000  # More would add time and memory, but hardly any accuracy.
 _LEAST_LEAD = 2  # By how many sightings an exception must beat the rule.
+_BYTES_A_COUNT = 350  # At the peak of learning from the counts. Measured.
 
 _NO_SPACE_BEFORE = frozenset(".,;:!?)]}%/_")
 _NO_SPACE_AFTER = frozenset("([{$#@/_\\")
@@ -78,14 +81,17 @@ def load_casing(path: PathLike) -> CasingModel:
     return model
 
 
-def train_casing(lines: Iterable[str], language: str, output: PathLike) -> None:
+def train_casing(
+    lines: Iterable[str], language: str, output: PathLike, resources: Resources | None = None
+) -> None:
     """Learn case and spacing from raw text in the target language, and write the model."""
     cased_pairs: Counter[tuple[str, str]] = Counter()
     gaps: Counter[tuple[str, str, bool]] = Counter()
     prefixes: Counter[tuple[str, bool]] = Counter()
-    for line in itertools.islice(lines, _TRAINING_LINES):
+    resources = resources or Resources(memory=UNLIMITED)
+    for number, line in enumerate(itertools.islice(lines, _TRAINING_LINES), 1):
         tokens = list(locate(compose(line), language))
-        words = [token.text.lower() for token in tokens]
+        words = [sys.intern(token.text.lower()) for token in tokens]
         spaces = [left.end < right.start for left, right in itertools.pairwise(tokens)]
         gaps.update(zip(words, words[1:], spaces))
         prefixes.update(
@@ -94,6 +100,9 @@ def train_casing(lines: Iterable[str], language: str, output: PathLike) -> None:
             if mark in "./_" and before[-1].isalnum()
         )
         cased_pairs.update(itertools.pairwise(_telling_forms(tokens)))
+        held = _BYTES_A_COUNT * (len(cased_pairs) + len(gaps) + len(prefixes))
+        if INTERPRETER + held > resources.memory:
+            resources.fitting(held * _TRAINING_LINES // number, 0, "learning the case of words")
 
     model = CasingModel()
     _learn_case(model, cased_pairs)
@@ -106,7 +115,7 @@ def train_casing(lines: Iterable[str], language: str, output: PathLike) -> None:
 
 def _telling_forms(tokens: list[Token]) -> list[str]:
     """The words, with "" for those whose case may be due to their place. None of a heading."""
-    forms = [token.text for token in tokens]
+    forms = [sys.intern(token.text) for token in tokens]
     long_words = [form for form in forms if len(form) > 3 and form[0].lower() != form[0].upper()]
     if len(long_words) > 2 and not any(word.islower() for word in long_words):
         return []

@@ -5,11 +5,16 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
+from btgdecoder.evaluation.bleu import COLUMNS
 from btgdecoder.progress import log, progress
+from btgdecoder.resources import UNLIMITED, Resources
+from btgdecoder.threads import map_as_they_come
 from btgdecoder.tuning.folder import Round, Tuned, TuningFolder
 from btgdecoder.tuning.optimizer import optimize
 from btgdecoder.tuning.pool import Pool
@@ -21,6 +26,10 @@ FIRST_RADIUS, MAX_RADIUS = 0.6, 0.9
 MIN_GAIN = 0.05  # In BLEU. Less is not worth a round.
 OVERSHOOT = 0.3  # A round this far below the best went beyond what the pool knew.
 PATIENCE = 2  # Rounds in a row that neither gain nor overshoot.
+
+_MODEL_BYTES = 200 << 20  # Vocabularies, classifiers and workspaces; mapped models come and go.
+_POOL_COPIES = 4  # At the peak of merging pools, or of optimising.
+_USUAL_ROUNDS = 8
 
 
 class Candidates(Protocol):
@@ -45,9 +54,28 @@ class Task:
     free: np.ndarray  # Whether each weight may change.
 
 
-def mert(task: Task, folder: TuningFolder, seeds: Sequence[int], threads: int) -> Tuned:
-    """Tune once from each seed, and average the results."""
-    runs = [_run(task, folder, seed, threads) for seed in seeds]
+def mert(
+    task: Task,
+    folder: TuningFolder,
+    seeds: Sequence[int],
+    threads: int,
+    resources: Resources | None = None,
+) -> Tuned:
+    """Tune once from each seed, and average the results. A cluster works on several at once."""
+    resources = resources or Resources(threads, UNLIMITED)
+    round_bytes = _peak_bytes(task, len(task.references) * LIST_SIZE)
+    resources.fitting(round_bytes, _MODEL_BYTES, "tuning on this many sentences")
+    unfinished = sum(folder.load_best(seed) is None for seed in seeds)
+    at_once = 1
+    if resources.cluster is not None and unfinished > 1:
+        at_once = min(unfinished, max(resources.memory // (_USUAL_ROUNDS * round_bytes), 1))
+        if folder.load_round(seeds[0], 1) is None:  # All seeds share it.
+            folder.save_round(seeds[0], 1, _decode(task, task.weights, LIST_SIZE))
+
+    def run(seed: int) -> Tuned:
+        return _run(_Run(task, seed, resources, at_once, folder.path), folder)
+
+    runs = list(map_as_they_come(run, seeds, at_once))
     if len(runs) == 1:
         return runs[0]
     average = _decode(task, _tidy(task, np.mean([run.weights for run in runs], axis=0)), 1).result
@@ -58,18 +86,18 @@ def mert(task: Task, folder: TuningFolder, seeds: Sequence[int], threads: int) -
     return max(runs, key=lambda run: run.bleu)
 
 
-def _run(task: Task, folder: TuningFolder, seed: int, threads: int) -> Tuned:
+def _run(run: _Run, folder: TuningFolder) -> Tuned:
+    task, seed = run.task, run.seed
     if finished := folder.load_best(seed):
         log.info(f"seed {seed}: already tuned, BLEU {finished.bleu:.2f}")
         return finished
-    run = _Run(task, seed, threads)
     for number in range(1, MAX_ROUNDS + 1):
         started = time.perf_counter()
         decoded, timing = folder.load_round(seed, number), "resumed"
         if decoded is None:
             weights = run.propose(number)
             if weights is None:
-                log.info("The weights have stopped changing.")
+                log.info(f"seed {seed}: the weights have stopped changing.")
                 break
             chosen = time.perf_counter()
             decoded = _decode(task, weights, LIST_SIZE)
@@ -81,7 +109,7 @@ def _run(task: Task, folder: TuningFolder, seed: int, threads: int) -> Tuned:
             f"{_describe(task, decoded.weights)} ({timing})"
         )
         if reason_to_stop:
-            log.info(reason_to_stop)
+            log.info(f"seed {seed}: {reason_to_stop}")
             break
     folder.save_best(seed, run.best)
     return run.best
@@ -94,8 +122,11 @@ class _Run:
     spreads: np.ndarray  # In the lists of the best round.
     statistics: np.ndarray  # Of the best round's output.
 
-    def __init__(self, task: Task, seed: int, threads: int) -> None:
-        self.task, self.seed, self.threads = task, seed, threads
+    def __init__(
+        self, task: Task, seed: int, resources: Resources, at_once: int, folder: Path
+    ) -> None:
+        self.task, self.seed = task, seed
+        self.resources, self.at_once, self.folder = resources, at_once, folder
         self.best = Tuned(task.weights, -np.inf)
         self.radius = FIRST_RADIUS
         self.idle_rounds = 0
@@ -106,10 +137,20 @@ class _Run:
         if number == 1:
             return current
         random = np.random.default_rng([self.seed, number])
-        free, pool = self.task.free, self.pool.calibrated(current, self.statistics)
-        found = optimize(pool, current, self.spreads, free, self.radius, random, self.threads)
+        pool = self.pool.calibrated(current, self.statistics)
+        found = self._optimize(pool, current, self.spreads, self.task.free, self.radius, random)
         weights = _tidy(self.task, found)
         return weights if pool.bleu(weights) >= pool.bleu(current) + MIN_GAIN else None
+
+    def _optimize(self, pool: Pool, *settings: Any) -> np.ndarray:
+        """Alone, a run uses the cores here. One among several takes a worker's."""
+        if self.at_once == 1:
+            return optimize(pool, *settings, threads=self.resources.threads)
+        with self.resources.scratch(self.folder / "pool") as scratch:
+            np.savez(scratch / "pool.npz", *pool)
+            optimize_there = partial(_optimize_saved, settings)
+            (found,) = self.resources.map(optimize_there, [scratch / "pool.npz"], None)
+        return found
 
     def absorb(self, decoded: Round) -> str | None:
         """Learn from a round. Returns the reason to stop, if there is one."""
@@ -120,6 +161,8 @@ class _Run:
         if gain == np.inf:
             self.pool = decoded.lists
             return None
+        held = self.at_once * _peak_bytes(self.task, self.pool.size + decoded.lists.size)
+        self.resources.fitting(held, _MODEL_BYTES, "the next round of tuning")
         size, self.pool = self.pool.size, self.pool.union(decoded.lists)
         if gain >= MIN_GAIN:
             self.radius, self.idle_rounds = min(1.5 * self.radius, MAX_RADIUS), 0
@@ -128,8 +171,18 @@ class _Run:
         else:
             self.idle_rounds += 1
         if self.pool.size <= size and gain < MIN_GAIN:
-            return "The pool has stopped growing."
+            return "the pool has stopped growing."
         return "BLEU has stopped rising." if self.idle_rounds == PATIENCE else None
+
+
+def _optimize_saved(settings: tuple[Any, ...], path: Path) -> np.ndarray:
+    with np.load(path) as arrays:
+        pool = Pool(*arrays.values())
+    return optimize(pool, *settings, threads=1)
+
+
+def _peak_bytes(task: Task, candidates: int) -> int:
+    return _POOL_COPIES * candidates * 4 * (len(task.weights) + 1 + COLUMNS)
 
 
 def _decode(task: Task, weights: np.ndarray, size: int) -> Round:

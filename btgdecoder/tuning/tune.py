@@ -6,17 +6,21 @@ import dataclasses
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from btgdecoder.config import write_config
+from btgdecoder.config import Config, write_config
 from btgdecoder.decoder import Decoder
+from btgdecoder.decoding import decode_each
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references, reference_paths
 from btgdecoder.files import PathLike
 from btgdecoder.progress import log
+from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.lines import read_lines
@@ -25,6 +29,17 @@ from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
 from btgdecoder.threads import available_cores
 from btgdecoder.tuning.folder import Tuned, TuningFolder
 from btgdecoder.tuning.mert import Task, mert
+
+# Config keys that came after version 1 of the tuning folder, with the values that it implies.
+_LATER_KEYS = {"algorithm": "btg", "distortion_limit": 6, "type": "wbe-msd-bidirectional-fe"}
+
+
+class _Listed(NamedTuple):
+    """What tuning needs of an n-best list, and so all that a worker sends back."""
+
+    texts: Sequence[str]
+    features: np.ndarray
+    fixed_scores: np.ndarray
 
 
 def tune(
@@ -40,6 +55,7 @@ def tune(
     overrides: Sequence[str] = (),
     folder: PathLike | None = None,
     encoding: str = "utf-8",
+    resources: Resources | None = None,
 ) -> Tuned:
     """Tune a config's weights by MERT, and write the tuned config to `output`.
 
@@ -54,10 +70,10 @@ def tune(
     sources, targets = development_set(decoder.text, lines, reference_lines, source)
     system, seeds = decoder.system, range(seed, seed + runs)
 
-    threads = threads or available_cores()
-    task = make_task(system, sources, targets, fixed, threads)
+    resources = resources or Resources(threads or available_cores(), UNLIMITED)
+    task = make_task(system, sources, targets, fixed, resources.threads, resources)
     work = TuningFolder(folder or f"{output}.tuning", fingerprint(system, sources, task))
-    tuned = mert(task, work, seeds, threads)
+    tuned = mert(task, work, seeds, resources.threads, resources)
     write_config(system.with_weights(tuned.weights).config, output)
     if folder is None:
         work.remove()
@@ -92,15 +108,19 @@ def make_task(
     references: Sequence[Sequence[str]],
     fixed: Sequence[str],
     threads: int,
+    resources: Resources | None = None,
 ) -> Task:
+    def decode(weights: np.ndarray, size: int) -> Iterator[_Listed]:
+        return decode_each(partial(_list, size), system.with_weights(weights), sources, granted)
+
+    granted = resources or Resources(threads, UNLIMITED)
     widths = {feature.name: feature.width for feature in system.features}
-    return Task(
-        lambda weights, size: system.with_weights(weights).search_all(sources, size, threads),
-        references,
-        widths,
-        system.weights,
-        free_weights(widths, fixed),
-    )
+    return Task(decode, references, widths, system.weights, free_weights(widths, fixed))
+
+
+def _list(size: int, system: System, source: Source) -> _Listed:
+    found = system.search(source, size)
+    return _Listed(found.texts, found.features, found.fixed_scores)
 
 
 def free_weights(widths: dict[str, int], fixed: Sequence[str]) -> np.ndarray:
@@ -120,10 +140,19 @@ def fingerprint(system: System, sources: Sequence[Source], task: Task) -> str:
         status = model.stat()
         return status.st_size, status.st_mtime_ns
 
-    config = dataclasses.asdict(dataclasses.replace(system.config, places={}))
+    config = _as_first_released(system.config)
     words = [list(source.words) for source in sources]
     facts = [config, words, task.references, task.weights.tolist(), task.free.tolist()]
     return hashlib.sha256(json.dumps(facts, default=identity).encode()).hexdigest()
+
+
+def _as_first_released(config: Config) -> dict[str, Any]:
+    """The config without the later keys that change nothing, so that older folders resume."""
+
+    def section(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in items if (key, value) not in _LATER_KEYS.items()}
+
+    return dataclasses.asdict(dataclasses.replace(config, places={}), dict_factory=section)
 
 
 def _check_output(output: PathLike, texts: Sequence[PathLike]) -> None:

@@ -78,6 +78,24 @@ def test_a_change_repeats_only_the_stages_that_it_affects(run):
     assert ran == ["extract", "compile-table", "tune-flat"]
 
 
+def test_pruning_is_a_setting_and_memory_is_not(run):
+    run(f"{ALIGNED} {DEV}")
+    whole = set(lines("system/phrase-table.gz"))
+    assert run(f"{ALIGNED} {DEV} --memory 900M --min-count 1") == []
+    for flags in ("--min-count 2", "--significance alpha+epsilon"):
+        assert run(f"{ALIGNED} {DEV} {flags}") == ["extract", "compile-table", "tune-flat"]
+        assert set(lines("system/phrase-table.gz")) < whole
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("--memory 100M", "give --memory"), ("--significance high", "unknown significance")],
+)
+def test_hopeless_flags_are_refused_before_any_stage(run, flags, message):
+    assert message in run(f"{ALIGNED} {flags}", status=2)
+    assert not Path("system").exists()
+
+
 def test_a_system_left_behind_is_pointed_out(run):
     run(f"{ALIGNED} {DEV} --models maxent")
     run(f"{ALIGNED} {DEV}")
@@ -179,8 +197,9 @@ def test_a_full_disk_at_any_write_loses_nothing_and_the_run_resumes(run, monkeyp
     replace, failed = os.replace, set()
 
     def fail_once_for_each_file(scratch, final):
-        # The manifest is written again after each stage.
-        attempt = final, Path(scratch).read_bytes() if final.suffix == ".json" else None
+        # The manifest is written again after each stage. A stage's spill files count as one.
+        name = re.sub(r"(?:\.partial-\w+-)+([^/]+)/.*", r"\1 spill", final.as_posix())
+        attempt = name, Path(scratch).read_bytes() if final.suffix == ".json" else None
         if attempt not in failed and final.parent.name != "flat":
             failed.add(attempt)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from btgdecoder.errors import InputError
+from btgdecoder.resources import INTERPRETER, Resources
 from btgdecoder.text.casing import load_casing, train_casing
 from btgdecoder.text.detokenizing import Piece, detokenize
 
@@ -76,3 +77,9 @@ def test_other_files_are_refused(tmp_path, change, problem):
 def test_chinese_punctuation_is_tidied(tmp_path, words, expected):
     lines = ["用 a.b. 和 c.d. 或 Git 及 Vim 吧。"]
     assert written(words, lines, "zh", tmp_path / "casing") == expected
+
+
+def test_counts_that_outgrow_the_memory_are_refused(tmp_path):
+    lines = (f"word{number} Word{number}" for number in range(1000))
+    with pytest.raises(InputError, match="case of words needs more memory; give --memory"):
+        train_casing(lines, "en", tmp_path / "casing", Resources(1, INTERPRETER + 10_000))
