@@ -17,6 +17,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent import futures
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -41,7 +42,7 @@ def connect(address: str) -> Iterator[Cluster]:
     except ImportError:
         raise InputError("--scheduler needs Dask; run pip install 'btgdecoder[cluster]'") from None
 
-    with _silenced("distributed"):
+    with _silenced("distributed"), _silenced("distributed.client"):
         try:
             if not address.strip():
                 raise ValueError("it is empty")
@@ -63,31 +64,34 @@ def connect(address: str) -> Iterator[Cluster]:
                 client.close(timeout=CONNECTION_SECONDS)
 
 
+# Each thread has its own: one tuning run's shards do not need another's scratch.
+_shared_folders: ContextVar[tuple[Path, ...]] = ContextVar("shared folders", default=())
+
+
 class Cluster:
     """Several threads may use one at once. Workers may come and go."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self._folders: list[Path] = []
         self._attempt = _self_contained_attempt(code_digest())
         self._threads, self._counted_at = 0, -_POLL_SECONDS
         self._warning_due: float | None = time.monotonic() + PATIENCE_SECONDS
 
     @contextmanager
     def sharing(self, folder: Path) -> Iterator[None]:
-        """Meanwhile, a worker must see this scratch folder to be given any shard."""
+        """Meanwhile, a worker must see this scratch folder to be given this thread's shards."""
         (folder / MARKER).touch()
-        self._folders.append(folder)
+        _shared_folders.set((*_shared_folders.get(), folder))
         try:
             self.check_workers()
             yield
         finally:
-            self._folders.remove(folder)
+            _shared_folders.set(tuple(other for other in _shared_folders.get() if other != folder))
             (folder / MARKER).unlink(missing_ok=True)
 
     def check_workers(self) -> None:
         """Refuse now a worker that would fail later. One that joins is checked by each task."""
-        no_work = self._folders, pickle.dumps(None), pickle.dumps([])
+        no_work = _shared_folders.get(), pickle.dumps(None), pickle.dumps([])
         with self._explaining_failures():
             answers = self._client.run(self._attempt, *no_work, on_error="ignore")
         for worker, answer in sorted(answers.items()):
@@ -129,7 +133,7 @@ class Cluster:
                 future.release()  # Dask forgets a task that nobody wants.
 
     def _submit(self, work: bytes, shards: list[Any]) -> tuple[Any, threading.Event]:
-        arguments = tuple(self._folders), work, pickle.dumps(shards)
+        arguments = _shared_folders.get(), work, pickle.dumps(shards)
         # Dask would otherwise start with the newest task, and we wait for the oldest.
         priority = -time.time()
         future = self._client.submit(self._attempt, *arguments, pure=False, priority=priority)

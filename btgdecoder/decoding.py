@@ -18,7 +18,7 @@ import numpy as np
 
 from btgdecoder.config import Config, Weights
 from btgdecoder.mapped import let_go
-from btgdecoder.resources import UNLIMITED, Resident, Resources
+from btgdecoder.resources import UNLIMITED, Resident, Resources, give_back_freed_memory
 from btgdecoder.results import translate_line
 from btgdecoder.system import System
 from btgdecoder.text.processing import TextProcessor
@@ -31,6 +31,7 @@ Result = TypeVar("Result")
 Files = tuple[SharedFile, ...]
 
 _BATCH = 32  # Sentences in a cluster's task, which then costs far more than sending it.
+_THREAD_BYTES = 200 << 20  # A workspace, and the pages that may be touched between two looks.
 _WATCH_SECONDS = 0.005
 _loading = threading.Lock()  # Or each of a worker's threads would load its own copy.
 
@@ -44,13 +45,14 @@ def decode_each(
     """`function(system, item)` for each item, in order, as soon as it is ready."""
     decode = functools.partial(function, system)
     if resources.cluster is not None:
-        packers = {System: _pack_system, TextProcessor: _pack_text}
+        packers: dict[type, Any] = {System: _pack_system, TextProcessor: _pack_text}
         yield from resources.cluster.map(decode, items, _BATCH, packers)
     elif resources.memory == UNLIMITED:
         yield from map_as_they_come(decode, items, resources.threads)
     else:
         with _shedding_pages(system, resources.memory):
-            yield from map_as_they_come(decode, items, resources.threads)
+            room = (resources.memory - sum(Resident.now())) // _THREAD_BYTES
+            yield from map_as_they_come(decode, items, min(resources.threads, room))
 
 
 def best_translation(text: TextProcessor, system: System, line: str) -> str:
@@ -64,10 +66,14 @@ def _shedding_pages(system: System, memory: int) -> Iterator[None]:
     def watch() -> None:
         while not finished.wait(_WATCH_SECONDS):
             held = Resident.now()
-            if held.mapped > (memory - held.own) / 2:
+            if held.mapped - libraries > memory - sum(held):  # They have half of what was free.
                 let_go(*arrays)
 
     arrays, finished = list(_arrays_in(system.models)), threading.Event()
+    let_go(*arrays)
+    if Resident.now().own > memory / 4:
+        give_back_freed_memory()  # The last round's workspaces, which new threads do not reuse.
+    libraries = Resident.now().mapped
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
@@ -120,7 +126,7 @@ def _unpack(load: Callable[..., Any], settings: Any, files: Files, *more: Any) -
         return load(settings, files, *more)
 
 
-@functools.lru_cache(8)  # Tuning runs take turns.
+@functools.lru_cache(4)  # Tuning runs take turns.
 def _weighted_system(config: Config, files: Files, weights: tuple[float, ...]) -> System:
     return _system(config, files).with_weights(weights)
 

@@ -41,6 +41,10 @@ def map_as_they_come(
                     results.put(result)
                     item = next(remaining)
                 result.set_result(function(item))
+            except StopIteration:
+                # A fresh one: a traceback would keep `function`, and its workspaces, in a cycle.
+                result.set_exception(StopIteration())
+                return
             except BaseException as error:
                 result.set_exception(error)
                 return

@@ -1,3 +1,4 @@
+import contextvars
 import os
 import re
 import shutil
@@ -5,6 +6,8 @@ import socket
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import loopback_cluster
@@ -161,11 +164,21 @@ def test_an_abandoned_shard_leaves_no_scratch(cluster, tmp_path):
     with open_resources(1, 1 << 30, cluster.address) as resources:
         with resources.scratch(tmp_path / "output") as folder:
             shards = resources.map(loopback_cluster.write_once_abandoned, [folder], None)
-            waiting = threading.Thread(target=list, args=[shards])
+            waiting = threading.Thread(target=contextvars.copy_context().run, args=[list, shards])
             waiting.start()
             wait_until((tmp_path / "started").exists)
         waiting.join()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["started", "written"]
+
+
+def test_shards_outlive_another_threads_scratch(cluster, tmp_path):
+    with open_resources(1, 1 << 30, cluster.address) as resources, ThreadPoolExecutor(1) as other:
+        scratch = resources.scratch(tmp_path / "output")
+        other.submit(scratch.__enter__).result()
+        results = resources.map(time.sleep, [0.05] * 16, None)
+        next(results)
+        other.submit(scratch.__exit__, None, None, None).result()
+        assert len(list(results)) == 15
 
 
 _UNFIT = {

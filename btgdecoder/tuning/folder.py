@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import shutil
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from btgdecoder.tuning.pool import Pool
 
 FORMAT = "btgdecoder tuning"
 VERSION = 1
+POOL = "pool"  # Names the scratch folders in which pools go to a cluster's workers.
 _MANIFEST = "tuning.json"
 _OURS = re.compile(r"(\.partial-\w+-)?(start|seed-\d+-(round-\d+|best))\.npz")
 
@@ -52,6 +54,8 @@ class TuningFolder:
     def __init__(self, path: PathLike, fingerprint: str) -> None:
         self.path = Path(path)
         found = self._read_fingerprint()
+        for left_by_a_kill in self.path.glob(f".partial-*-{POOL}"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
         if found == fingerprint:
             return
         if found is not None:

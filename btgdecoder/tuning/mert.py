@@ -15,7 +15,7 @@ from btgdecoder.evaluation.bleu import COLUMNS
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.threads import map_as_they_come
-from btgdecoder.tuning.folder import Round, Tuned, TuningFolder
+from btgdecoder.tuning.folder import POOL, Round, Tuned, TuningFolder
 from btgdecoder.tuning.optimizer import optimize
 from btgdecoder.tuning.pool import Pool
 from btgdecoder.tuning.statistics import bleu_statistics
@@ -27,7 +27,7 @@ MIN_GAIN = 0.05  # In BLEU. Less is not worth a round.
 OVERSHOOT = 0.3  # A round this far below the best went beyond what the pool knew.
 PATIENCE = 2  # Rounds in a row that neither gain nor overshoot.
 
-_MODEL_BYTES = 200 << 20  # Vocabularies, classifiers and workspaces; mapped models come and go.
+_MODEL_BYTES = 300 << 20  # Vocabularies, classifiers, and one thread's decoding.
 _POOL_COPIES = 4  # At the peak of merging pools, or of optimising.
 _USUAL_ROUNDS = 8
 
@@ -138,15 +138,16 @@ class _Run:
             return current
         random = np.random.default_rng([self.seed, number])
         pool = self.pool.calibrated(current, self.statistics)
-        found = self._optimize(pool, current, self.spreads, self.task.free, self.radius, random)
+        region = {"weights": current, "spreads": self.spreads, "radius": self.radius}
+        found = self._optimize(pool, region | {"free": self.task.free, "random": random})
         weights = _tidy(self.task, found)
         return weights if pool.bleu(weights) >= pool.bleu(current) + MIN_GAIN else None
 
-    def _optimize(self, pool: Pool, *settings: Any) -> np.ndarray:
+    def _optimize(self, pool: Pool, settings: dict[str, Any]) -> np.ndarray:
         """Alone, a run uses the cores here. One among several takes a worker's."""
         if self.at_once == 1:
-            return optimize(pool, *settings, threads=self.resources.threads)
-        with self.resources.scratch(self.folder / "pool") as scratch:
+            return optimize(pool, **settings, threads=self.resources.threads)
+        with self.resources.scratch(self.folder / POOL) as scratch:
             np.savez(scratch / "pool.npz", *pool)
             optimize_there = partial(_optimize_saved, settings)
             (found,) = self.resources.map(optimize_there, [scratch / "pool.npz"], None)
@@ -175,10 +176,10 @@ class _Run:
         return "BLEU has stopped rising." if self.idle_rounds == PATIENCE else None
 
 
-def _optimize_saved(settings: tuple[Any, ...], path: Path) -> np.ndarray:
+def _optimize_saved(settings: dict[str, Any], path: Path) -> np.ndarray:
     with np.load(path) as arrays:
         pool = Pool(*arrays.values())
-    return optimize(pool, *settings, threads=1)
+    return optimize(pool, **settings, threads=1)
 
 
 def _peak_bytes(task: Task, candidates: int) -> int:

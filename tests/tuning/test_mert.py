@@ -105,6 +105,7 @@ def test_a_damaged_round_is_decoded_again(tmp_path):
 def test_another_tasks_work_is_discarded_and_other_files_are_kept(tmp_path):
     tune(Planted().task, tmp_path)
     (tmp_path / "notes.npz").write_text("mine")
+    (tmp_path / ".partial-killed-pool").mkdir()
     folder = TuningFolder(tmp_path, "another task")
     assert folder.load_best(1) is None and folder.load_round(1, 1) is None
     folder.remove()
