@@ -23,6 +23,7 @@ NEWLINE, SPACE, TAB, MINUS, PLUS, POINT, ZERO, LETTER_E = b"\n \t-+.0e"
 
 _CARRIAGE_RETURN = ord("\r")
 _LOWER_CASE_BIT = 0x20
+_DECODED_BYTES = 1 << 13
 _EMPTY = -1
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(310)])  # The last is infinite.
 # Files joined with `cat` have a byte-order mark wherever one of them begins.
@@ -71,11 +72,16 @@ def _read_chunk(stream: BinaryIO, path: PathLike, line: int) -> Chunk | None:
 
 
 def _require_utf8(data: bytes, path: PathLike, first_line: int, final: bool) -> None:
+    checked, end = 0, 0
     try:
-        codecs.utf_8_decode(data, "strict", final)
+        # In pieces: decoding megabytes leaves holes in the heap, hundreds of them in a large file.
+        while end < len(data):
+            end += _DECODED_BYTES
+            piece = data[checked:end]
+            checked += codecs.utf_8_decode(piece, "strict", final and end >= len(data))[1]
         position = data.find(b"\0")
     except UnicodeDecodeError as error:
-        position = error.start
+        position = checked + error.start
     if position >= 0:
         problem = "not UTF-8 text; if it is a text model, convert it with iconv -t utf-8"
         raise InputError(problem, path, first_line + data.count(b"\n", 0, position))

@@ -215,3 +215,11 @@ def test_other_binaries_are_refused_by_name(load, offset, patch, problem):
     binary[offset : offset + len(patch)] = patch
     with pytest.raises(InputError, match=problem):
         load(binary)
+
+
+@pytest.mark.parametrize("piece", [1, 2, 7])
+def test_utf8_is_checked_across_pieces(load, monkeypatch, piece):
+    monkeypatch.setattr(scanning, "_DECODED_BYTES", piece)
+    assert load(ARPA).word_ids(["猫"]).tolist() == [3]
+    with pytest.raises(InputError, match=":15: not UTF-8"):
+        load(CLEAN.replace(b"\xab sat\n-0.375", b" sat\n-0.375"))
