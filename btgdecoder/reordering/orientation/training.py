@@ -25,12 +25,12 @@ from btgdecoder.reordering.word_vectors import WordVectors
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
 
-# Chosen on Chinese-English, beside the config's other default weights.
+# Chosen on Chinese-English, beside the config's other default weights and no distance penalty.
 DEFAULT_WEIGHTS = {
-    ("encoder", "msd"): (0.3, 0.3, 0.3, 0.3),
-    ("encoder", "leftright"): (0.3, 0.3, 0.3),
-    ("paper", "msd"): (0.5, 0.5, 0.5),
-    ("paper", "leftright"): (0.5, 0.5),
+    ("encoder", "msd"): (0.7, 0.3, 0.4, 0.3),
+    ("encoder", "leftright"): (1.2, 0.5, 0.35),
+    ("paper", "msd"): (0.55, 0.5, 1.2),
+    ("paper", "leftright"): (0.1, 2.4),
 }
 DEFAULT_SETTINGS = {
     "encoder": Hyperparameters(32, alpha=0.02, lambda_words=5e-6, lambda_rec=1e-6, lambda_reo=1e-6),
