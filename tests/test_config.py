@@ -200,3 +200,11 @@ def test_a_key_of_the_other_search_gets_a_warning(config, caplog):
     load_config(config("search: {max_inversion: 3, distortion_limit: 3}"))
     assert "search.distortion_limit has no effect unless algorithm: stack" in caplog.text
     assert "max_inversion" not in caplog.text
+
+
+def test_distance_starts_at_zero_beside_a_neural_model(config, tmp_path):
+    model = random_model(np.random.default_rng(0), ["甲"], ["a"])
+    model.save(tmp_path / "orientation.npz")
+    models = "[model: distance, {model: neural, path: orientation.npz}]"
+    system = Decoder(config(f"search: {{algorithm: stack}}\nreordering: {models}")).system
+    assert system.weights[7:].tolist() == [0, *model.scores.values()]

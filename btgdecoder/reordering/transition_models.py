@@ -43,7 +43,7 @@ class TransitionModels:
 
     def __init__(self, target_vocabulary: Sequence[str]) -> None:
         self.score_names: list[str] = []
-        self.default_weights: list[float] = []
+        self._default_weights: list[float] = []
         self._target_vocabulary = target_vocabulary
         self._distance_column = self._neural_column = self._jump_column = ABSENT
         self._tables: list[np.ndarray] = []
@@ -53,6 +53,12 @@ class TransitionModels:
         self._network = neural.absent()
         self._orientations = np.zeros(len(RELATIONS), np.int32)
         self._target_ids = np.zeros(0, np.int32)
+
+    @property
+    def default_weights(self) -> list[float]:
+        """A neural model prices jumps itself, so distance starts at 0 beside one."""
+        idle = self._distance_column if self._model else ABSENT
+        return [weight * (column != idle) for column, weight in enumerate(self._default_weights)]
 
     def add_distance(self) -> None:
         if self._distance_column != ABSENT:
@@ -132,5 +138,5 @@ class TransitionModels:
 
     def _add_score(self, name: str, default_weight: float) -> int:
         self.score_names.append(name)
-        self.default_weights.append(default_weight)
+        self._default_weights.append(default_weight)
         return len(self.score_names) - 1
