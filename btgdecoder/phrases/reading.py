@@ -85,13 +85,13 @@ def read_entries(path: PathLike, source: Words, target: Words) -> Iterator[Entri
                 Ragged(source.ids_of(fields.source_words), starts_of(counts[:, _SOURCE])),
                 Ragged(target.ids_of(fields.target_words), starts_of(counts[:, _TARGET])),
                 Ragged(fields.links, starts_of(counts[:, _ALIGNMENT])),
-                _floored_logs(fields.scores).reshape(-1, score_count),
+                floored_logs(fields.scores).reshape(-1, score_count),
             )
     if not score_count:
         raise InputError("has no phrase pairs; make a table with btg extract", path)
 
 
-def _floored_logs(probabilities: np.ndarray) -> np.ndarray:
+def floored_logs(probabilities: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore"):
         return np.maximum(np.log(probabilities), LOWEST_SCORE).astype(np.float32)
 
@@ -160,7 +160,7 @@ def _split_lines(
         if start == end:
             fields.counts[line, _SEPARATORS] = field
             line, field, end = line + 1, _SOURCE, end + 1
-        elif _is_separator(data, start, end):
+        elif is_separator(data, start, end):
             field += 1
         elif field <= _ALIGNMENT:
             if field == _SOURCE:
@@ -179,7 +179,7 @@ def _split_lines(
 
 
 @inlined
-def _is_separator(data: np.ndarray, start: int, end: int) -> bool:
+def is_separator(data: np.ndarray, start: int, end: int) -> bool:
     return end - start == 3 and data[start] == data[start + 1] == data[start + 2] == _BAR
 
 

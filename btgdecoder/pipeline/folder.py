@@ -110,7 +110,7 @@ class TrainingFolder:
 
     def _digest(self, path: Path) -> str | None:
         if path not in self._digests:
-            self._digests[path] = _sha256(path) if path.is_file() else None
+            self._digests[path] = file_sha256(path) if path.is_file() else None
         return self._digests[path]
 
     def _set_edits_aside(self, stage: Stage) -> None:
@@ -144,7 +144,7 @@ class TrainingFolder:
             file.write(json.dumps(manifest, indent=2) + "\n")
 
 
-def _sha256(path: Path) -> str:
+def file_sha256(path: Path) -> str:
     digest = hashlib.sha256()
     with open(path, "rb") as file:
         while block := file.read(1 << 20):

@@ -8,7 +8,7 @@ import pytest
 from btgdecoder.reordering import dataset, shards
 from btgdecoder.reordering.encoder.data import LONGEST_SENTENCE, TrainingData
 from btgdecoder.reordering.encoder.sample import Sample
-from btgdecoder.reordering.encoder.training import _Schedule
+from btgdecoder.reordering.encoder.training import Schedule
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.shards import Shards, Shelf, fewer_passes
 from oracles.examples import aligned_corpus, postposition_language
@@ -96,7 +96,7 @@ def test_each_pass_of_the_encoder_reads_every_word_but_those_held_out(corpus, tm
     assert data.source_vocabulary == whole.source_vocabulary
     assert data.target_counts.tolist() == whole.target_counts.tolist()
 
-    schedule, seen, steps = _Schedule(sample, 320, 2, rng), Counter(), 0
+    schedule, seen, steps = Schedule(sample, 320, 2, rng), Counter(), 0
     for batches in schedule:
         steps += 1
         for offsets, length in batches:

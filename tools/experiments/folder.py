@@ -11,7 +11,7 @@ from typing import Any
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import write_text
-from btgdecoder.pipeline.folder import _sha256
+from btgdecoder.pipeline.folder import file_sha256
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.text.source import Source
 from tools.experiments.rows import NEURAL, Classifier, Row
@@ -98,4 +98,4 @@ def write_record(path: Path, record: dict[str, Any]) -> None:
         json.dump({"version": VERSION} | record, file, indent=1)
 
 
-file_digest = functools.cache(_sha256)  # Every system asks for the same large files.
+file_digest = functools.cache(file_sha256)  # Every system asks for the same large files.

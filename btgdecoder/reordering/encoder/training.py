@@ -17,6 +17,7 @@ from btgdecoder.reordering.encoder.adam import SHARDS
 from btgdecoder.reordering.encoder.composer import AutoencoderLearner
 from btgdecoder.reordering.encoder.data import Batch, count_batches
 from btgdecoder.reordering.encoder.learner import EncoderLearner
+from btgdecoder.reordering.encoder.lstm_learner import LstmLearner
 from btgdecoder.reordering.encoder.sample import Sample
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.shards import Shards, Shelf, fewer_passes
@@ -33,7 +34,7 @@ _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.7  # Of the steps: the last, over which the learning rate falls to zero.
 _BYTES, _BYTES_PER_WORD = 150 << 20, 110  # For the learners, and for a shard.
 
-Learner = EncoderLearner | AutoencoderLearner
+Learner = LstmLearner | AutoencoderLearner
 
 
 def train_encoder(
@@ -63,9 +64,9 @@ def train_encoder(
         passes = fewer_passes(most_passes, sample.source_words - sample.sentences)
         # Threads share out the batches. Within BLAS they would change the order of sums.
         with threadpool_limits(1):
-            schedule = _Schedule(sample, learner.batch_words, passes, rng)
+            schedule = Schedule(sample, learner.batch_words, passes, rng)
             log.info(f"{name}: {passes} pass{'es' * (passes > 1)}, {schedule.steps:,} steps.")
-            _fit(name, learner, schedule, min(threads, SHARDS), rng)
+            fit(name, learner, schedule, min(threads, SHARDS), rng)
             sample.load(0)
             _report(name, learner, data.batches(data.held_out, learner.batch_words, rng), rng)
     parts = {
@@ -76,7 +77,7 @@ def train_encoder(
     return ReorderingModel("neural", "encoder", dict(DEFAULT_WEIGHTS), *vocabularies, parts)
 
 
-class _Schedule:
+class Schedule:
     """The batches of each step. Each pass goes through the shards, loading them in turn."""
 
     def __init__(self, sample: Sample, words: int, passes: int, rng: np.random.Generator) -> None:
@@ -101,8 +102,8 @@ class _Schedule:
                 yield batches[first : first + SHARDS]
 
 
-def _fit(
-    name: str, learner: Learner, schedule: _Schedule, threads: int, rng: np.random.Generator
+def fit(
+    name: str, learner: Learner, schedule: Schedule, threads: int, rng: np.random.Generator
 ) -> None:
     steps, sums = schedule.steps, tally.make_tally()
     with ThreadPoolExecutor(threads) as pool:

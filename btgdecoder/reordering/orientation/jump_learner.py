@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from btgdecoder.kernels import inner, vectorized
-from btgdecoder.reordering.encoder import learner as btg
-from btgdecoder.reordering.encoder.adam import SHARDS, Adam
-from btgdecoder.reordering.encoder.backward import add_rows, backpropagate
 from btgdecoder.reordering.encoder.data import Batch, TrainingData
-from btgdecoder.reordering.encoder.heads import UNITS, ZERO, Heads
+from btgdecoder.reordering.encoder.heads import UNITS, ZERO
 from btgdecoder.reordering.encoder.losses import Scored
-from btgdecoder.reordering.encoder.network import embed, encode, make_pass
-from btgdecoder.reordering.encoder.products import aligned_zeros
+from btgdecoder.reordering.encoder.lstm_learner import LstmLearner
 from btgdecoder.reordering.encoder.tally import BLOCK, CORRECT, EXAMPLES, LOSS, ORDER, make_tally
-from btgdecoder.reordering.model import UNKNOWN
 from btgdecoder.reordering.orientation import jumps
 from btgdecoder.reordering.orientation.examples import sample_derivations
 from btgdecoder.reordering.orientation.jumps import JUMPS, REACH, SPANS
@@ -25,67 +18,23 @@ WIDTH = 64  # At the BTG model's, the encoder alone would add a third to the sea
 _DERIVATIONS = 4  # Of each sentence, at each visit. They cost far less than encoding it.
 
 
-class JumpLearner(btg.EncoderLearner):
-    """The BTG model's encoder and its settings, under other heads.
-
-    In its tally, jumps count as ORDER and spans as BLOCK. Class 0 is the shortest move.
-    """
+class JumpLearner(LstmLearner):
+    """In its tally, jumps count as ORDER and spans as BLOCK. Class 0 is the shortest move."""
 
     def __init__(self, data: TrainingData, rng: np.random.Generator, width: int = WIDTH) -> None:
-        self._data = data
         sizes = len(data.source_vocabulary), len(data.characters)
-        self._shapes, self._rows, rows = jumps.parameter_shapes(*sizes, width), {}, 0
-        for name, shape in self._shapes.items():
-            self._rows[name] = slice(rows, rows := rows + math.ceil(math.prod(shape) / UNITS))
-        matrix = aligned_zeros(rows, UNITS)
-        self.parameters = self._views(matrix)
-        btg._initialize(self.parameters, rng)
-        self.parameters["output_bias"][:] = 0
+        super().__init__(data, jumps.parameter_shapes(*sizes, width), rng)
         self.parameters["output_bias"][jumps.STAY] = 4  # Most jumps go nowhere.
-        gradients = list(aligned_zeros(SHARDS, rows, UNITS))
-        self.optimizer = Adam(matrix, gradients, btg._WEIGHT_DECAY)
-        self._dense = slice(self._rows["spellings"].stop, rows)
-        self.optimizer.speeds[: self._dense.start] = btg._WORD_SPEED
-        self.gradients = [self._views(gradient) for gradient in gradients]
         self.refresh()
-        self._passes = [make_pass(self._network, 1, self.batch_words) for _ in range(SHARDS)]
 
     def add_gradient(
         self, shard: int, batch: Batch, rng: np.random.Generator, dropout: bool = True
     ) -> np.ndarray:
-        data, network, size = self._data, self._network, len(batch.offsets)
-        done, gradient = self._passes[shard], self.gradients[shard]
-        positions = (np.arange(batch.length)[:, None] + batch.offsets).ravel()
-        words, spellings = data.source_words[positions], data.spellings(positions)
-        inputs = done.inputs[: len(words)]
-        mask = self._drop_out(words, inputs, rng) if dropout else np.float32(1)
-        embed(network, words, spellings, inputs)
-        inputs *= mask
-        encode(network, done, batch.length, size)
-
-        values = Scored(network.heads, done.gaps[: (batch.length + 1) * size])
-        heads = Heads(*(gradient[name] for name in Heads._fields))
-        slopes, tally = Scored(heads, np.zeros_like(values.gaps)), make_tally()
-        counts = count_moves(data, batch, rng)
-        _add_losses(values, slopes, counts, jumps.make_tables(batch.length), tally)
-
-        by_input = mask * backpropagate(
-            self.parameters, self._transposed, done, slopes.gaps, size, gradient
-        )
-        touched = self.optimizer.touched[shard]
-        touched[self._dense] = True
-        for name, ids in (("words", words[:, None]), ("spellings", spellings)):
-            add_rows(gradient[name], ids, by_input)
-            touched[self._rows[name]][ids] = True
+        encoded, tally = self._forward(shard, batch, rng, dropout), make_tally()
+        counts, tables = count_moves(self._data, batch, rng), jumps.make_tables(batch.length)
+        _add_losses(encoded.values, encoded.slopes, counts, tables, tally)
+        self._backward(shard, batch, encoded)
         return tally
-
-    def _drop_out(
-        self, words: np.ndarray, inputs: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Hide some rare words, and return a mask for the inputs."""
-        odds = btg._WORD_DROPOUT
-        words[rng.random(len(words)) * (self._data.source_counts[words] + odds) < odds] = UNKNOWN
-        return (rng.random(inputs.shape, np.float32) >= btg._DROPOUT) / np.float32(1 - btg._DROPOUT)
 
 
 def count_moves(data: TrainingData, batch: Batch, rng: np.random.Generator) -> np.ndarray:

@@ -14,7 +14,7 @@ from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.encoder import tally
 from btgdecoder.reordering.encoder.adam import SHARDS
 from btgdecoder.reordering.encoder.sample import Sample
-from btgdecoder.reordering.encoder.training import _fit, _Schedule
+from btgdecoder.reordering.encoder.training import Schedule, fit
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.orientation.evaluation import count_correct
 from btgdecoder.reordering.orientation.jump_learner import JumpLearner
@@ -113,10 +113,10 @@ def _run(
 ) -> None:
     """The BTG model's training loop. It leaves the held-out sentences loaded."""
     passes = fewer_passes(passes, sample.source_words - sample.sentences)
-    schedule = _Schedule(sample, learner.batch_words, passes, rng)
+    schedule = Schedule(sample, learner.batch_words, passes, rng)
     log.info(f"{name}: {passes} × {schedule.steps // passes:,} steps.")
     with threadpool_limits(1):  # Within BLAS, threads would change the order of sums.
-        _fit(name, learner, schedule, min(threads, SHARDS), rng)
+        fit(name, learner, schedule, min(threads, SHARDS), rng)
     sample.load(0)
 
 
