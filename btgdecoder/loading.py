@@ -50,11 +50,11 @@ def load_reordering(config: Config, table: PhraseTable) -> Any:
     if config.search.algorithm == "stack":
         from btgdecoder.reordering.transition_models import TransitionModels
 
-        models = TransitionModels(table.target_vocabulary)
+        models = TransitionModels(table.target_ids)
     else:
         from btgdecoder.reordering.combination import Combination
 
-        models = Combination(table.target_vocabulary)
+        models = Combination(table.target_ids)
     for key, settings in _listed(config):
         try:
             _add_model(models, config, table, key, settings)

@@ -32,7 +32,7 @@ def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]
     """What the search is given of a line."""
     if len(line) > MAX_CHARACTERS:
         raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
-    return text.prepare(line, system.models.lexicon.known)
+    return text.prepare(line, system.models.lexicon)
 
 
 def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:

@@ -20,7 +20,7 @@ class Pair(NamedTuple):
 
 
 def matching_pairs(book: Phrasebook, source: Source, target: Sequence[str]) -> list[Pair]:
-    words, known = source.words, book.system.models.lexicon.known
+    words, known = source.words, book.system.models.lexicon
     pairs = [
         Pair("forced", (span.start, span.end), place)
         for span in source.forced

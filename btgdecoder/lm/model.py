@@ -56,14 +56,20 @@ class LanguageModel:
         """The ids of plain words, in Moses' spelling or else their own; 0 for unknown ones."""
         if not len(words):
             return np.zeros(0, np.int32)
-        plain = "\n".join(words)
-        escaped = escape(plain)
-        ids = _look_up(self.tables, escaped)
+        ids = self.line_ids("\n".join(words))
         if len(ids) != len(words):
             raise ValueError("a word cannot hold a newline")
+        return ids
+
+    def line_ids(self, plain: str) -> np.ndarray:
+        """`word_ids` for words that are one to a line."""
+        escaped = escape(plain)
+        ids = _look_up(self.tables, escaped)
         if escaped != plain:
             plain_ids = _look_up(self.tables, plain)
-            for i in np.flatnonzero((ids == UNKNOWN) & (plain_ids != UNKNOWN)).tolist():
+            spelt_plainly = np.flatnonzero((ids == UNKNOWN) & (plain_ids != UNKNOWN)).tolist()
+            words = plain.split("\n") if spelt_plainly else []
+            for i in spelt_plainly:
                 # In a model, <s> is the marker and &amp; is an ampersand: other words than these.
                 if words[i] not in _MARKERS and unescape(words[i]) == words[i]:
                     ids[i] = plain_ids[i]

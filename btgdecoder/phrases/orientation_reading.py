@@ -13,7 +13,7 @@ from btgdecoder.files import PathLike
 from btgdecoder.kernels import inner
 from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.ragged import starts_of
-from btgdecoder.phrases.reading import _floored_logs, _is_separator
+from btgdecoder.phrases.reading import floored_logs, is_separator
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.scanning import (
@@ -28,7 +28,6 @@ from btgdecoder.text.scanning import (
 )
 
 _SOURCE, _TARGET, _SCORES, _SURPLUS = range(4)
-_UNKNOWN = -1
 
 
 class OrientationLines(NamedTuple):
@@ -42,21 +41,19 @@ class OrientationLines(NamedTuple):
 def read_orientations(
     path: PathLike, kind: LexicalizedType, table: PhraseTable
 ) -> Iterator[OrientationLines]:
-    target_ids = {word: number for number, word in enumerate(table.target_vocabulary)}
     ids = np.empty((0, 2), np.int32)  # Of each indexed word, as a source and as a target word.
     for index, words, scores, counts in _checked_chunks(path, kind):
         recent = index._replace(starts=index.starts[len(ids) :], size=index.size - len(ids))
-        new_ids = [
-            (table.source_ids.get(word, _UNKNOWN), target_ids.get(word, _UNKNOWN))
-            for word in map(unescape, indexed_words(recent))
-        ]
-        ids = np.vstack([ids, np.array(new_ids, np.int32).reshape(-1, 2)])
+        new = list(map(unescape, indexed_words(recent)))
+        ids = np.vstack(
+            [ids, np.column_stack([table.source_ids.ids(new), table.target_ids.ids(new)])]
+        )
         lengths = counts[counts.any(axis=1), :_SCORES].ravel()  # Without blank lines.
         sides = np.repeat(np.arange(len(lengths)) % 2, lengths)
         yield OrientationLines(
             ids[words[: len(sides)], sides],
             starts_of(lengths),
-            _floored_logs(scores).reshape(-1, kind.width),
+            floored_logs(scores).reshape(-1, kind.width),
         )
 
 
@@ -116,7 +113,7 @@ def _split_lines(
         start, end = next_field(data, end)
         if start == end:
             line, field, end = line + 1, _SOURCE, end + 1
-        elif _is_separator(data, start, end):
+        elif is_separator(data, start, end):
             field = _SCORES if field == _SOURCE and not has_target else min(field + 1, _SURPLUS)
         else:
             counts[line, field] += 1

@@ -34,8 +34,8 @@ class TableArrays(NamedTuple):
 
 class StoredTable(NamedTuple):
     arrays: TableArrays
-    source_vocabulary: list[str]
-    target_vocabulary: list[str]
+    source_words: str  # One to a line.
+    target_words: str
     max_source_length: int
 
 
@@ -105,4 +105,4 @@ def _unpack(memory: mmap.mmap, path: PathLike) -> StoredTable:
     # A download that reserved its space and then stopped has the right size, but ends in zeros.
     if offset != len(memory) or target_text.endswith("\0"):
         raise ValueError("wrong ending")
-    return StoredTable(arrays, source_text.split("\n"), target_text.split("\n"), max_source_length)
+    return StoredTable(arrays, source_text, target_text, max_source_length)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from btgdecoder.cache import cached
 from btgdecoder.files import PathLike, atomic_path
 from btgdecoder.kernels import inlined
 from btgdecoder.phrases.storage import LINK_BASE, VERSION, TableArrays, is_compiled, map_table
+from btgdecoder.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from btgdecoder.resources import Resources
@@ -26,8 +28,8 @@ class PhraseTable:
     """Every translation of every source phrase, likeliest first. Words are spelt plainly."""
 
     arrays: TableArrays
-    source_ids: dict[str, int]
-    target_vocabulary: list[str]
+    source_ids: Vocabulary
+    target_ids: Vocabulary
     max_source_length: int
 
     @classmethod
@@ -36,9 +38,12 @@ class PhraseTable:
         compiled = path
         if not is_compiled(path):
             compiled = cached(path, "phrase-table", VERSION, lambda file: _compile(path, file))
-        arrays, source_vocabulary, target_vocabulary, max_source_length = map_table(compiled)
-        source_ids = {word: number for number, word in enumerate(source_vocabulary)}
-        return cls(arrays, source_ids, target_vocabulary, max_source_length)
+        arrays, source_words, target_words, max_source_length = map_table(compiled)
+        return cls(arrays, Vocabulary(source_words), Vocabulary(target_words), max_source_length)
+
+    @cached_property
+    def target_vocabulary(self) -> list[str]:
+        return list(self.target_ids)
 
     @property
     def score_count(self) -> int:

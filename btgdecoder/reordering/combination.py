@@ -16,6 +16,7 @@ from btgdecoder.reordering.blocks import BLOCK, Room
 from btgdecoder.reordering.encoder import part as encoder
 from btgdecoder.reordering.maxent import part as maxent
 from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.text.vocabulary import Vocabulary
 
 _FLAT_WEIGHT = 3.4
 _LOWEST_PROBABILITY = math.exp(-100)
@@ -32,7 +33,7 @@ class _Loaded(NamedTuple):
 class Combination:
     """Models are added one by one; their scores follow one another."""
 
-    def __init__(self, target_vocabulary: Sequence[str]) -> None:
+    def __init__(self, target_vocabulary: Vocabulary) -> None:
         self.score_names: list[str] = []
         self.default_weights: list[float] = []
         self._target_vocabulary = target_vocabulary
@@ -59,7 +60,7 @@ class Combination:
         self.default_weights.append(_FLAT_WEIGHT)
 
     def add_trained(self, model: ReorderingModel, path: Path) -> None:
-        target_ids = model.target_ids(self._target_vocabulary)
+        target_ids = self._target_vocabulary.places_in(model.target_vocabulary)
         column = len(self.score_names)
         for kind in model.parts:
             if kind in self._parts:

@@ -22,6 +22,7 @@ from btgdecoder.reordering.transitions import (
     RELATIONS,
     SWAP,
 )
+from btgdecoder.text.vocabulary import Vocabulary
 
 _MOSES_WEIGHT = 0.3
 _RELATIONS_OF = {
@@ -41,7 +42,7 @@ _BLOCK_VIEWS = {"backward": transitions.BLOCK_BACKWARD, "forward": transitions.B
 class TransitionModels:
     """Models are added one by one; their scores follow one another."""
 
-    def __init__(self, target_vocabulary: Sequence[str]) -> None:
+    def __init__(self, target_vocabulary: Vocabulary) -> None:
         self.score_names: list[str] = []
         self._default_weights: list[float] = []
         self._target_vocabulary = target_vocabulary
@@ -93,7 +94,10 @@ class TransitionModels:
         columns = [self._add_score(name, weight) for name, weight in model.scores.items()]
         self._neural_column = columns[0]
         self._jump_column = columns[-1] if neural.has_jumps(self._network) else ABSENT
-        self._model, self._target_ids = model, model.target_ids(self._target_vocabulary)
+        self._model, self._target_ids = (
+            model,
+            self._target_vocabulary.places_in(model.target_vocabulary),
+        )
 
     def make_scorer(
         self, weights: np.ndarray, phrase_words: np.ndarray, room: Room, pairs: int, histories: int

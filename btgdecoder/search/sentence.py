@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 import struct
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.kernels import inner
-from btgdecoder.phrases.table import PhraseTable, TableArrays, next_node
+from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, TableArrays, next_node
+from btgdecoder.references import pin
 from btgdecoder.text.source import Source
 
 FREE = -1
@@ -36,25 +35,40 @@ class Sentence(NamedTuple):
 
 
 class Lexicon:
-    """A table's words, and the ids that a sentence's other words borrow after them."""
+    """A table's words, and the ids that a sentence's other words borrow after them.
+
+    It contains the source words that have an entry of their own.
+    """
 
     def __init__(self, table: PhraseTable) -> None:
-        self._source_ids = table.source_ids
-        self.target_ids = {word: index for index, word in enumerate(table.target_vocabulary)}
-        self._rows = {word: _row(id_, -1, 0, FREE) for word, id_ in _translatable_words(table)}
-        self.known = self._rows.keys()
+        self._table, self._arrays = table, pin(table.arrays)
+        self.target_ids = table.target_ids
+        self._rows: dict[str, bytes] = {}  # Of those met so far.
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._row_of(word) is not None
+
+    def _row_of(self, word: str) -> bytes | None:
+        if word not in self._rows:
+            source_id = self._table.source_ids.get(word, -1)
+            if not _has_entries(self._arrays, source_id):
+                return None
+            self._rows[word] = _row(source_id, -1, 0, FREE)
+        return self._rows[word]
 
     def encode(self, source: Source) -> tuple[Sentence, list[str]]:
         """The sentence, and the extra words that its translation may hold."""
         extra: dict[str, int] = {}
 
         def target_id(word: str) -> int:
-            if word in self.target_ids:
-                return self.target_ids[word]
+            if (own_id := self.target_ids.get(word)) is not None:
+                return own_id
             return extra.setdefault(word, len(self.target_ids) + len(extra))
 
         rows = [
-            self._rows.get(word) or _row(self._source_ids.get(word, -1), target_id(word), 0, FREE)
+            self._rows.get(word)
+            or self._row_of(word)
+            or _row(self._table.source_ids.get(word, -1), target_id(word), 0, FREE)
             for word in source.words
         ]
         words = np.frombuffer(bytearray().join([*rows, _row(-1, -1, 0, FREE)]), WORD)
@@ -71,15 +85,7 @@ class Lexicon:
         return Sentence(len(rows), words, forced, np.array(targets, np.int32)), list(extra)
 
 
-def _translatable_words(table: PhraseTable) -> Iterator[tuple[str, int]]:
-    ids = np.fromiter(table.source_ids.values(), np.int32, len(table.source_ids))
-    translatable = np.empty(len(ids), np.bool_)
-    _mark_translatable(table.arrays, ids, translatable)
-    return itertools.compress(table.source_ids.items(), translatable.tolist())
-
-
 @inner
-def _mark_translatable(table: TableArrays, ids: np.ndarray, translatable: np.ndarray) -> None:
-    for index in range(len(ids)):
-        node = next_node(table, 0, ids[index])
-        translatable[index] = node >= 0 and table.entry_starts[node + 1] > table.entry_starts[node]
+def _has_entries(table: TableArrays, source_id: int) -> bool:
+    node = next_node(table, ROOT, source_id)
+    return node != NO_NODE and table.entry_starts[node + 1] > table.entry_starts[node]

@@ -30,7 +30,7 @@ class Models:
     def __init__(self, table: PhraseTable, lm: LanguageModel, reordering: Any) -> None:
         self.table, self.lm, self.reordering = table, lm, reordering
         self.lexicon = Lexicon(table)
-        self.lm_ids = lm.word_ids(table.target_vocabulary)
+        self.lm_ids = lm.line_ids(table.target_ids.text)
 
 
 class Worker(ABC):
@@ -88,7 +88,7 @@ class Worker(ABC):
     def _collect(self, source: Source) -> Candidates:
         replay = self._space.replay
         steps, roots, words = replay.counts.item()
-        spelt = " ".join(self._spellings.take(replay.words[:words]).tolist())
+        spelt = self._spell(replay.words[:words])
         texts = [text.strip(" ") for text in spelt.split("\n")[:-1]]
         last_steps = replay.roots[:roots].copy()
         values = replay.features.take(last_steps, axis=0)
@@ -101,6 +101,12 @@ class Worker(ABC):
         # Copying records as bytes is many times quicker than field by field.
         kept = np.frombuffer(replay.steps[:steps].tobytes(), STEP), replay.features[:steps].copy()
         return self.candidates(source, texts, values, totals, last_steps, *kept, self.models.table)
+
+    def _spell(self, ids: np.ndarray) -> str:
+        for word in set(ids[self._unspelt.take(ids)].tolist()):
+            self._spellings[word] = self.models.table.target_ids.word(word)
+            self._unspelt[word] = False
+        return " ".join(self._spellings.take(ids).tolist())
 
     def _make_room(self, room: Room) -> None:
         models, weights = self.models, self.weights
@@ -116,7 +122,7 @@ class Worker(ABC):
         kbest = make_kbest(room.nodes, room.derivations, 2 * room.words + 8)
         self._space = self.make_workspace(options, kbest, make_replay(len(weights), room), room)
         self._pinned = pin(self._space)
-        # The last spelling is that of END_OF_LINE.
-        spellings = [*models.table.target_vocabulary, *[""] * room.words, "\n"]
-        self._spellings = np.array(spellings, object)
+        # The table's words, each spelt when first used; a sentence's extra words; END_OF_LINE.
+        self._spellings = np.full(len(models.lm_ids) + room.words + 1, "\n", object)
+        self._unspelt = np.arange(len(self._spellings)) < len(models.lm_ids)
         self._room = room
