@@ -41,11 +41,18 @@ STAGES = {
     "compile-table": ALONE + " compile-table",
     "maxent": f"{BTG} train-reordering --model maxent {ALIGNED} -o {{out}}/maxent.npz",
     "neural": f"{BTG} train-reordering --model neural {ALIGNED} -o {{out}}/neural.npz",
+    "start": ALONE + " start {source}",  # Load the MaxEnt system, and translate one line.
 }
+SYSTEM = """\
+phrase_table: table.bin
+language_model: lm.bin
+reordering: {model: maxent, path: maxent.npz}
+search: {preset: default}
+"""
 
 
 def run_alone(stage, files, folder, resources):
-    """The stages of btg train that have no command of their own. Each imports only its own code."""
+    """The stages that have no command of their own. Each imports only its own code."""
     if stage == "corpus":
         from btgdecoder.pipeline.layout import Layout
         from btgdecoder.pipeline.preparation import prepare_corpus
@@ -60,6 +67,12 @@ def run_alone(stage, files, folder, resources):
 
         language = guess_language(itertools.islice(read_lines(files[1]), 1000))
         train_casing(read_lines(files[1]), language, folder / "casing.json.gz", resources)
+    elif stage == "start":
+        from btgdecoder import Decoder
+        from btgdecoder.text.lines import read_lines
+
+        (folder / "start.yaml").write_text(SYSTEM, encoding="utf-8")
+        Decoder(folder / "start.yaml").translate(next(read_lines(files[0])))
     elif stage == "compile-lm":
         from btgdecoder.lm.compiler import compile_arpa
 
@@ -137,8 +150,8 @@ def table(log):
     for (stage, memory, corpus), row in sorted(latest.items()):
         least = min(run["cpu_seconds"] for key, run in latest.items() if key[:2] == (stage, memory))
         yield (
-            f"| {stage} | {corpus} | {memory} | {row['wall_seconds']:,.0f} "
-            f"| {row['cpu_seconds']:,.0f} | {row['cpu_seconds'] / max(least, 0.1):.1f} "
+            f"| {stage} | {corpus} | {memory} | {row['wall_seconds']:,.1f} "
+            f"| {row['cpu_seconds']:,.1f} | {row['cpu_seconds'] / max(least, 0.1):.1f} "
             f"| {row['peak_rss'] >> 20:,} | {row['peak_disk'] >> 20:,} |"
         )
 
