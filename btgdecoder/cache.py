@@ -28,7 +28,7 @@ from btgdecoder.progress import log
 
 _SAMPLE_BYTES = 1 << 18
 _OURS = re.compile(
-    r"(?P<partial>\.partial-[0-9a-f]{8}-)*(?P<slot>(?P<kind>[\w-]+?)-[0-9a-f]{16})"
+    r"(?P<partial>\.partial-\w{8}-)*(?P<slot>(?P<kind>[\w-]+?)-[0-9a-f]{16})"
     r"(?:(?P<state>-[0-9a-f]{24})\.btg|\.source)"
 )
 
@@ -93,8 +93,12 @@ def clear_entries() -> int:
     freed = 0
     for path, _ in _our_files():
         with suppress(FileNotFoundError):
-            freed += path.stat().st_size
-            path.unlink()
+            if path.is_dir():  # Where a compiler was spilling.
+                freed += sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+                shutil.rmtree(path)
+            else:
+                freed += path.stat().st_size
+                path.unlink()
     return freed
 
 

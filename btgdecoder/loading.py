@@ -27,14 +27,14 @@ def existing(config: Config, key: str, path: Path) -> Path:
 def check_reordering(config: Config) -> None:
     """Refuse what is wrong on its face, before any table is compiled."""
     for key, settings in _listed(config):
+        # An explicit `model: flat` may keep a path, so that --set can switch a classifier off.
+        if settings.path and config.places and f"{key}.model" not in config.places:
+            classic = "lexicalized" if config.search.algorithm == "stack" else "maxent"
+            problem = f"reordering has a path but no model; add model: {classic} or neural"
+            raise config.error(f"{key}.model", problem)
         if settings.model in _ALGORITHM_OF:
             _check_fit(config, key, f"the {settings.model} model", _ALGORITHM_OF[settings.model])
-        if settings.model in ("flat", "distance"):
-            # An explicit `model: flat` may keep a path, so that --set can switch a classifier off.
-            if settings.path and config.places and f"{key}.model" not in config.places:
-                problem = "reordering has a path but no model; add model: maxent or neural"
-                raise config.error(f"{key}.model", problem)
-        elif settings.path is None:
+        if settings.path is None and settings.model not in ("flat", "distance"):
             maker = "extract" if settings.model == "lexicalized" else "train-reordering"
             problem = f"a {settings.model} model needs a path: the file from {maker}"
             raise config.error(f"{key}.model", problem)
@@ -82,6 +82,8 @@ def _add_model(
     if settings.model == "lexicalized":
         from btgdecoder.phrases.orientation_table import load_orientation_scores
 
+        if path.suffix == ".npz":
+            raise InputError(f"{path} is a trained network, not a table; set model: neural")
         kind = LexicalizedType.parse(settings.type)
         scores = load_orientation_scores(path, kind, table, config.phrase_table)
         return models.add_lexicalized(kind, scores)

@@ -153,7 +153,11 @@ def _with_reordering(moses: MosesFile, config: Config, given: Sequence[PathLike]
         problem = f"has {len(features)} LexicalReordering features"
         raise InputError(f"{problem}; give --reordering-table once for each, in order", moses.path)
     for index, feature in enumerate(features):
-        models.append(_lexicalized(moses, feature, given[index] if given else None))
+        try:
+            models.append(_lexicalized(moses, feature, given[index] if given else None))
+        except InputError as error:
+            problem = f"{error.problem}. To do without it, add --algorithm btg"
+            raise InputError(problem, error.path, error.line) from None
         weights += feature.weights
         _note_options(moses, feature)
     with_reordering = replace(config.weights, reordering=tuple(weights))

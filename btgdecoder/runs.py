@@ -3,6 +3,9 @@
 A row is some uint32 columns, of which the first few are its key. Shards write sorted *runs* of
 rows. `partition` cuts all the runs at the same keys, so that each shard of the next stage reads one
 piece of every run, and has all the rows of its keys.
+
+Rows of one width can be sorted by counting, and searched in place. Rows that differ in length
+cannot, and have `phrases/spilling.py`.
 """
 
 from __future__ import annotations

@@ -74,7 +74,11 @@ def apply_override(root: yaml.Node, override: str) -> None:
             else:
                 child = present[0]
         else:
-            raise InputError(f"{'.'.join(keys[: depth - 1]) or 'the config'} has no {key!r}", name)
+            section = ".".join(keys[: depth - 1]) or "the config"
+            problem = f"{section} has no {key!r}"
+            if isinstance(node, yaml.SequenceNode):
+                problem += f"; it is a list, so name an item, as in {section}.0, or set all of it"
+            raise InputError(problem, name)
         node = child
 
 

@@ -103,11 +103,13 @@ def _weight_vector(config: Config, table_scores: int, reordering: Any) -> np.nda
     elif isinstance(weights.reordering, tuple):
         scores = list(weights.reordering)
     else:
-        scale = weights.reordering / (defaults[0] or 1.0)
-        scores = [weights.reordering, *(scale * weight for weight in defaults[1:])]
+        scores = [weights.reordering]
+        if defaults[0]:  # Else the others have no proportion to it.
+            scores += [weights.reordering / defaults[0] * weight for weight in defaults[1:]]
     if len(scores) != len(defaults):
         problem = f"{len(scores)} reordering weights for scores {', '.join(reordering.score_names)}"
-        raise config.error("weights.reordering", f"{problem}; give one for each, or one number")
+        remedy = "give one for each, or one number" if defaults[0] else "give one for each"
+        raise config.error("weights.reordering", f"{problem}; {remedy}")
     penalties = weights.word_penalty, weights.phrase_penalty
     return np.array([weights.lm, *translation, *penalties, *scores], np.float64)
 

@@ -116,6 +116,9 @@ def test_the_command_lists_and_clears_only_our_files(source, folder, capsys):
     assert main(["cache"]) == main(["cache", "--clear"]) == 0
     entry = shout(source)
     entry.with_name(f".partial-0123abcd-{entry.name}").write_text("left by a killed run")
+    spills = entry.with_name(f".partial-x_3zq9k0-.partial-0123abcd-{entry.name}")
+    spills.mkdir()
+    (spills / "entries-0").write_text("spilt")
     for name in ("notes.btg", "corpus.source"):
         (folder / name).write_text("the user's")
     assert main(["cache"]) == 0

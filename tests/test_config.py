@@ -186,6 +186,8 @@ def test_a_model_for_the_other_search_is_refused(config, tmp_path, algorithm, mo
     ("models", "message"),
     [
         ("[model: distance, model: distance]", "distance model is listed twice"),
+        ("{path: neural.npz}", "add model: lexicalized or neural"),
+        ("{model: lexicalized, path: neural.npz}", "not a table; set model: neural"),
         ("{model: lexicalized}", "needs a path: the file from extract"),
         ("{model: lexicalized, path: nowhere}", "there is no file"),
         ("{model: lexicalized, path: phrase-table.gz, type: msd}", "lacks fe or f"),
@@ -208,3 +210,9 @@ def test_distance_starts_at_zero_beside_a_neural_model(config, tmp_path):
     models = "[model: distance, {model: neural, path: orientation.npz}]"
     system = Decoder(config(f"search: {{algorithm: stack}}\nreordering: {models}")).system
     assert system.weights[7:].tolist() == [0, *model.scores.values()]
+    for override, message in [
+        ("weights.reordering=0.7", "give one for each$"),
+        ("reordering.model=distance", "it is a list, so name an item, as in reordering.0"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            Decoder(tmp_path / "config.yaml", [override])

@@ -15,7 +15,7 @@ from btgdecoder.explaining.prefixes import EMPTY
 from btgdecoder.search.candidates import Rule
 from btgdecoder.search.options import MARKER, PHRASE
 from btgdecoder.search.settings import LONGEST_JUMP
-from btgdecoder.search.stack.coverage import cover
+from btgdecoder.search.stack.coverage import cover, may_follow
 from btgdecoder.text.source import Source
 
 
@@ -57,7 +57,7 @@ class StackDecoder(ForcedDecoder):
         limit = needed = self._settings.longest_jump
         gap = bits = last_end = 0
         for start, end in (phrase.source for phrase in derivation.phrases):
-            while not prefixes.may_follow(self._sentence, needed, gap, bits, last_end, start, end):
+            while not may_follow(self._sentence, needed, gap, bits, last_end, start, end):
                 needed += 1
                 way = "to jump to" if abs(start - last_end) == needed else "to come back from"
                 cause = f"{way} {quote(self.source.words[start:end])}"

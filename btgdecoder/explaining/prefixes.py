@@ -93,18 +93,6 @@ def add_features(whole_scorer: transitions.Scorer, item: int, pair: int, out: np
         transitions.add_features(scorer, item, pair, out)
 
 
-@inlined
-def may_follow(
-    sentence: Sentence, limit: int, gap: int, bits: int, last_end: int, start: int, end: int
-) -> bool:
-    """Whether the search could take `start:end` next."""
-    if start < gap or not coverage.may_jump(sentence, limit, last_end, start):
-        return False
-    if start > gap and not coverage.may_return(sentence, limit, gap, bits, start, end):
-        return False
-    return not coverage.overlaps(gap, bits, start, end)
-
-
 @inner
 def _extend(
     whole_chart: Chart, whole_scorer: transitions.Scorer, moves: np.ndarray, new: int
@@ -124,7 +112,9 @@ def _append(chart: Chart, scorer: transitions.Scorer, parent: int, index: int, n
     """Write the item that adds a pair to `parent`, unless it is forbidden or a dead end."""
     before, pair, sentence = chart.items[parent], scorer.pairs[index], chart.sentence
     start, end = int(pair.start), int(pair.end)
-    if not may_follow(sentence, chart.limit, before.gap, before.bits, before.end, start, end):
+    if not coverage.may_follow(
+        sentence, chart.limit, before.gap, before.bits, before.end, start, end
+    ):
         return False
     gap, bits = coverage.cover(before.gap, before.bits, start, end)
     for word in range(gap, sentence.length):

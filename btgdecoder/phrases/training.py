@@ -10,7 +10,6 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -37,6 +36,7 @@ from btgdecoder.phrases.tally import Tally, add_up
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
+from btgdecoder.threads import available_cores
 
 _GROWTH = 3  # A shard in hand takes this many times its size, and once more for each unit.
 _WORD_BYTES = 300  # For each word of a vocabulary, while they are sorted.
@@ -63,8 +63,7 @@ def train_phrase_table(
     _check(corpus, max_length, smoothing, min_count)
     threshold = None if significance is None else significance_threshold(significance, len(corpus))
     kinds = [LexicalizedType.parse(str(name)) for name, _ in reordering_tables]
-    resources = resources or Resources()
-    resources = replace(resources, threads=threads or resources.threads)
+    resources = resources or Resources(threads or available_cores())
     item_size = _SIZE_PER_ITEM * max(max_length, DEFAULT_MAX_LENGTH)
     words = len(corpus.source.vocabulary) + len(corpus.target.vocabulary)
     resources, size = plan_extraction(

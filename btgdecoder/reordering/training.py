@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from btgdecoder.errors import InputError
@@ -17,9 +15,10 @@ from btgdecoder.reordering.dataset import Accuracy, Shard, Words, encode_words, 
 from btgdecoder.reordering.maxent.training import maxent_logits, maxent_threads, train_maxent
 from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.shards import Shards, Shelf
-from btgdecoder.reordering.word_vectors import WordVectors
+from btgdecoder.reordering.word_vectors import WordVectors, read_word_vectors
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
+from btgdecoder.threads import available_cores
 
 # The first of each is the default.
 ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("encoder", "paper")}
@@ -39,19 +38,18 @@ def train_reordering(
     hyperparameters: Hyperparameters | None = None,
     resources: Resources | None = None,
     orientations: str | None = None,
-    source_vectors: WordVectors | None = None,
-    target_vectors: WordVectors | None = None,
+    source_vectors: PathLike | WordVectors | None = None,
+    target_vectors: PathLike | WordVectors | None = None,
 ) -> ReorderingModel:
     """Train a classifier, log its held-out accuracy, and write it to `output`.
 
     With `orientations` it is for the stack search; without, for the BTG search.
     """
-    vectors = source_vectors, target_vectors
+    vectors = _word_vectors(source_vectors), _word_vectors(target_vectors)
     architecture = choose_architecture(
         model, architecture, examples, hyperparameters, orientations, any(vectors)
     )
-    resources = resources or Resources()
-    resources = replace(resources, threads=threads) if threads else resources
+    resources = resources or Resources(threads or available_cores())
     if orientations is not None:
         from btgdecoder.reordering.orientation.training import train_orientation
 
@@ -63,8 +61,8 @@ def train_reordering(
             seed=seed,
             resources=resources,
             hyperparameters=hyperparameters,
-            source_vectors=source_vectors,
-            target_vectors=target_vectors,
+            source_vectors=vectors[0],
+            target_vectors=vectors[1],
         )
     elif architecture == "encoder":
         from btgdecoder.reordering.encoder.training import train_encoder
@@ -96,6 +94,10 @@ def train_reordering(
         _report_accuracy(trained, dataset.validation)
     trained.save(output)
     return trained
+
+
+def _word_vectors(given: PathLike | WordVectors | None) -> WordVectors | None:
+    return given if given is None or isinstance(given, WordVectors) else read_word_vectors(given)
 
 
 def choose_architecture(

@@ -18,8 +18,10 @@ def is_covered(gap: int, bits: int, word: int) -> bool:
 
 
 @inlined
-def overlaps(gap: int, bits: int, start: int, end: int) -> bool:
-    return (bits >> (start - gap)) & ((1 << min(end - start, LONGEST_JUMP)) - 1) != 0
+def _overlaps(gap: int, bits: int, start: int, end: int) -> bool:
+    return (bits >> min(start - gap, LONGEST_JUMP)) & (
+        (1 << min(end - start, LONGEST_JUMP)) - 1
+    ) != 0
 
 
 @inlined
@@ -34,13 +36,19 @@ def cover(gap: int, bits: int, start: int, end: int) -> tuple[int, int]:
 
 
 @inlined
-def may_jump(sentence: Sentence, limit: int, end: int, start: int) -> bool:
-    """Whether a phrase at `start` may follow one that ended at `end`."""
-    return abs(start - end) <= limit and sentence.words[start].zone == sentence.words[end].zone
+def may_follow(
+    sentence: Sentence, limit: int, gap: int, bits: int, last_end: int, start: int, end: int
+) -> bool:
+    """Whether `start:end` may be translated next, after a phrase that ended at `last_end`."""
+    if start < gap or abs(start - last_end) > limit or _overlaps(gap, bits, start, end):
+        return False
+    if sentence.words[start].zone != sentence.words[last_end].zone:
+        return False
+    return start == gap or _may_return(sentence, limit, gap, bits, start, end)
 
 
 @inner
-def may_return(sentence: Sentence, limit: int, gap: int, bits: int, start: int, end: int) -> bool:
+def _may_return(sentence: Sentence, limit: int, gap: int, bits: int, start: int, end: int) -> bool:
     """Whether the words that `start:end` skips could still be reached, as Moses demands.
 
     The way back starts at `end`, or after the zones that are open there and not at those words.

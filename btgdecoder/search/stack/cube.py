@@ -108,11 +108,7 @@ def _add_moves(search: Search, sentence: Sentence, limit: int, best: int, words:
         span, end = search.spans.spans[first, words], first + words
         if end > sentence.length or span.first_use == span.end_use:
             continue
-        if coverage.overlaps(gap, bits, first, end):
-            continue
-        if not coverage.may_jump(sentence, limit, node.end, first):
-            continue
-        if first > gap and not coverage.may_return(sentence, limit, gap, bits, first, end):
+        if not coverage.may_follow(sentence, limit, gap, bits, node.end, first, end):
             continue
         if queue.counts[0].moves == len(queue.moves):
             raise OutOfRoom("queue")
