@@ -10,11 +10,13 @@ import argparse
 import importlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from btgdecoder import __version__
+from btgdecoder.cli.signals import Terminated, handling, terminate
 from btgdecoder.errors import BtgError, InputError
 from btgdecoder.progress import log
 
@@ -35,7 +37,8 @@ COMMANDS = {
     "import": "write a config for a Moses system",
     "cache": "list or clear the compiled models",
 }
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # What a shell reports for SIGINT and SIGPIPE.
+# What a shell reports for SIGINT, SIGPIPE and SIGTERM.
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
 
 class _Parser(argparse.ArgumentParser):
@@ -51,10 +54,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         args = _parse(list(sys.argv[1:] if arguments is None else arguments))
         log.setLevel(logging.WARNING if args.quiet else logging.INFO)
-        args.run(args)
+        with handling(terminate, signal.SIGTERM):
+            args.run(args)
         sys.stdout.flush()
     except BtgError as error:
         return _fail(str(error), error.status)
+    except Terminated:
+        return _TERMINATED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:

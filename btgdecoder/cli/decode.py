@@ -7,10 +7,9 @@ import functools
 import gc
 import signal
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from btgdecoder.cli.arguments import (
@@ -21,6 +20,7 @@ from btgdecoder.cli.arguments import (
     whole_number,
 )
 from btgdecoder.cli.outputs import check_outputs
+from btgdecoder.cli.signals import handling
 from btgdecoder.errors import InputError
 from btgdecoder.files import read_binary, write_binary
 from btgdecoder.progress import progress
@@ -159,14 +159,6 @@ def _writer(path: str | None, files: ExitStack) -> Callable[[str], object]:
     return write_at_once
 
 
-@contextmanager
-def _dying_at_interrupt() -> Iterator[None]:
+def _dying_at_interrupt() -> AbstractContextManager[None]:
     """With no file to tidy up, Ctrl-C need not wait for a long sentence's kernel to return."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    return handling(signal.SIG_DFL, signal.SIGINT, signal.SIGTERM)

@@ -10,7 +10,6 @@ from typing import Any
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
-from btgdecoder.phrases.training import plan_extraction
 from btgdecoder.pipeline import MODELS
 from btgdecoder.pipeline.folder import MANIFEST, Stage, open_folder
 from btgdecoder.pipeline.layout import Layout
@@ -18,6 +17,8 @@ from btgdecoder.pipeline.recipe import Recipe, open_inputs
 from btgdecoder.pipeline.stages import Plan
 from btgdecoder.progress import log
 from btgdecoder.resources import open_resources
+
+_LEAST_WORKING_BYTES = 350 << 20  # Tuning's, which would otherwise refuse after all the rest.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def train(output: PathLike, **settings: Any) -> Trained:
     """
     recipe = Recipe(**settings)
     with open_resources(recipe.threads, recipe.memory, recipe.scheduler) as resources:
-        plan_extraction(resources, [])  # Refuses a hopeless --memory before any work.
+        resources.fitting(_LEAST_WORKING_BYTES, 0, "training and tuning on any corpus")
         return _follow(Plan(recipe, open_inputs(recipe), Layout(Path(output)), resources))
 
 

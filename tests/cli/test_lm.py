@@ -1,4 +1,6 @@
 import gzip
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -53,3 +55,15 @@ def test_a_mistake_is_one_line_and_loses_nothing(capsys, flags, message):
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert (Path("lm.arpa").read_text(), Path("text").read_bytes()) == ("earlier", TEXT.encode())
+
+
+def test_sigterm_leaves_no_spill_files(monkeypatch):
+    def terminate(*_):
+        assert any(path.is_dir() for path in Path().glob(".partial-*"))
+        assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("btgdecoder.lm.estimation.smooth", terminate)
+    assert btg("lm --text text -o lm.arpa") == 143
+    assert os.listdir() == ["text"]
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

@@ -89,7 +89,7 @@ def test_pruning_is_a_setting_and_memory_is_not(run):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [("--memory 100M", "give --memory"), ("--significance high", "unknown significance")],
+    [("--memory 500M", "give --memory 600M"), ("--significance high", "unknown significance")],
 )
 def test_hopeless_flags_are_refused_before_any_stage(run, flags, message):
     assert message in run(f"{ALIGNED} {flags}", status=2)
