@@ -104,7 +104,7 @@ def read_pair(
     for column in scorer.columns:
         score = _table_score(scorer, column, pair.entry)
         if _is_forward(column):
-            pair.key = mix(pair.key, np.float32(score).view(np.uint32))
+            pair.key = mix(pair.key, np.uint64(np.float32(score).view(np.uint32)))
         for relation in range(len(RELATIONS)):
             if column.relations >> relation & 1:
                 pair.scores[column.viewpoint, relation] += scorer.weights[column.feature] * score
@@ -249,7 +249,7 @@ def _shift_and_reduce(
             break
         start, end, below = min(start, top.block_start), max(end, top.block_end), top.below
     new.block_start, new.block_end, new.below = start, end, below
-    new.blocks_key = mix(0, np.int64(start) << 32 | end)
+    new.blocks_key = mix(start, end)
     if below != ABSENT:
         new.blocks_key = mix(new.blocks_key, histories[below].blocks_key)
 

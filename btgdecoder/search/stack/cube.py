@@ -77,8 +77,12 @@ class Search(NamedTuple):
 
 
 def make_queue(room: Room) -> Queue:
-    arrays = (np.empty(room.queue, kind) for kind in (heap.HEAP_ITEM, _MOVE, _CANDIDATE))
-    return Queue(*arrays, counts=np.zeros(1, _COUNTS))
+    return Queue(
+        np.empty(room.queue, heap.HEAP_ITEM),
+        np.empty(room.queue, _MOVE),
+        np.empty(room.queue, _CANDIDATE),
+        np.zeros(1, _COUNTS),
+    )
 
 
 @inner
