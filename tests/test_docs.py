@@ -49,6 +49,8 @@ def test_examples_run(page, demo, tmp_path, monkeypatch):
     for name, original in STAND_INS.items():
         shutil.copy(demo / original, tmp_path / name)
     (tmp_path / "extra.en.gz").write_bytes(gzip.compress((demo / "dev.en").read_bytes()))
+    (tmp_path / "vectors.zh.txt").write_text("2 2\n布什 0.1 0.9\n会谈 0.7 -0.2\n", "utf-8")
+    (tmp_path / "vectors.en.txt").write_text("2 2\nbush 0.1 0.9\ntalks 0.7 -0.2\n", "utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BTG_CACHE", str(tmp_path / "cache"))
     for language, code in examples(page):
