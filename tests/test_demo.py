@@ -38,3 +38,7 @@ def test_every_classifier_beats_flat(demo, commented):
     flat = bleu(folder / "flat.yaml", demo)
     for model in ("maxent", "neural", "paper"):
         assert bleu(folder / f"{model}.yaml", demo) > flat, model
+
+
+def test_the_stack_config_translates():
+    assert Decoder(CONFIGS / "stack.yaml").translate("举行 了 会谈 。") == "held talks ."
