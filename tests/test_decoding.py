@@ -27,7 +27,7 @@ def test_a_models_pages_are_given_back_when_memory_is_short(tmp_path):
     scores = map_array(tmp_path / "model", np.uint8)
     system = SimpleNamespace(models=SimpleNamespace(table=SimpleNamespace(arrays=(scores,))))
     before = Resident.now()
-    resources = Resources(1, sum(before) + 16 * M)
+    resources = Resources(1, 32 * M)  # Short, however much garbage earlier tests give up meanwhile.
     assert list(decode_each(touch_all, system, [None], resources)) == [64 * M]
 
 
