@@ -176,6 +176,17 @@ def new_word_index() -> WordIndex:
     return WordIndex(slots, text, np.zeros(1, np.int64), np.zeros(1, np.int64))
 
 
+def index_lines(lines: np.ndarray) -> WordIndex:
+    """A full index that numbers words by their lines, each of which ends with a newline."""
+    is_newline = lines == NEWLINE
+    ends = np.flatnonzero(is_newline)
+    starts = np.append(0, ends - np.arange(len(ends)))
+    slots = np.full(2 << len(ends).bit_length(), _EMPTY, np.int32)
+    index = WordIndex(slots, lines[~is_newline], starts, np.array([len(ends)], np.int64))
+    _fill_slots(index)
+    return index
+
+
 def make_room(index: WordIndex, chunk_bytes: int) -> WordIndex:
     """`index`, or a larger copy, able to take all the words in a chunk of this size."""
     words = int(index.size[0])
@@ -208,6 +219,12 @@ def intern(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
         index.slots[slot] = word
         index.size[0] += 1
     return int(index.slots[slot])
+
+
+@inlined
+def find_word(index: WordIndex, data: np.ndarray, start: int, end: int) -> int:
+    """The number of the word `data[start:end]`, or -1."""
+    return int(index.slots[_slot_of(index, data, start, end)])
 
 
 @inlined
