@@ -20,7 +20,7 @@ class Phrasebook:
     def __init__(self, system: System) -> None:
         self.system = system
         self.table = system.models.table
-        self.target_ids = system.models.lexicon.target_ids
+        self.target_ids = system.models.table.target_ids
         self._ranked = functools.lru_cache(_REMEMBERED_PHRASES)(self._rank)
 
     def entries(self, source: Sequence[str]) -> np.ndarray:

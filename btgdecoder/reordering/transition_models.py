@@ -87,17 +87,13 @@ class TransitionModels:
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"is damaged ({error}); train it again", path) from None
         names = ORIENTATION_SETS[neural.orientation_set(self._network)]
-        if len(model.scores) != len(names) + neural.has_jumps(self._network):
-            raise InputError("is damaged (its scores do not fit its parts); train it again", path)
         for orientation, name in enumerate(names):
             self._orientations[list(_RELATIONS_OF[name])] = orientation
         columns = [self._add_score(name, weight) for name, weight in model.scores.items()]
         self._neural_column = columns[0]
         self._jump_column = columns[-1] if neural.has_jumps(self._network) else ABSENT
-        self._model, self._target_ids = (
-            model,
-            self._target_vocabulary.places_in(model.target_vocabulary),
-        )
+        self._model = model
+        self._target_ids = self._target_vocabulary.places_in(model.target_vocabulary)
 
     def make_scorer(
         self, weights: np.ndarray, phrase_words: np.ndarray, room: Room, pairs: int, histories: int

@@ -42,7 +42,6 @@ class Lexicon:
 
     def __init__(self, table: PhraseTable) -> None:
         self._table, self._arrays = table, pin(table.arrays)
-        self.target_ids = table.target_ids
         self._rows: dict[str, bytes] = {}  # Of those met so far.
 
     def __contains__(self, word: object) -> bool:
@@ -58,17 +57,16 @@ class Lexicon:
 
     def encode(self, source: Source) -> tuple[Sentence, list[str]]:
         """The sentence, and the extra words that its translation may hold."""
+        source_ids, target_ids = self._table.source_ids, self._table.target_ids
         extra: dict[str, int] = {}
 
         def target_id(word: str) -> int:
-            if (own_id := self.target_ids.get(word)) is not None:
+            if (own_id := target_ids.get(word)) is not None:
                 return own_id
-            return extra.setdefault(word, len(self.target_ids) + len(extra))
+            return extra.setdefault(word, len(target_ids) + len(extra))
 
         rows = [
-            self._rows.get(word)
-            or self._row_of(word)
-            or _row(self._table.source_ids.get(word, -1), target_id(word), 0, FREE)
+            self._row_of(word) or _row(source_ids.get(word, -1), target_id(word), 0, FREE)
             for word in source.words
         ]
         words = np.frombuffer(bytearray().join([*rows, _row(-1, -1, 0, FREE)]), WORD)

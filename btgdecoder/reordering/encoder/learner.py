@@ -30,7 +30,6 @@ class EncoderLearner(LstmLearner):
         target_speeds = np.sqrt(np.minimum(data.target_counts / _COMMON, 1))
         self.optimizer.speeds[self._rows["targets"]] = np.repeat(target_speeds, 3)
         self._workspaces = [make_workspace(LONGEST_SENTENCE) for _ in range(SHARDS)]
-        self.refresh()
 
     def add_gradient(
         self, shard: int, batch: Batch, rng: np.random.Generator, dropout: bool = True

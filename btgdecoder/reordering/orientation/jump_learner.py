@@ -25,7 +25,6 @@ class JumpLearner(LstmLearner):
         sizes = len(data.source_vocabulary), len(data.characters)
         super().__init__(data, jumps.parameter_shapes(*sizes, width), rng)
         self.parameters["output_bias"][jumps.STAY] = 4  # Most jumps go nowhere.
-        self.refresh()
 
     def add_gradient(
         self, shard: int, batch: Batch, rng: np.random.Generator, dropout: bool = True
