@@ -1,11 +1,16 @@
 """What the tests of both searches' forced decoding ask, and of which table."""
 
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 from btgdecoder.explaining.derivation import Derivation
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import forced_decoder, judge
+from btgdecoder.text.source import Source
 from oracles import ngrams
+from oracles.btg import TOLERANCE, random_sentence
 
 
 def force(system, source, text, within_limits=False):
@@ -25,6 +30,23 @@ def sample(rng, texts, size):
 
 def shuffled(rng, texts):
     return [" ".join(rng.permutation(text.split())) for text in texts]
+
+
+def check_limits_and_constraints(made, settings, constraints, rng):
+    """Within limits, forcing finds just the search's strings, with the search's totals."""
+    removed = 0
+    system = made.system.with_search(**settings)
+    for _ in range(3):
+        free = Source(random_sentence(rng, 5))
+        source = replace(free, **constraints)
+        found = system.search(source, 10_000)
+        expected = dict(zip(found.texts, found.totals))
+        assert len(expected) < 10_000
+        for text in sample(rng, expected, 8) + sample(rng, made.system.search(free, 99).texts, 8):
+            forced = force(system, source, text, within_limits=True)
+            assert (forced and forced.total) == pytest.approx(expected.get(text), abs=TOLERANCE)
+            removed += forced is None
+    assert removed
 
 
 def write_letters(folder):

@@ -5,7 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from explaining.questions import force, sample, shuffled, verdict_on, write_letters
+from explaining.questions import (
+    check_limits_and_constraints,
+    force,
+    sample,
+    shuffled,
+    verdict_on,
+    write_letters,
+)
 
 from btgdecoder.config import Config
 from btgdecoder.explaining import bitext
@@ -67,19 +74,9 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
 )
 def test_limits_and_constraints_are_the_searchs(settings, constraints, tmp_path):
     rng = np.random.default_rng(5)
-    made, removed = RandomSystem.make(rng, EXACT, tmp_path), 0
-    system = made.system.with_search(**settings)
-    for _ in range(3):
-        free = Source(random_sentence(rng, 5))
-        source = replace(free, **constraints)
-        found = system.search(source, 10_000)
-        expected = dict(zip(found.texts, found.totals))
-        assert len(expected) < 10_000
-        for text in sample(rng, expected, 8) + sample(rng, made.system.search(free, 99).texts, 8):
-            forced = force(system, source, text, within_limits=True)
-            assert (forced and forced.total) == pytest.approx(expected.get(text), abs=TOLERANCE)
-            removed += forced is None
-    assert removed
+    check_limits_and_constraints(
+        RandomSystem.make(rng, EXACT, tmp_path), settings, constraints, rng
+    )
 
 
 def test_verdicts_agree_with_enumeration(tmp_path):

@@ -8,6 +8,7 @@ from btgdecoder.reordering.encoder import adam, heads, tally
 from btgdecoder.reordering.encoder.composer import AutoencoderLearner
 from btgdecoder.reordering.encoder.data import Batch, TrainingData
 from btgdecoder.reordering.encoder.learner import EncoderLearner
+from oracles.slopes import check_slopes
 
 
 @pytest.fixture(scope="module")
@@ -27,21 +28,7 @@ def check_gradient(learner, gradient, data, step):
     loss()
     assert not learner.optimizer.gradients[0][~learner.optimizer.touched[0]].any()
     gradient = {name: array.copy() for name, array in gradient.items()}
-    rng = np.random.default_rng(3)
-    for name, array in learner.parameters.items():
-        # Along the gradient with each entry scaled at random, so the slope is well above rounding.
-        direction = np.sign(gradient[name]) * rng.random(array.shape) + rng.normal(
-            0, 0.2, array.shape
-        )
-        direction /= np.linalg.norm(direction)
-        original, losses = array.copy(), []
-        for sign in (1, -1):
-            array[:] = original + sign * step * direction
-            losses.append(loss())
-        array[:] = original
-        slope = (losses[0] - losses[1]) / (2 * step)
-        assert slope == pytest.approx((gradient[name] * direction).sum(), rel=0.01), name
-        assert slope > 0.01, name
+    check_slopes(loss, learner.parameters, gradient, step, least=0.01)
 
 
 def test_encoder_gradient(data):

@@ -11,6 +11,7 @@ from btgdecoder.reordering.orientation import examples
 from btgdecoder.reordering.orientation.jump_learner import JumpLearner
 from btgdecoder.reordering.orientation.learner import ClassifierLearner
 from btgdecoder.reordering.word_vectors import read_word_vectors
+from oracles import slopes
 from oracles.orientation import classify
 
 
@@ -25,20 +26,8 @@ def batch_of(data, length, size):
 
 
 def check_slopes(loss, arrays, gradient, step):
-    rng = np.random.default_rng(3)
-    for name, array in arrays.items():
-        if array.size:
-            direction = np.sign(gradient[name]) * rng.random(array.shape)
-            direction += rng.normal(0, 0.2, array.shape)
-            direction /= np.linalg.norm(direction)
-            original, losses = array.copy(), []
-            for sign in (1, -1):
-                array[:] = original + sign * step * direction
-                losses.append(loss())
-            array[:] = original
-            slope = (losses[0] - losses[1]) / (2 * step)
-            assert slope == pytest.approx((gradient[name] * direction).sum(), rel=0.01), name
-            assert slope > 1e-3, name
+    used = {name: array for name, array in arrays.items() if array.size}
+    slopes.check_slopes(loss, used, gradient, step, least=1e-3)
 
 
 @pytest.mark.parametrize(
