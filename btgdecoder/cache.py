@@ -2,7 +2,8 @@
 
 An entry is named `KIND-PLACE-STATE.btg`: PLACE is a hash of the source's path, and STATE of what
 the source was when compiled. Beside it, `KIND-PLACE.source` holds that path, for listing. An entry
-that is made from several files is keyed by them all.
+that is made from several files is keyed by them all. `KIND-PLACE.checked` remembers the last state
+in which a large file was read through, and what was found.
 """
 
 from __future__ import annotations
@@ -22,14 +23,14 @@ from typing import NamedTuple
 
 import platformdirs
 
-from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, atomic_path
+from btgdecoder.errors import BtgError, InputError
+from btgdecoder.files import PathLike, atomic_path, write_text
 from btgdecoder.progress import log
 
 _SAMPLE_BYTES = 1 << 18
 _OURS = re.compile(
     r"(?P<partial>\.partial-\w{8}-)*(?P<slot>(?P<kind>[\w-]+?)-[0-9a-f]{16})"
-    r"(?:(?P<state>-[0-9a-f]{24})\.btg|\.source)"
+    r"(?:(?P<state>-[0-9a-f]{24})\.btg|\.source|\.checked)"
 )
 
 
@@ -56,7 +57,7 @@ def cached(
     """
     sources = [source, *other_sources]
     place = os.fsencode(" with ".join(os.path.realpath(path) for path in sources))
-    slot = f"{kind}-{hashlib.sha256(place).hexdigest()[:16]}"
+    slot = _slot(kind, place)
     states = [_state(path, version) for path in sources]
     joint_state = hashlib.sha256("".join(states).encode()).hexdigest()[:24]
     folder = cache_folder()
@@ -68,14 +69,32 @@ def cached(
             if outdated.name != name:
                 with suppress(OSError):
                     outdated.unlink()
-        with atomic_path(folder / name) as scratch:
+        with atomic_path(folder / name, copy_of=sources) as scratch:
             build(scratch)
             for path, before in zip(sources, states, strict=True):
                 if _state(path, version) != before:
                     raise InputError("changed while it was being read; try again", path)
-            with atomic_path(folder / f"{slot}.source") as label:
+            with atomic_path(folder / f"{slot}.source", copy_of=sources) as label:
                 label.write_bytes(place)
     return folder / name
+
+
+def remembered(kind: str, path: PathLike, state: str, read_through: Callable[[], str]) -> str:
+    """What `read_through` finds in a file, worked out once for each of its states."""
+    record = cache_folder() / f"{_slot(kind, os.fsencode(os.path.realpath(path)))}.checked"
+    with suppress(OSError, ValueError):
+        seen, found = record.read_text("utf-8").splitlines()
+        if seen == state:
+            return found
+    found = read_through()
+    if _is_writable(record.parent):
+        with suppress(BtgError), write_text(record) as file:
+            file.write(f"{state}\n{found}\n")
+    return found
+
+
+def _slot(kind: str, place: bytes) -> str:
+    return f"{kind}-{hashlib.sha256(place).hexdigest()[:16]}"
 
 
 def list_entries() -> list[Entry]:
@@ -109,7 +128,7 @@ def _our_files() -> list[tuple[Path, re.Match[str]]]:
 
 
 def _state(source: PathLike, version: int) -> str:
-    """A hash of a small file's bytes, or of a large file's two ends and its inode's record.
+    """A hash of a small file's mode and bytes, or of a large one's ends and its inode's record.
 
     The record includes the time of the last change, which no program can set back.
     """
@@ -118,7 +137,9 @@ def _state(source: PathLike, version: int) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise InputError("is a folder or a pipe; name the model's file", source)
         with open(source, "rb") as file:
-            digest = hashlib.sha256(b"%d " % version + file.read(2 * _SAMPLE_BYTES))
+            digest = hashlib.sha256(
+                b"%d %d " % (version, status.st_mode) + file.read(2 * _SAMPLE_BYTES)
+            )
             if status.st_size > 2 * _SAMPLE_BYTES:
                 file.seek(-_SAMPLE_BYTES, os.SEEK_END)
                 record = status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
@@ -130,7 +151,7 @@ def _state(source: PathLike, version: int) -> str:
 
 def _is_writable(folder: Path) -> bool:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         return False

@@ -6,15 +6,13 @@ results cross as bytes, so the scheduler needs no btgdecoder.
 
 from __future__ import annotations
 
-import copyreg
-import io
 import logging
 import pickle
 import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -40,7 +38,8 @@ def connect(address: str) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask; run pip install 'btgdecoder[cluster]'") from None
+        remedy = "in btgdecoder's folder, run pip install '.[cluster]'"
+        raise InputError(f"--scheduler needs Dask; {remedy}") from None
 
     with _silenced("distributed"), _silenced("distributed.client"):
         try:
@@ -103,14 +102,12 @@ class Cluster:
         function: Callable[[Item], Result],
         items: Iterable[Item],
         batch: int = 1,
-        packers: Mapping[type, Callable[[Any], Any]] | None = None,
     ) -> Generator[Result, None, None]:
         """Each item's result, in order, as soon as it is ready.
 
         A task takes up to `batch` items, but never waits for one: they may come from a prompt.
-        `packers` say how to pickle objects in `function` that cannot travel as they are.
         """
-        work, arrivals = _pickled(function, packers or {}), _Arrivals(items, 64 * batch)
+        work, arrivals = pickle.dumps(function), _Arrivals(items, 64 * batch)
         pending: deque[tuple[Any, threading.Event]] = deque()
         try:
             while pending or not arrivals.ended:
@@ -195,13 +192,6 @@ def _self_contained_attempt(digest: str) -> Callable[..., tuple[str, bytes | str
         return address, "has another version of btgdecoder"
 
     return btg
-
-
-def _pickled(function: object, packers: Mapping[type, Callable[[Any], Any]]) -> bytes:
-    pickler = pickle.Pickler(stream := io.BytesIO())
-    pickler.dispatch_table = {**copyreg.dispatch_table, **packers}
-    pickler.dump(function)
-    return stream.getvalue()
 
 
 def _outcome(worker: str, answer: bytes | str) -> Outcome:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
 
@@ -19,6 +20,9 @@ from btgdecoder.search.settings import OWN_KEYS, SearchSettings
 from btgdecoder.text.settings import TextSettings
 
 Weight = Annotated[float, Between(-(10**12), 10**12)]
+Settings = TypeVar("Settings")
+
+_MOST_POPS = 10**6
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class Config:
     search: SearchSettings = SearchSettings()
     weights: Weights = Weights()
     text: TextSettings = TextSettings()
+    # Of the models that the weights were tuned with, where `btg train` has recorded them.
+    checksums: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
     places: dict[str, Place] = field(default_factory=dict, compare=False, repr=False)
 
     def error(self, key: str, problem: str) -> InputError:
@@ -70,7 +76,12 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
     for override in [overrides] if isinstance(overrides, str) else overrides:
         apply_override(root, override)
     reader = Reader()
+    recorded = reader.take(root, "checksums", tuple[str, ...]) or ()
     config: Config = reader.read(root, Config)
+    by_name = dict(entry.partition("-")[::2] for entry in recorded)
+    for file in files_of(config):
+        if found := by_name.get(_name_key(file, path)):
+            config.checksums[file] = found
     preset = config.search.preset_values
     unset = {key: value for key, value in preset.items() if f"search.{key}" not in reader.places}
     config = replace(config, search=replace(config.search, **unset), places=reader.places)
@@ -78,8 +89,37 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
         raise config.error("reordering", "reordering lists no model; name one, or remove the key")
     if config.search.algorithm == "stack" and "reordering" not in reader.places:
         config = replace(config, reordering=(ReorderingSettings("distance"),))
+    _check_width(config)
     _warn_of_idle_keys(config)
     return config
+
+
+def with_paths(settings: Settings, change: Callable[[Path], Path]) -> Settings:
+    """A config, or a section of one, with each path changed."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, Path):
+            return change(value)
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{key: changed(part) for key, part in vars(value).items()})
+        return tuple(map(changed, value)) if isinstance(value, tuple) else value
+
+    return changed(settings)
+
+
+def files_of(settings: object) -> list[Path]:
+    """The files that a config, or a section of one, names."""
+    files: dict[Path, Path] = {}
+    with_paths(settings, lambda path: files.setdefault(path, path))
+    return list(files)
+
+
+def _check_width(config: Config) -> None:
+    """Only `pop_limit: 0` asks for an exhaustive search. A huge beam is a slip."""
+    key = "beam" if config.search.pop_limit is None else "pop_limit"
+    if getattr(config.search, key) > _MOST_POPS:
+        problem = f"search.{key} is over {_MOST_POPS:,}, which no memory would hold; try 200"
+        raise config.error(f"search.{key}", problem)
 
 
 def _warn_of_idle_keys(config: Config) -> None:
@@ -92,14 +132,10 @@ def _warn_of_idle_keys(config: Config) -> None:
 
 def write_config(config: Config, path: PathLike) -> None:
     """Write what differs from the defaults, with paths that work from where `path` is."""
-    folder = os.path.dirname(os.path.realpath(path))
 
     def plain(value: Any) -> Any:
         if isinstance(value, Path):
-            # The folders' links are resolved because `..` does not lead back through a link.
-            located = os.path.join(os.path.realpath(value.parent), value.name)
-            near = Path(located).parts[:2] == Path(folder).parts[:2]
-            return Path(os.path.relpath(located, folder) if near else located).as_posix()
+            return _spelt(value, path)
         return list(value) if isinstance(value, tuple) else value
 
     def changes(settings: Any, defaults: dict[str, Any]) -> dict[str, Any]:
@@ -118,18 +154,36 @@ def write_config(config: Config, path: PathLike) -> None:
         "search": changes(config.search, config.search.preset_values),
         "weights": {name: plain(value) for name, value in weights if value is not None},
         "text": changes(config.text, {}),
+        "checksums": [
+            f"{_name_key(file, path)}-{config.checksums[file]}"
+            for file in files_of(config)
+            if file in config.checksums
+        ],
     }
     written = {name: section for name, section in sections.items() if section}
     with write_text(path) as file:
         yaml.dump(written, file, _Dumper, sort_keys=False, allow_unicode=True, width=200)
 
 
+def _spelt(file: Path, config_path: PathLike) -> str:
+    folder = os.path.dirname(os.path.realpath(config_path))
+    # The folders' links are resolved because `..` does not lead back through a link.
+    located = os.path.join(os.path.realpath(file.parent), file.name)
+    near = Path(located).parts[:2] == Path(folder).parts[:2]
+    return Path(os.path.relpath(located, folder) if near else located).as_posix()
+
+
+def _name_key(file: Path, config_path: PathLike) -> str:
+    """A checksum goes by a hash of its file's name, which no search and replace can carry over."""
+    return f"{zlib.crc32(os.fsencode(_spelt(file, config_path))):08x}"
+
+
 class _Dumper(yaml.SafeDumper):
-    """Writes a list of numbers on one line."""
+    """Writes a list of plain values on one line."""
 
     def represent_list(self, items: Any) -> yaml.SequenceNode:
-        numbers = all(isinstance(item, int | float) for item in items)
-        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=numbers)
+        flat = not any(isinstance(item, dict) for item in items)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=flat)
 
 
 _Dumper.add_representer(list, _Dumper.represent_list)

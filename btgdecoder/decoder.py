@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from btgdecoder.config import demo_config_path, load_config
+from btgdecoder.config import demo_config_path, files_of, load_config
+from btgdecoder.copies import Loaded
+from btgdecoder.errors import BtgError
 from btgdecoder.files import PathLike
 from btgdecoder.formats import named_features
-from btgdecoder.results import translate_line
+from btgdecoder.loading import check_checksums
+from btgdecoder.results import LineResult, translate_line
 from btgdecoder.system import System
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.threads import map_as_they_come
@@ -28,16 +33,33 @@ class Decoder:
 
     `config` is a YAML file, by default the bundled demo's. Each override is `key.path=value`, as
     for `--set`. Unusable files, settings or input raise `btgdecoder.InputError`.
+
+    It can be copied, pickled and sent to a process pool. Each process loads the models once.
     """
 
     def __init__(self, config: PathLike | None = None, overrides: Sequence[str] = ()) -> None:
-        loaded = load_config(demo_config_path() if config is None else config, overrides)
-        self.text = TextProcessor(loaded.text)
-        self.system = System(loaded)
+        path = demo_config_path() if config is None else config
+        while True:  # A retraining that ends meanwhile changes the config before any model.
+            before = _identity(path)
+            try:
+                loaded = load_config(path, overrides)
+                check_checksums(loaded)
+                self._text = Loaded(TextProcessor, loaded.text, files=files_of(loaded.text))
+                self.system = System(loaded)
+                self.files = [Path(path).absolute(), *files_of(loaded)]
+            except BtgError:
+                if _identity(path) == before:
+                    raise
+            if _identity(path) == before:
+                return
+
+    @property
+    def text(self) -> TextProcessor:
+        return self._text.value
 
     def translate(self, line: str) -> str:
         """The best translation of a line."""
-        return translate_line(self.system, self.text, line).texts[0]
+        return self._translate(line, 1).texts[0]
 
     def translate_stream(self, lines: Iterable[str], threads: int = 1) -> Iterator[str]:
         """Translate each line as soon as it arrives, in order."""
@@ -45,9 +67,16 @@ class Decoder:
 
     def nbest(self, line: str, n: int) -> list[Translation]:
         """Up to `n` distinct translations: the one from `translate`, then the rest, best first."""
-        result = translate_line(self.system, self.text, line, n)
+        result = self._translate(line, n)
         rows = zip(result.texts, result.totals.tolist(), result.features.tolist())
         return [
             Translation(text, score, named_features(self.system, features))
             for text, score, features in rows
         ]
+
+    def _translate(self, line: str, n: int) -> LineResult:
+        return self.system.models.steadily(translate_line, self.system, self.text, line, n)
+
+
+def _identity(path: PathLike) -> tuple[int, int] | None:
+    return (os.stat(path).st_ino, os.stat(path).st_mtime_ns) if os.path.isfile(path) else None

@@ -1,52 +1,35 @@
-"""Decoding many sentences within a command's resources: on threads here, or on a cluster.
-
-A system and a text processor travel to a worker as their settings. The worker loads the models
-once, whatever the weights, and again only if a file changes.
-"""
+"""Decoding many sentences within a command's resources: on threads here, or on a cluster."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from btgdecoder.config import Config, Weights
 from btgdecoder.mapped import let_go
 from btgdecoder.resources import UNLIMITED, Resident, Resources, give_back_freed_memory
-from btgdecoder.results import translate_line
 from btgdecoder.system import System
-from btgdecoder.text.processing import TextProcessor
-from btgdecoder.text.settings import TextSettings
 from btgdecoder.threads import map_as_they_come
-from btgdecoder.worker import SharedFile
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Files = tuple[SharedFile, ...]
 
 _BATCH = 32  # Sentences in a cluster's task, which then costs far more than sending it.
 _THREAD_BYTES = 200 << 20  # A workspace, and the pages that may be touched between two looks.
 _WATCH_SECONDS = 0.005
-_loading = threading.Lock()  # Or each of a worker's threads would load its own copy.
 
 
 def decode_each(
-    function: Callable[[System, Item], Result],
-    system: System,
-    items: Iterable[Item],
-    resources: Resources,
+    function: Callable[[Item], Result], system: System, items: Iterable[Item], resources: Resources
 ) -> Iterator[Result]:
-    """`function(system, item)` for each item, in order, as soon as it is ready."""
-    decode = functools.partial(function, system)
+    """`function`, which reads `system`, for each item: in order, as soon as it is ready."""
+    decode = functools.partial(_decode, function, system)
     if resources.cluster is not None:
-        packers: dict[type, Any] = {System: _pack_system, TextProcessor: _pack_text}
-        yield from resources.cluster.map(decode, items, _BATCH, packers)
+        yield from resources.cluster.map(decode, items, _BATCH)
     elif resources.memory == UNLIMITED:
         yield from map_as_they_come(decode, items, resources.threads)
     else:
@@ -55,8 +38,8 @@ def decode_each(
             yield from map_as_they_come(decode, items, min(resources.threads, room))
 
 
-def best_translation(text: TextProcessor, system: System, line: str) -> str:
-    return translate_line(system, text, line).texts[0]
+def _decode(function: Callable[[Item], Result], system: System, item: Item) -> Result:
+    return system.models.steadily(function, item)
 
 
 @contextmanager
@@ -92,50 +75,3 @@ def _arrays_in(model: object, depth: int = 6) -> Iterator[np.ndarray]:
         if not (isinstance(parts, list) and parts and isinstance(parts[0], str)):  # A vocabulary.
             for part in parts:
                 yield from _arrays_in(part, depth - 1)
-
-
-def _pack_system(system: System) -> tuple[Any, ...]:
-    config = dataclasses.replace(system.config, weights=Weights(), text=TextSettings(), places={})
-    return _unpack, (_weighted_system, *_located(config), tuple(system.weights.tolist()))
-
-
-def _pack_text(text: TextProcessor) -> tuple[Any, ...]:
-    return _unpack, (_text, *_located(text.settings))
-
-
-def _located(settings: Any) -> tuple[Any, Files]:
-    """The settings with paths that work from any folder, and the files that they name."""
-    files = []
-
-    def locate(value: Any) -> Any:
-        if isinstance(value, Path):
-            if value.is_file():  # A model that is switched off may name one that is gone.
-                files.append(SharedFile.at(value))
-            return value.absolute()
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            return dataclasses.replace(value, **{k: locate(v) for k, v in vars(value).items()})
-        return tuple(map(locate, value)) if isinstance(value, tuple) else value
-
-    return locate(settings), tuple(files)
-
-
-def _unpack(load: Callable[..., Any], settings: Any, files: Files, *more: Any) -> Any:
-    for file in files:
-        file.require()
-    with _loading:
-        return load(settings, files, *more)
-
-
-@functools.lru_cache(4)  # Tuning runs take turns.
-def _weighted_system(config: Config, files: Files, weights: tuple[float, ...]) -> System:
-    return _system(config, files).with_weights(weights)
-
-
-@functools.lru_cache(2)
-def _system(config: Config, files: Files) -> System:
-    return System(config)
-
-
-@functools.lru_cache(2)
-def _text(settings: TextSettings, files: Files) -> TextProcessor:
-    return TextProcessor(settings)

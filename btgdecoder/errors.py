@@ -22,3 +22,7 @@ class InputError(BtgError):
         self.problem, self.path, self.line = problem, path, line
         place = ":".join(str(part) for part in (path, line) if part is not None)
         super().__init__(f"{place}: {problem}" if place else problem)
+
+
+class Changed(InputError):
+    """A model's file is no longer the one that was loaded."""

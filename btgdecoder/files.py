@@ -7,19 +7,70 @@ import lzma
 import os
 import secrets
 import shutil
+import stat
+import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, NamedTuple, TextIO, cast
 
 from isal import isal_zlib
 from xopen import xopen
 
 from btgdecoder.errors import BtgError, InputError
 
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
 PathLike = str | os.PathLike[str]
-_DAMAGE: tuple[Any, ...] = EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error
+PARTIAL = ".partial-"  # Begins the name of whatever a killed run may leave behind.
+
+_DAMAGE: tuple[Any, ...] = EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error, ZstdError
+_MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES = 100, 32 << 20
+
+
+def check_readable(path: PathLike) -> None:
+    """Refuse a wrong path before any work. A pipe is not opened, since that would use it up."""
+    if not is_device(path):
+        with read_binary(path):
+            pass
+
+
+def is_device(path: PathLike) -> bool:
+    """Whether it is a pipe, a terminal or the like."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+class ModelKind(NamedTuple):
+    name: str
+    key: str  # In a config.
+
+
+_MODEL_KINDS = {
+    b"btg phrase table\0": ModelKind("a compiled phrase table", "phrase_table"),
+    b"mmap lm http": ModelKind("a binary language model", "language_model"),
+    b"PK\3\4": ModelKind("a trained network or another zip archive", "reordering"),
+}
+
+
+def describe_model(path: PathLike) -> ModelKind | None:
+    """Which of our binary files this is, if any, for telling a user who has mixed them up."""
+    if not os.path.isfile(path):
+        return None
+    with read_binary(path) as stream:
+        start = stream.read(32)
+    return next((kind for magic, kind in _MODEL_KINDS.items() if start.startswith(magic)), None)
+
+
+def check_expansion(path: PathLike, size: int) -> None:
+    """Refuse a model of `size` bytes or more, if no real one would compress into this file."""
+    most = max(_MAX_EXPANSION * os.path.getsize(path), _ALWAYS_ALLOWED_BYTES)
+    if size > most and not is_device(path):
+        problem = f"expands to over {_MAX_EXPANSION} times its size, which no model does"
+        raise InputError(f"{problem}; check that it is the right file", path)
 
 
 @contextmanager
@@ -40,20 +91,55 @@ def read_binary(path: PathLike) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
-    """A scratch name for a file or folder, which takes the place of `path` on success."""
+def atomic_path(path: PathLike, copy_of: Sequence[PathLike] = ()) -> Iterator[Path]:
+    """A scratch name for a file or folder, which takes the place of `path` on success.
+
+    The file is never open to more people than the one that it replaces, or any of `copy_of`.
+    """
     final = Path(os.path.realpath(path))
-    scratch = final.with_name(f".partial-{secrets.token_hex(4)}-{final.name}")
+    scratch = final.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{final.name}")
+    is_durable = not any(part.startswith(PARTIAL) for part in final.parts)
     try:
         with _naming_failures(path):
             final.parent.mkdir(parents=True, exist_ok=True)
+            originals = [os.stat(file) for file in (final, *copy_of) if os.path.isfile(file)]
+            if originals:
+                scratch.touch(0o600)
             yield scratch
+            if is_durable:
+                _sync(scratch, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+            if originals:
+                _inherit_access(scratch, originals, keep_owner=final.exists())
             os.replace(scratch, final)
+            if is_durable:
+                with suppress(OSError):  # Not every system can sync a folder.
+                    _sync(final.parent, os.O_RDONLY)
     finally:
         if os.path.isdir(scratch):
             shutil.rmtree(scratch, ignore_errors=True)
         elif os.path.exists(scratch):
             scratch.unlink()
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _inherit_access(path: Path, originals: Sequence[os.stat_result], keep_owner: bool) -> None:
+    with suppress(OSError, AttributeError):  # Only root may give a file away.
+        os.chown(path, -1, originals[0].st_gid)
+        os.chown(path, originals[0].st_uid if keep_owner else -1, -1)
+    mode, group = 0o777, path.stat().st_gid
+    for original in originals:
+        mode &= stat.S_IMODE(original.st_mode)
+        if original.st_gid != group:  # To the original, our group are strangers.
+            mode &= ~0o070 | (original.st_mode & 0o007) << 3
+    with suppress(OSError):  # Some file systems have no modes.
+        path.chmod(mode)
 
 
 @contextmanager
@@ -73,7 +159,7 @@ def _naming_failures(path: PathLike) -> Iterator[None]:
 def write_binary(path: PathLike) -> Iterator[BinaryIO]:
     """Write a file atomically, compressed if its name ends in .gz, .bz2, .xz or .zst."""
     is_stream = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
-    if is_stream or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)):
+    if is_stream or is_device(path):
         # A pipe, /dev/null, or the log that /dev/stderr leads to, must not be replaced.
         with _naming_failures(path), open(path, "ab") as device:
             yield device

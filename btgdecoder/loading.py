@@ -7,6 +7,8 @@ from typing import Any
 
 from btgdecoder.config import Config, ReorderingSettings
 from btgdecoder.errors import InputError
+from btgdecoder.files import describe_model
+from btgdecoder.integrity import checksum
 from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.reordering.model import ReorderingModel
@@ -21,7 +23,19 @@ _ALGORITHM_OF = {"flat": "btg", "maxent": "btg", "distance": "stack", "lexicaliz
 def existing(config: Config, key: str, path: Path) -> Path:
     if not path.is_file():
         raise config.error(key, f"there is no file {path}; paths start from the config's folder")
+    found = describe_model(path)
+    if found and found.key != key.partition(".")[0]:
+        raise config.error(key, f"{path} is {found.name}; name it under {found.key}, not {key}")
     return path
+
+
+def check_checksums(config: Config) -> None:
+    """Refuse a model that has taken the place of the one that the weights were tuned with."""
+    for path, expected in config.checksums.items():
+        if path.is_file() and checksum(path) != expected:
+            problem = f"{path} is damaged, or is not the model that this system was trained with"
+            remedy = "put that back, run btg train again or, to use it anyway, delete this line"
+            raise config.error("checksums", f"{problem}; {remedy}")
 
 
 def check_reordering(config: Config) -> None:

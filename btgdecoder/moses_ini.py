@@ -13,6 +13,7 @@ import numpy as np
 from btgdecoder.config import Config, ReorderingSettings, Weights, write_config
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, read_binary
+from btgdecoder.integrity import MappedFile
 from btgdecoder.lm.binary import MAGIC, map_binary
 from btgdecoder.moses_file import LMS, READABLE_LMS, TABLE_PREFIXES, Feature, Line, MosesFile
 from btgdecoder.phrases.orientation_reading import check_first_lines
@@ -274,7 +275,7 @@ def _check_language_model(path: Path) -> None:
     if start.startswith(MAGIC):
         with open(path, "rb") as file:
             if file.read(len(MAGIC)) == MAGIC:
-                map_binary(path, path)  # Refuses a trie by name.
+                map_binary(MappedFile(path), path)  # Refuses a trie by name.
     elif start.lstrip().startswith((b"blmt", b"Qblmt", b"iARPA", b"qARPA")):
         problem = "is in one of IRSTLM's own formats; convert it with compile-lm --text=yes"
         raise InputError(problem, path)

@@ -42,9 +42,12 @@ class Pinned:
         self.address = self._copy.ctypes.data
         _copy_into(fields, self.address)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pinned, (self._fields,)  # A copy must describe its own arrays, at its own address.
+
 
 def pin(fields: Any) -> Any:
-    return fields if numba.config.DISABLE_JIT else Pinned(fields)
+    return Pinned(fields)
 
 
 def by_reference(fields: Value) -> Value:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
+from btgdecoder.files import PARTIAL, PathLike
 from btgdecoder.progress import progress
 from btgdecoder.threads import available_cores
 
@@ -107,7 +107,7 @@ class Resources:
         # A worker may still be writing as we give up. It then clears the folder away itself.
         lenient = self.cluster is not None
         with (
-            tempfile.TemporaryDirectory(f"-{output.name}", ".partial-", parent, lenient) as folder,
+            tempfile.TemporaryDirectory(f"-{output.name}", PARTIAL, parent, lenient) as folder,
             nullcontext() if self.cluster is None else self.cluster.sharing(Path(folder)),
         ):
             yield Path(folder)

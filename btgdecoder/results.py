@@ -10,6 +10,7 @@ import numpy as np
 from btgdecoder.errors import InputError
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.system import System
+from btgdecoder.text.lines import require_text
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
 
@@ -32,6 +33,7 @@ def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]
     """What the search is given of a line."""
     if len(line) > MAX_CHARACTERS:
         raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
+    require_text(line)
     return text.prepare(line, system.models.lexicon)
 
 

@@ -130,6 +130,14 @@ class Reader:
             found = f", not {node.value[:40]!r}" if isinstance(node.value, str) else ""
             raise place.error(f"{key} must be {_describe(kind)}{found}") from None
 
+    def take(self, section: yaml.Node, key: str, kind: Any) -> Any:
+        """Read one key, if it is there, and remove it from its section."""
+        for label, value in section.value if isinstance(section, yaml.MappingNode) else ():
+            if label.value == key:
+                section.value.remove((label, value))
+                return None if _is_null(value) else self.read(value, kind, key)
+        return None
+
     def _read_section(self, node: yaml.Node, kind: Any, section: str) -> Any:
         if not isinstance(node, yaml.MappingNode) and not _is_null(node):
             problem = f"{section or 'a config'} must be lines of the form `key: value`"
@@ -163,6 +171,8 @@ def _alternative(node: yaml.Node, kinds: tuple[Any, ...]) -> Any:
 
 def _convert(text: str, kind: Any, place: Place) -> Any:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if b"\0" in os.fsencode(text):  # That and a lone surrogate can be written as YAML's escapes.
+        raise ValueError
     if origin is Annotated:
         value, bounds = _convert(text, arguments[0], place), arguments[1]
         valid = bounds.least <= value <= bounds.most

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from btgdecoder.config import Config, Weights
+from btgdecoder.config import Config, Weights, files_of, with_paths
+from btgdecoder.copies import Loaded
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.loading import check_reordering, existing, load_reordering
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.search.searcher import Searcher
+from btgdecoder.search.settings import SearchSettings
 from btgdecoder.search.worker import Models
+from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import Source
 from btgdecoder.threads import map_as_they_come
 
@@ -28,12 +33,15 @@ class Feature(NamedTuple):
 
 
 class System:
+    """Its copies share its models, or in another process load them once."""
+
     def __init__(self, config: Config) -> None:
-        table_path = existing(config, "phrase_table", config.phrase_table)
-        lm_path = existing(config, "language_model", config.language_model)
-        check_reordering(config)
-        table = PhraseTable.load(table_path)
-        reordering = load_reordering(config, table)
+        # Without what does not change the models, so that a worker keeps them for other settings.
+        search = SearchSettings(algorithm=config.search.algorithm)
+        named = replace(config, search=search, weights=Weights(), text=TextSettings())
+        named = with_paths(named, Path.absolute)
+        self._models = Loaded(_load_models, named, files=files_of(named))
+        table, reordering = self.models.table, self.models.reordering
         self.features = [
             Feature("lm", "LM0", 1),
             Feature("translation", "TranslationModel0", table.score_count),
@@ -41,14 +49,15 @@ class System:
             Feature("phrase_penalty", "PhrasePenalty0", 1),
             Feature("reordering", "Reordering0", len(reordering.score_names)),
         ]
-        self.weights = _weight_vector(config, table.score_count, reordering)
-        self.models = Models(table, LanguageModel.load(lm_path), reordering)
-        self.config = config
-        self._searcher = Searcher(self.models, config.search, self.weights)
+        self._configure(config, _weight_vector(config, table.score_count, reordering))
+
+    @property
+    def models(self) -> Models:
+        return self._models.value
 
     def search(self, source: Source, n: int = 1) -> Candidates:
         """Up to `n` distinct translations. Several threads may call this at once."""
-        return self._searcher.search(source, n)
+        return self._searcher.value.search(source, n)
 
     def search_all(
         self, sources: Iterable[Source], n: int = 1, threads: int = 1
@@ -81,11 +90,27 @@ class System:
         return self._with(replace(self.config, search=search), self.weights)
 
     def _with(self, config: Config, weights: np.ndarray) -> System:
-        other = object.__new__(System)
-        other.features, other.models = self.features, self.models
-        other.config, other.weights = config, weights
-        other._searcher = Searcher(self.models, config.search, weights)
+        other = copy.copy(self)
+        other._configure(config, weights)
         return other
+
+    def _configure(self, config: Config, weights: np.ndarray) -> None:
+        self.config, self.weights = config, weights
+        self._searcher = Loaded(_make_searcher, self._models, config.search, *weights.tolist())
+
+
+def _load_models(config: Config) -> Models:
+    table_path = existing(config, "phrase_table", config.phrase_table)
+    lm_path = existing(config, "language_model", config.language_model)
+    check_reordering(config)
+    table = PhraseTable.load(table_path)
+    with table.file:
+        reordering = load_reordering(config, table)
+    return Models(table, LanguageModel.load(lm_path), reordering)
+
+
+def _make_searcher(models: Loaded[Models], settings: SearchSettings, *weights: float) -> Searcher:
+    return Searcher(models.value, settings, np.array(weights))
 
 
 def _weight_vector(config: Config, table_scores: int, reordering: Any) -> np.ndarray:

@@ -27,24 +27,23 @@ def map_as_they_come(
     """`map` on threads, in order. Unlike an executor's, it never waits for the next item before
     giving a result, and reads only a little ahead: it suits a pipe or a prompt."""
     if threads <= 1:
-        yield from map(function, items)
+        for item in items:  # Not `map`, which would take a stray StopIteration for the end.
+            yield function(item)
         return
-    remaining, reading, stopped = iter(items), threading.Lock(), threading.Event()
-    results: queue.SimpleQueue[Future[Result]] = queue.SimpleQueue()
+    remaining, reading, stopped = zip(items), threading.Lock(), threading.Event()
+    results: queue.SimpleQueue[Future[tuple[Result] | None]] = queue.SimpleQueue()
     vacancies = threading.Semaphore(_LOOKAHEAD * threads)
 
     def work() -> None:
         while vacancies.acquire() and not stopped.is_set():
-            result: Future[Result] = Future()
+            result: Future[tuple[Result] | None] = Future()
             try:
                 with reading:
                     results.put(result)
-                    item = next(remaining)
-                result.set_result(function(item))
-            except StopIteration:
-                # A fresh one: a traceback would keep `function`, and its workspaces, in a cycle.
-                result.set_exception(StopIteration())
-                return
+                    arrived = next(remaining, None)
+                result.set_result(None if arrived is None else (function(*arrived),))
+                if arrived is None:
+                    return
             except BaseException as error:
                 result.set_exception(error)
                 return
@@ -53,8 +52,8 @@ def map_as_they_come(
         # Daemons, so that one waiting at a prompt does not keep the program alive.
         threading.Thread(target=work, daemon=True).start()
     try:
-        while not isinstance((result := results.get()).exception(), StopIteration):
-            yield result.result()
+        while answer := results.get().result():
+            yield answer[0]
             vacancies.release()
     finally:
         stopped.set()

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from btgdecoder.errors import BtgError
+from btgdecoder.errors import BtgError, Changed
 
 MARKER = ".shared"  # In a scratch folder, for as long as its owner wants it.
 
@@ -36,27 +36,6 @@ def code_digest() -> str:
     return digest.hexdigest()
 
 
-class SharedFile(NamedTuple):
-    """A file as the client saw it."""
-
-    path: Path
-    size: int
-    modified: int
-
-    @classmethod
-    def at(cls, path: Path) -> SharedFile:
-        status = os.stat(path)
-        return cls(path.absolute(), status.st_size, int(status.st_mtime))
-
-    def require(self) -> None:
-        if not os.path.exists(self.path):
-            raise _unseen(self.path)
-        if self.at(self.path) != self:
-            raise Unfit(
-                f"sees another {self.path}; share the file, and leave it alone while in use"
-            )
-
-
 def serve(folders: Sequence[Path], work: bytes, shards: bytes) -> bytes:
     """Apply the pickled function `work` to each shard, and return the pickled Outcome."""
     results: list[Any] = []
@@ -67,6 +46,8 @@ def serve(folders: Sequence[Path], work: bytes, shards: bytes) -> bytes:
         function = pickle.loads(work)
         for shard in pickle.loads(shards):
             results.append(function(shard))
+    except Changed as error:
+        return pickle.dumps(Outcome(results, _unseen(Path(str(error.path)))))
     except (BtgError, OSError, MemoryError) as error:
         return pickle.dumps(Outcome(results, error))
     finally:
@@ -77,4 +58,6 @@ def serve(folders: Sequence[Path], work: bytes, shards: bytes) -> bytes:
 
 
 def _unseen(path: Path) -> Unfit:
+    if os.path.exists(path) and not path.is_dir():
+        return Unfit(f"sees another {path}; share the file, and leave it alone while in use")
     return Unfit(f"cannot see {path}; use a file system that every worker mounts at the same path")

@@ -105,7 +105,7 @@ def test_training_gives_the_local_files_though_a_worker_is_killed(btg, cluster, 
     assert cluster.deaths() == 1
     assert contents("shared") == contents("local")
     assert not list(Path("shared").rglob(".partial-*"))
-    for stage in (b"extract_part", b"write_lines", b"tuning.tune", b"best_translation"):
+    for stage in (b"extract_part", b"write_lines", b"tuning.tune", b"btgdecoder.decoder"):
         assert tasks(cluster, stage), stage
 
     for command, where in [

@@ -53,3 +53,15 @@ def test_threads_keep_order_and_raise_in_turn():
     assert list(itertools.islice(results, 500)) == [1 / (500 - number) for number in range(500)]
     with pytest.raises(ZeroDivisionError):
         next(results)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_stray_stop_iteration_does_not_end_a_stream(threads):
+    with pytest.raises(RuntimeError):
+        list(map_as_they_come(lambda count: next(iter(range(count))), [1, 0, 1], threads))
+
+
+@pytest.mark.parametrize("overrides", [[], ["text.source_language=zh"]])
+def test_a_lone_surrogate_is_refused(overrides):
+    with pytest.raises(InputError, match="character 3 is a lone surrogate"):
+        Decoder(overrides=overrides).translate("布什\ud800")

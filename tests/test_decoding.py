@@ -1,4 +1,3 @@
-import functools
 import gc
 import sys
 import weakref
@@ -9,23 +8,24 @@ import pytest
 from loopback_cluster import wait_until
 
 from btgdecoder import Decoder
-from btgdecoder.decoding import best_translation, decode_each
+from btgdecoder.decoding import decode_each
 from btgdecoder.mapped import map_array
 from btgdecoder.resources import Resident, Resources
+from btgdecoder.text.source import Source
 
 M = 1 << 20
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which pages are mapped")
 def test_a_models_pages_are_given_back_when_memory_is_short(tmp_path):
-    def touch_all(system, _):
+    def touch_all(_):
         total = scores.sum()
         wait_until(lambda: Resident.now().mapped < before.mapped + 32 * M, 20)
         return total
 
     np.ones(64 * M, np.uint8).tofile(tmp_path / "model")
     scores = map_array(tmp_path / "model", np.uint8)
-    system = SimpleNamespace(models=SimpleNamespace(table=SimpleNamespace(arrays=(scores,))))
+    system = SimpleNamespace(models=SimpleNamespace(arrays=(scores,), steadily=lambda f, x: f(x)))
     before = Resident.now()
     resources = Resources(1, 32 * M)  # Short, however much garbage earlier tests give up meanwhile.
     assert list(decode_each(touch_all, system, [None], resources)) == [64 * M]
@@ -37,9 +37,9 @@ def test_a_system_is_freed_as_soon_as_its_decoding_ends(demo):
     alive = weakref.ref(system)
     gc.disable()
     try:
-        translate = functools.partial(best_translation, decoder.text)
-        assert list(decode_each(translate, system, ["布什"], Resources(2))) == ["bush"]
-        del system
+        found = decode_each(system.search, system, [Source(["布什"])], Resources(2))
+        assert [candidates.texts for candidates in found] == [["bush"]]
+        del system, found
         wait_until(lambda: alive() is None, 20)
     finally:
         gc.enable()

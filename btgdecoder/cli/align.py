@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 
 from btgdecoder.cli.arguments import add_encoding, add_memory, add_seed, add_threads, resources_of
-from btgdecoder.cli.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.phrases.alignment import align_files
 
-    check_outputs([args.output], [args.source, args.target])
     align_files(
         args.source,
         args.target,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from btgdecoder.cli.arguments import add_encoding, whole_number
-from btgdecoder.cli.outputs import check_outputs
+from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log
 
 

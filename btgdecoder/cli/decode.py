@@ -19,10 +19,10 @@ from btgdecoder.cli.arguments import (
     add_threads,
     whole_number,
 )
-from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.cli.signals import handling
 from btgdecoder.errors import InputError
 from btgdecoder.files import read_binary, write_binary
+from btgdecoder.outputs import STANDARD_INPUT, check_outputs
 from btgdecoder.progress import progress
 from btgdecoder.resources import UNLIMITED, Resources, open_resources
 from btgdecoder.search.settings import MAX_NBEST
@@ -30,8 +30,6 @@ from btgdecoder.text.lines import decode_lines
 
 if TYPE_CHECKING:
     from btgdecoder.decoder import Decoder
-    from btgdecoder.system import System
-    from btgdecoder.text.processing import TextProcessor
 
 _STANDARD = "-"
 _DEFAULT_NBEST = 100
@@ -64,10 +62,8 @@ def run(args: argparse.Namespace) -> None:
             "--nbest needs --nbest-file FILE (- for standard output) or --format jsonl"
         )
     paths = [args.output, args.nbest_file, args.unknown_file]
-    check_outputs(
-        [path for path in paths if path != _STANDARD],
-        [path for path in (args.input, args.config) if path != _STANDARD],
-    )
+    outputs = [path for path in paths if path != _STANDARD]
+    check_outputs(outputs, [STANDARD_INPUT if args.input == _STANDARD else args.input, args.config])
 
     with ExitStack() as files:
         stream: BinaryIO
@@ -79,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
             stream = files.enter_context(read_binary(args.input))
         resources = files.enter_context(open_resources(args.threads, UNLIMITED, args.scheduler))
         decoder = _load(args)  # Even for a cluster: it checks the config, and compiles text models.
+        check_outputs(outputs, decoder.files)
         write_output, write_nbest, write_unknown = (_writer(path, files) for path in paths)
         if args.output == args.nbest_file == _STANDARD:
             write_output = _writer(None, files)
@@ -118,21 +115,20 @@ def _answers(
 ) -> Iterator[_Answer]:
     from btgdecoder.decoding import decode_each
 
-    answer = functools.partial(_answer, args, name, decoder.text)
+    answer = functools.partial(_answer, args, name, decoder)
     return decode_each(answer, decoder.system, lines, resources)
 
 
 def _answer(
     args: argparse.Namespace,
     name: str,
-    text: TextProcessor,
-    system: System,
+    decoder: Decoder,
     numbered_line: tuple[int, str],
 ) -> _Answer:
     from btgdecoder.formats import json_line, nbest_lines
     from btgdecoder.results import translate_line, unknown_words
 
-    number, line = numbered_line
+    (number, line), system, text = numbered_line, decoder.system, decoder.text
     wanted = args.nbest or (_DEFAULT_NBEST if args.nbest_file else 1)
     try:
         result = translate_line(system, text, line, wanted)

@@ -9,12 +9,13 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, whole_number
-from btgdecoder.cli.outputs import check_page_name
 from btgdecoder.errors import InputError
 from btgdecoder.files import write_text
+from btgdecoder.outputs import STANDARD_INPUT, check_outputs, check_page_name
 from btgdecoder.progress import log
 from btgdecoder.text.lines import decode_lines, read_lines
 
@@ -62,23 +63,26 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.explaining.page import Page
     from btgdecoder.explaining.terminal import Terminal
 
-    explainers = [
-        Explainer(label, Decoder(path, args.overrides))
-        for label, path in zip(_labels(args.config), args.config or [None])
-    ]
+    decoders = [Decoder(path, args.overrides) for path in args.config or [None]]
+    given = [STANDARD_INPUT if args.input == "-" else args.input, args.reference_file]
+    check_outputs([args.html], [*given, *(file for decoder in decoders for file in decoder.files)])
+    explainers = list(map(Explainer, _labels(args.config), decoders))
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     terminal, page = Terminal(shutil.get_terminal_size((100, 24)).columns, colour), Page()
     drawings = []
     for number, (line, reference) in enumerate(questions, 1):
         try:
-            report = explain_line(explainers, number, line, reference, args.nbest)
+            with ExitStack() as steady:
+                for model in (file for decoder in decoders for file in decoder.system.models.files):
+                    steady.enter_context(model)
+                report = explain_line(explainers, number, line, reference, args.nbest)
+                drawings.append(terminal.draw(report))
+                if args.html:
+                    page.add(report)
         except InputError as error:
             raise error if error.path else InputError(error.problem, name, number) from None
-        if args.html:
-            page.add(report)
-            drawings.append(terminal.draw(report))
-        else:
-            _show(terminal.draw(report))
+        if not args.html:
+            _show(drawings.pop())
     if args.html:
         # The page comes first, so that a closed pipe cannot lose it.
         with write_text(args.html) as file:

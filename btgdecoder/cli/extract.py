@@ -11,7 +11,7 @@ from btgdecoder.cli.arguments import (
     resources_of,
     whole_number,
 )
-from btgdecoder.cli.outputs import check_outputs
+from btgdecoder.outputs import check_outputs
 from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.settings import (
     DEFAULT_MAX_LENGTH,

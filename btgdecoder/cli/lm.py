@@ -11,7 +11,6 @@ from btgdecoder.cli.arguments import (
     resources_of,
     whole_number,
 )
-from btgdecoder.cli.outputs import check_outputs
 from btgdecoder.lm import DEFAULT_ORDER
 
 
@@ -51,7 +50,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.lm.estimation import estimate_language_model
 
-    check_outputs([args.output], args.text)
     estimate_language_model(
         args.text,
         args.output,

@@ -8,7 +8,7 @@ import itertools
 import sys
 
 from btgdecoder.cli.arguments import add_encoding
-from btgdecoder.cli.outputs import check_outputs
+from btgdecoder.outputs import STANDARD_INPUT, check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.tokenizing import guess_language, tokenize
 
     source, target = (None if path == "-" else path for path in (args.input, args.output))
-    check_outputs([target], [source])
+    check_outputs([target], [source or STANDARD_INPUT])
     if source:
         lines = read_lines(source, args.encoding)
     else:

@@ -14,7 +14,7 @@ from btgdecoder.cli.arguments import (
     resources_of,
     whole_number,
 )
-from btgdecoder.cli.outputs import check_outputs
+from btgdecoder.outputs import check_outputs
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 
 

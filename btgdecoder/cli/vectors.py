@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from btgdecoder.cli.arguments import add_encoding, add_seed, whole_number
 from btgdecoder.errors import InputError
+from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("nothing to show; give --near, --clusters or --plot")
     if args.plot and Path(args.plot).suffix.lower() not in (".svg", ".png"):
         raise InputError("a plot's name must end in .svg or .png", args.plot)
+    check_outputs([args.plot], [args.model, args.phrases, args.text])
     queries = [parse_phrase(text) for text in args.near]
     space = VectorSpace(args.model, args.side)
     phrases = _choose_phrases(space, args)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -116,11 +115,11 @@ def compare(
     _check_arguments(files, source, overrides)
     paths = reference_paths(references)
     sentences = read_references(paths, encoding)
-    texts = [file for file in files if not _is_config(file)] + ([] if source is None else [source])
+    texts = [file for file in files if not is_config(file)] + ([] if source is None else [source])
     lines = {file: list(read_lines(file, encoding)) for file in dict.fromkeys(texts)}
     require_parallel((paths[0], len(sentences)), *((file, len(lines[file])) for file in lines))
     if source is not None:
-        configs = [file for file in files if _is_config(file)]
+        configs = [file for file in files if is_config(file)]
         resources = resources or Resources(threads or available_cores(), UNLIMITED)
         lines |= _translate(configs, overrides, lines[source], resources)
 
@@ -139,14 +138,14 @@ def compare(
     return Comparison(results, sentences, source_lines, bins, signatures)
 
 
-def _is_config(path: PathLike) -> bool:
+def is_config(path: PathLike) -> bool:
     return os.fspath(path).lower().endswith((".yaml", ".yml"))
 
 
 def _check_arguments(
     files: Sequence[PathLike], source: PathLike | None, overrides: Sequence[str]
 ) -> None:
-    configs = [file for file in files if _is_config(file)]
+    configs = [file for file in files if is_config(file)]
     if not files:
         raise InputError("nothing to compare; name at least one output or config")
     if configs and source is None:
@@ -165,14 +164,13 @@ def _translate(
         return {}
     from btgdecoder.config import load_config
     from btgdecoder.decoder import Decoder
-    from btgdecoder.decoding import best_translation, decode_each
+    from btgdecoder.decoding import decode_each
 
     for config in configs:  # A mistake in the last should not wait for the first to finish.
         load_config(config, overrides)
     outputs = {}
     for config in configs:
         decoder = Decoder(config, overrides)
-        translate = partial(best_translation, decoder.text)
-        translations = decode_each(translate, decoder.system, lines, resources)
+        translations = decode_each(decoder.translate, decoder.system, lines, resources)
         outputs[config] = list(progress(translations, os.fspath(config), len(lines)))
     return outputs

@@ -20,6 +20,7 @@ LOG_ZERO = -99.0  # What ARPA files write for the logarithm of 0.
 _BATCH_LINES = 1 << 15
 _MAX_PREAMBLE_LINES = 1000
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,12})")
+_BLANK_LINES = re.compile(rb"\s*\n")
 _BACKSLASH = ord("\\")
 _MINUS_INFINITY = tuple(b"-inf")
 _LOWER_CASE = 0x20
@@ -112,10 +113,11 @@ class ArpaReader:
     def _peek(self) -> bytes:
         """Move to the next line that is not blank, and return it; nothing at the end."""
         while self._position < len(self._block) or self._read_block():
-            line = self._block[self._position : self._block.index(b"\n", self._position)].strip()
-            if line:
-                return line
-            self._skip_line()
+            blank = _BLANK_LINES.match(self._block, self._position)
+            if not blank:
+                end = self._block.index(b"\n", self._position)
+                return self._block[self._position : end].strip()
+            self._position, self._line = blank.end(), self._line + blank[0].count(b"\n")
         return b""
 
     def _skip_line(self) -> None:

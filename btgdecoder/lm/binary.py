@@ -1,16 +1,21 @@
-"""The header and layout of a KenLM probing binary (format version 5, little-endian)."""
+"""The header and layout of a KenLM probing binary (format version 5, little-endian).
+
+Ours end with a seal, which KenLM does not read.
+"""
 
 from __future__ import annotations
 
-import mmap
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
+from btgdecoder.integrity import SEAL, MappedFile
 from btgdecoder.lm.probing import LEVEL, MAX_ORDER, VOCABULARY
+from btgdecoder.mapped import let_go
 
 MAGIC = b"mmap lm http://kheafield.com/code "
 _VERSION = MAGIC + b"format version 5\n"
@@ -27,6 +32,8 @@ _OTHER_STRUCTURES = {
     5: "quantised trie binary with compressed pointers",
 }
 _REMEDY = "use the ARPA file, or rebuild it with `build_binary probing`"
+_BUCKETS_AT_ONCE = 1 << 19
+_LARGEST = 1e30
 
 
 def lay_out(counts: Sequence[int], multiplier: float) -> tuple[np.ndarray, int]:
@@ -53,29 +60,27 @@ def write_header(cells: np.ndarray, counts: Sequence[int], multiplier: float, wo
     cells[: len(header) // 4] = np.frombuffer(header, np.uint32)
 
 
-def map_binary(path: PathLike, name: PathLike) -> tuple[np.ndarray, np.ndarray]:
+def map_binary(file: MappedFile, name: PathLike) -> tuple[np.ndarray, np.ndarray]:
     """The cells and levels of a file, checked so that no look-up can stray. Errors blame `name`."""
-    with open(path, "rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    counts, multiplier, has_spellings = _read_header(data, name)
-    levels, size = lay_out(counts, multiplier)
-    if len(data) < 4 * size:
-        raise _cut_short(name, f"{len(data):,} bytes of at least {4 * size:,}")
-    cells = np.frombuffer(data, np.uint32, size)
-
-    start = int(levels[VOCABULARY]["start"])
-    version, words = cells[start - 2 : start]
-    tables = [_entries(cells, table) for level, table in enumerate(levels) if level != 1]
-    highest_id = tables[VOCABULARY][:, 2].max()
-    if version or not highest_id < words <= counts[0] + 1 or not all(map(_has_gap, tables)):
-        raise InputError(f"is a damaged KenLM binary; {_REMEDY}", name)
-    if has_spellings and data[4 * size :].count(0) < words:
-        raise _cut_short(name, "its list of words is incomplete")
+    with file:
+        if file.is_sealed:
+            file.verify()
+        counts, multiplier, has_spellings = _read_header(file.data, name)
+        levels, size = lay_out(counts, multiplier)
+        if file.size < 4 * size:
+            raise _cut_short(name, f"{file.size:,} bytes of at least {4 * size:,}")
+        cells = np.frombuffer(file.data, np.uint32, size)
+        words = int(cells[int(levels[VOCABULARY]["start"]) - 1])
+        if has_spellings and file.data[4 * size : file.size].count(0) < words:
+            raise _cut_short(name, "its list of words is incomplete")
+        lost_its_seal = not has_spellings and 0 < file.size - 4 * size <= SEAL.size
+        file.verify(lambda: not lost_its_seal and _is_sound(cells, levels, counts))
     levels.flags.writeable = False
     return cells, levels
 
 
-def _read_header(data: mmap.mmap, name: PathLike) -> tuple[Sequence[int], float, bool]:
+def _read_header(data: Any, name: PathLike) -> tuple[Sequence[int], float, bool]:
+    """From a file's first bytes: its counts, its buckets per entry, and if spellings follow."""
     first_line = data[:56].partition(b"\n")[0]
     if first_line == MAGIC + b"incomplete":
         raise InputError(f"is a KenLM binary that was never finished; {_REMEDY}", name)
@@ -105,15 +110,32 @@ def require_order(order: int, name: PathLike, line: int | None = None) -> None:
         raise InputError(f"has order {order}; use a model of order 2 to {MAX_ORDER}", name, line)
 
 
-def _entries(cells: np.ndarray, table: np.void) -> np.ndarray:
+def _is_sound(cells: np.ndarray, levels: np.ndarray, counts: Sequence[int]) -> bool:
+    start = int(levels[VOCABULARY]["start"])
+    version, words = cells[start - 2 : start].tolist()
+    if version or words > counts[0] + 1:
+        return False
+    for level, table in enumerate(levels):
+        used = 0
+        for entries in _entries(cells, table):
+            values = entries if level == 1 else entries[(entries[:, 0] | entries[:, 1]) != 0, 2:]
+            sizes, used = np.abs(values.view(np.float32)), used + len(values)
+            is_real = values < words if level == VOCABULARY else sizes < _LARGEST
+            if not (is_real | np.isinf(sizes) if level == 1 else is_real).all():  # <s> may be -inf.
+                return False
+        # The levels between may have been given spare room. A look-up ends only at an empty bucket.
+        least = {VOCABULARY: words - 1, len(counts): counts[-1]}.get(level, 0)
+        if level != 1 and not least <= used < table["buckets"]:
+            return False
+    return True
+
+
+def _entries(cells: np.ndarray, table: np.void) -> Iterator[np.ndarray]:
     start, buckets, width, _ = table.item()
-    return cells[start : start + buckets * width].reshape(buckets, width)
-
-
-def _has_gap(entries: np.ndarray) -> bool:
-    """Whether some bucket is empty. A search for an absent key ends only there."""
-    pieces = (entries[start : start + 1024, :2] for start in range(0, len(entries), 1024))
-    return any(not keys.any(axis=1).all() for keys in pieces)
+    entries = cells[start : start + buckets * width].reshape(buckets, width)
+    for first in range(0, buckets, _BUCKETS_AT_ONCE):
+        yield entries[first : first + _BUCKETS_AT_ONCE]
+        let_go(cells)
 
 
 def _cut_short(name: PathLike, detail: str) -> InputError:

@@ -17,6 +17,7 @@ import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
+from btgdecoder.integrity import seal
 from btgdecoder.lm import insertion
 from btgdecoder.lm.arpa import ArpaReader
 from btgdecoder.lm.binary import lay_out, write_header
@@ -59,7 +60,7 @@ def compile_arpa(source: PathLike, output: Path, resources: Resources | None = N
             reader = ArpaReader(chunks, source)
             counts = [a + b for a, b in zip(reader.counts, spare, strict=False)]
             if _Builder(counts, source, output, resources).build(reader):
-                return
+                return seal(output)
         # Pruning took so many parts of longer n-grams that putting them back overflowed a table.
         for order in range(2, len(reader.counts)):
             spare[order - 1] = 2 * spare[order - 1] + max(reader.counts[order:])

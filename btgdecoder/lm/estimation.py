@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, read_binary, write_binary
+from btgdecoder.files import PathLike, check_readable, write_binary
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.counting import count_ngrams, write_tokens
 from btgdecoder.lm.probing import MAX_ORDER
 from btgdecoder.lm.smoothing import smooth
 from btgdecoder.lm.writer import write_arpa, write_spellings
+from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import INTERPRETER, Resources
 from btgdecoder.runs import Run
@@ -43,9 +44,9 @@ def estimate_language_model(
     """
     thresholds, resources = prune_thresholds(order, prune), resources or Resources()
     _fit(resources, Numbering())
+    check_outputs([output], texts)
     for path in texts:
-        with read_binary(path):  # A wrong path should not wait for the files before it.
-            pass
+        check_readable(path)
     with write_binary(output) as stream, resources.scratch(output) as folder:
         lines = (line for path in texts for line in read_lines(path, encoding))
         spellings = folder / "spellings"

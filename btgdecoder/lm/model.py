@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,8 @@ import numpy as np
 
 from btgdecoder.cache import cached
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, read_binary
+from btgdecoder.files import PathLike, check_expansion, read_binary
+from btgdecoder.integrity import MappedFile
 from btgdecoder.kernels import inner
 from btgdecoder.lm.binary import MAGIC, map_binary
 from btgdecoder.lm.probing import ABSENT, UNKNOWN, VOCABULARY, Tables, find, hash_word
@@ -21,28 +21,35 @@ from btgdecoder.text.escaping import escape, unescape
 if TYPE_CHECKING:
     from btgdecoder.resources import Resources
 
-_COMPILER_VERSION = 1
+_COMPILER_VERSION = 2
 _MARKERS = ("<s>", "</s>")
 _NEWLINE = ord("\n")
 
 
 @dataclass(frozen=True)
 class LanguageModel:
-    path: Path  # Of the probing binary that is mapped.
+    file: MappedFile  # The probing binary.
     tables: Tables
     end_id: int
 
     @classmethod
     def load(cls, path: PathLike, resources: Resources | None = None) -> LanguageModel:
         """Map a KenLM probing binary in place, or the one compiled from an ARPA file."""
-        binary = _binary_for(path, resources)
-        cells, levels = map_binary(binary, path)
-        tables = Tables(cells, levels, len(levels) - 1, UNKNOWN)
-        begin_id, end_id = _look_up(tables, "\n".join(_MARKERS)).tolist()
+        with MappedFile(_binary_for(path, resources)) as file:
+            cells, levels = map_binary(file, path)
+            tables = Tables(cells, levels, len(levels) - 1, UNKNOWN)
+            begin_id, end_id = _look_up(tables, "\n".join(_MARKERS)).tolist()
+            unigrams = cells[int(levels[1]["start"]) : int(levels[2]["start"])].view(np.float32)
+            if (np.flatnonzero(np.isinf(unigrams)) != 2 * begin_id).any():
+                raise file.damaged()
         if UNKNOWN in (begin_id, end_id):
             missing = "<s>" if begin_id == UNKNOWN else "</s>"
             raise InputError(f"has no {missing}; estimate it with sentence boundaries", path)
-        return cls(binary, tables._replace(begin_id=begin_id), end_id)
+        return cls(file, tables._replace(begin_id=begin_id), end_id)
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
 
     @property
     def order(self) -> int:
@@ -87,7 +94,8 @@ def _binary_for(path: PathLike, resources: Resources | None) -> Path:
     def build(output: Path) -> None:
         if is_binary:
             with read_binary(path) as stream, open(output, "wb") as decompressed:
-                shutil.copyfileobj(stream, decompressed)
+                while block := stream.read(1 << 20):
+                    check_expansion(path, decompressed.tell() + decompressed.write(block))
         else:
             from btgdecoder.lm.compiler import compile_arpa
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from btgdecoder.files import PathLike, write_text
+from btgdecoder.outputs import check_outputs
 from btgdecoder.phrases.eflomal import EMPTY_ALIGNER, Aligner, Schedule, memory_for_pairs
 from btgdecoder.phrases.symmetrize import UNALIGNED, symmetrize
 from btgdecoder.progress import log, progress
@@ -56,6 +57,7 @@ def align_files(
     resources: Resources | None = None,
 ) -> None:
     """Write a line of `source-target` points for each pair of lines."""
+    check_outputs([output], [source, target])
     resources = resources or Resources(threads)
     # The output is opened first, so that a bad path wastes no minutes.
     with write_text(output) as file, resources.scratch(output) as folder:

@@ -10,11 +10,12 @@ import numpy as np
 from btgdecoder.cache import cached
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
+from btgdecoder.integrity import MappedFile, seal
 from btgdecoder.phrases import storage
 from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable
 
-VERSION = 1
+VERSION = 2
 
 # Moses adds these endings to the path in its config.
 _BINARY_FORMS = {".minlexr": "compact", ".binlexr.idx": "binary"}
@@ -35,17 +36,14 @@ def load_orientation_scores(
         if not join_orientations(path, kind, table, output):
             remedy = "use the reordering table that was trained with it"
             raise InputError(f"has none of the phrases in {table_path}; {remedy}", path)
+        seal(output)
 
     if form := binary_form(path):
         raise InputError(f"is in Moses' {form} format; use the text table it was made from", path)
     version = 1000 * storage.VERSION + VERSION  # The rows follow the compiled table's order.
     joined = cached(path, f"reordering-{kind.conditioning}", version, join, [table_path])
-    try:
-        scores = np.asarray(np.lib.format.open_memmap(joined, "r"))
-        if len(scores) != len(table.arrays.scores):
-            raise ValueError("wrong length")
-    except ValueError:
-        raise InputError("is damaged or cut short; run btg cache --clear", joined) from None
+    MappedFile(joined).verify()
+    scores = np.asarray(np.lib.format.open_memmap(joined, "r"))
     if scores.shape[1] != kind.width:
         raise InputError(kind.wrong_width(scores.shape[1]), path)
     return scores

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mmap
 import os
 import struct
 import zlib
@@ -13,8 +12,11 @@ import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
+from btgdecoder.integrity import MappedFile, seal
+from btgdecoder.kernels import inner
+from btgdecoder.mapped import let_go
 
-VERSION = 1
+VERSION = 2  # Version 1 has no seal.
 MAX_PHRASE_WORDS = 255
 LINK_BASE = MAX_PHRASE_WORDS + 1
 
@@ -46,6 +48,7 @@ _TYPES = [np.dtype(code) for code in "<i8 <i4 <i8 <f4 <i8 <i4 <i8 <u2 u1 u1".spl
 _HEADER = struct.Struct(f"<{len(_MAGIC)}s3I{len(_TYPES)}Q")
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 64
+_LARGEST_LOGARITHM = 710
 
 
 def is_compiled(path: PathLike) -> bool:
@@ -71,23 +74,25 @@ def write_table(
         header = _HEADER.pack(_MAGIC, VERSION, score_count, longest, *lengths)
         file.seek(0)
         file.write(header + _CHECKSUM.pack(zlib.crc32(header)))
+    seal(path)
 
 
 def vocabulary_section(words: Iterable[str]) -> np.ndarray:
     return np.frombuffer("\n".join(words).encode(), np.uint8)
 
 
-def map_table(path: PathLike) -> StoredTable:
-    with open(path, "rb") as file:
-        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    try:
-        return _unpack(memory, path)
-    except (ValueError, struct.error):
-        remedy = "copy it again or, if it is in the cache, run btg cache --clear"
-        raise InputError(f"is damaged or cut short; {remedy}", path) from None
+def map_table(file: MappedFile) -> StoredTable:
+    with file:
+        try:
+            version, table = _unpack(file)
+        except (ValueError, struct.error):
+            raise file.damaged() from None
+        file.verify(lambda: version == 1 and _is_sound(table))
+    return table
 
 
-def _unpack(memory: mmap.mmap, path: PathLike) -> StoredTable:
+def _unpack(file: MappedFile) -> tuple[int, StoredTable]:
+    memory, path = file.data, file.path
     _, version, score_count, max_source_length, *lengths = _HEADER.unpack_from(memory)
     if version > VERSION:
         problem = f"has format version {version}, and this btgdecoder reads up to {VERSION}"
@@ -102,7 +107,63 @@ def _unpack(memory: mmap.mmap, path: PathLike) -> StoredTable:
     arrays = TableArrays(*sections[:-2])
     arrays = arrays._replace(scores=arrays.scores.reshape(-1, score_count))
     source_text, target_text = (section.tobytes().decode() for section in sections[-2:])
-    # A download that reserved its space and then stopped has the right size, but ends in zeros.
-    if offset != len(memory) or target_text.endswith("\0"):
+    if offset != file.size:
         raise ValueError("wrong ending")
-    return StoredTable(arrays, source_text, target_text, max_source_length)
+    return version, StoredTable(arrays, source_text, target_text, max_source_length)
+
+
+def _is_sound(table: StoredTable) -> bool:
+    """Whether every index stays within its array, and every score and word could be real."""
+    arrays, nodes, entries = table.arrays, len(table.arrays.node_words), len(table.arrays.scores)
+    texts = table.source_words, table.target_words
+    if any(mark in f"\n{text}\n" for text in texts for mark in ("\0", " ", "\n\n")):
+        return False
+    for starts, rows, items in (
+        (arrays.child_starts, nodes, nodes),
+        (arrays.entry_starts, nodes, entries),
+        (arrays.target_starts, entries, len(arrays.target_words)),
+        (arrays.link_starts, entries, len(arrays.links)),
+    ):
+        if len(starts) != rows + 1 or not _rises_to(starts, items):
+            return False
+    is_sound = nodes > 0 and _levels_are_sound(arrays, table.target_words.count("\n") + 1)
+    let_go(*arrays)
+    return is_sound
+
+
+@inner
+def _rises_to(starts: np.ndarray, last: int) -> bool:
+    for row in range(len(starts) - 1):
+        if not 0 <= starts[row] <= starts[row + 1]:
+            return False
+    return starts[len(starts) - 1] == last
+
+
+@inner
+def _levels_are_sound(arrays: TableArrays, target_words: int) -> bool:
+    source_length, level_end = 0, 1
+    for node in range(len(arrays.node_words)):
+        if node == level_end:
+            source_length, level_end = source_length + 1, arrays.child_starts[node]
+        if arrays.child_starts[node] <= node:
+            return False
+        for child in range(arrays.child_starts[node] + 1, arrays.child_starts[node + 1]):
+            if arrays.node_words[child - 1] >= arrays.node_words[child]:
+                return False
+        for entry in range(arrays.entry_starts[node], arrays.entry_starts[node + 1]):
+            if not _entry_is_sound(arrays, entry, source_length, target_words):
+                return False
+    return True
+
+
+@inner
+def _entry_is_sound(arrays: TableArrays, entry: int, source_length: int, words: int) -> bool:
+    target = arrays.target_words[arrays.target_starts[entry] : arrays.target_starts[entry + 1]]
+    is_sound = 0 < len(target) <= MAX_PHRASE_WORDS
+    for word in target:
+        is_sound &= 0 <= word < words
+    for score in arrays.scores[entry]:
+        is_sound &= abs(score) < _LARGEST_LOGARITHM
+    for link in arrays.links[arrays.link_starts[entry] : arrays.link_starts[entry + 1]]:
+        is_sound &= link // LINK_BASE < source_length and link % LINK_BASE < len(target)
+    return is_sound

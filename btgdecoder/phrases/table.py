@@ -12,7 +12,9 @@ import numpy as np
 
 from btgdecoder.cache import cached
 from btgdecoder.files import PathLike, atomic_path
+from btgdecoder.integrity import MappedFile
 from btgdecoder.kernels import inlined
+from btgdecoder.outputs import check_outputs
 from btgdecoder.phrases.storage import LINK_BASE, VERSION, TableArrays, is_compiled, map_table
 from btgdecoder.text.vocabulary import Vocabulary
 
@@ -27,6 +29,7 @@ NO_NODE = -1
 class PhraseTable:
     """Every translation of every source phrase, likeliest first. Words are spelt plainly."""
 
+    file: MappedFile
     arrays: TableArrays
     source_ids: Vocabulary
     target_ids: Vocabulary
@@ -38,8 +41,9 @@ class PhraseTable:
         compiled = path
         if not is_compiled(path):
             compiled = cached(path, "phrase-table", VERSION, lambda file: _compile(path, file))
-        arrays, source_words, target_words, max_source_length = map_table(compiled)
-        return cls(arrays, Vocabulary(source_words), Vocabulary(target_words), max_source_length)
+        file = MappedFile(compiled)
+        arrays, source_words, target_words, longest = map_table(file)
+        return cls(file, arrays, Vocabulary(source_words), Vocabulary(target_words), longest)
 
     @cached_property
     def target_vocabulary(self) -> list[str]:
@@ -60,9 +64,10 @@ def compile_table(
     source: PathLike, output: PathLike, *, resources: Resources | None = None
 ) -> None:
     """Write the compiled form of a table, which `PhraseTable.load` opens without the cache."""
-    with atomic_path(output) as scratch:
+    check_outputs([output], [source])
+    with atomic_path(output, copy_of=[source]) as scratch:
         if is_compiled(source):
-            map_table(source)  # Refuses a damaged one.
+            map_table(MappedFile(source))  # Refuses a damaged one.
             shutil.copyfile(source, scratch)
         else:
             _compile(source, scratch, resources)

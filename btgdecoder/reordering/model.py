@@ -13,11 +13,17 @@ from functools import cached_property
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, atomic_path
+from btgdecoder.files import PathLike, atomic_path, check_expansion
 
 FORMAT = "btgdecoder reordering model"
 VERSION = 1
 UNKNOWN = 0
+
+# A damaged archive may also claim a method of packing that is unknown, or an array of any size.
+_DAMAGE: tuple[type[Exception], ...] = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError),
+    *(RuntimeError, MemoryError),
+)
 
 
 @dataclass(frozen=True)
@@ -75,10 +81,12 @@ class ReorderingModel:
     def load(cls, path: PathLike) -> ReorderingModel:
         try:
             with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as archive:
+                members = zipfile.ZipFile(file).infolist()
+                check_expansion(path, sum(member.file_size for member in members))
                 return cls._from_arrays(dict(archive), path)
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror}); check the path", path) from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError):
+        except _DAMAGE:
             problem = "is damaged or not a reordering model; make one with btg train-reordering"
             raise InputError(problem, path) from None
 

@@ -15,10 +15,11 @@ from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
 from btgdecoder.progress import log
 from btgdecoder.text.escaping import unescape
-from btgdecoder.text.lines import read_lines, split_ascii
+from btgdecoder.text.lines import UNDECODABLE, read_lines, split_ascii
 
 _HEADER = re.compile(r"\s*(\d{1,18})\s+(\d{1,9})\s*", re.ASCII)
 _WORD = re.compile(r"\S+", re.ASCII)
+_CUT_WORD = re.compile(rf"^([^\s{UNDECODABLE}]+){UNDECODABLE}(?=\s)", re.ASCII)
 _LARGEST = 1e12  # Sums of squares must fit a float32.
 _BINARY = "a binary word2vec or fastText file must be saved as text first"
 
@@ -103,13 +104,18 @@ def read_word_vectors(path: PathLike, encoding: str = "utf-8") -> WordVectors:
 def _lines(path: PathLike, encoding: str) -> Generator[tuple[int, str, str], None, None]:
     """The number, first word and text of each line that is not blank."""
     try:
-        for number, line in enumerate(read_lines(path, encoding), 1):
+        for number, line in enumerate(read_lines(path, encoding, _mend_cut_word), 1):
             if word := _WORD.search(line):
                 yield number, word[0], line
     except InputError as error:
         if error.line in (1, 2):
             raise InputError(f"{error.problem}; {_BINARY}", path, error.line) from None
         raise
+
+
+def _mend_cut_word(line: str) -> str:
+    """word2vec cuts a long word at a byte, even within a character. It then matches no word."""
+    return _CUT_WORD.sub("\\1\ufffd", line) if UNDECODABLE in line else line
 
 
 def _vector(fields: list[str], dimension: int, path: PathLike, line: int) -> np.ndarray:

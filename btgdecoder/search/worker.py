@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from btgdecoder.search.sentence import Lexicon, Sentence
 from btgdecoder.search.settings import SearchSettings
 from btgdecoder.text.source import Source
 
+Result = TypeVar("Result")
+
 
 class Models:
     """What every search of one system shares, whatever its weights and settings.
@@ -30,7 +33,14 @@ class Models:
     def __init__(self, table: PhraseTable, lm: LanguageModel, reordering: Any) -> None:
         self.table, self.lm, self.reordering = table, lm, reordering
         self.lexicon = Lexicon(table)
-        self.lm_ids = lm.line_ids(table.target_ids.text)
+        self.files = table.file, lm.file
+        with lm.file:
+            self.lm_ids = lm.line_ids(table.target_ids.text)
+
+    def steadily(self, read: Callable[..., Result], *arguments: Any) -> Result:
+        """Call a function that reads the mapped models, which cannot change meanwhile."""
+        with self.table.file, self.lm.file:
+            return read(*arguments)
 
 
 class Worker(ABC):

@@ -22,6 +22,7 @@ from btgdecoder.text.tokenizing import Token, locate
 
 FORMAT, VERSION = "btgdecoder casing", 1
 _TRAINING_LINES = 300_000  # More would add time and memory, but hardly any accuracy.
+_MAX_BYTES = 64 << 20  # Many times what those lines give.
 _LEAST_LEAD = 2  # By how many sightings an exception must beat the rule.
 _BYTES_A_COUNT = 350  # At the peak of learning from the counts. Measured.
 
@@ -66,13 +67,16 @@ def load_casing(path: PathLike) -> CasingModel:
     unusable = InputError("is not a casing model; use the one that btg train wrote", path)
     with read_binary(path) as stream:
         try:
-            stored = json.load(stream)
+            data = stream.read(_MAX_BYTES + 1)
+            if len(data) > _MAX_BYTES:
+                raise unusable
+            stored = json.loads(data)
             if stored["format"] != FORMAT:
                 raise unusable
             if stored["version"] > VERSION:
                 raise InputError("was written by a newer btgdecoder; upgrade to read it", path)
             model = CasingModel(**stored["rules"])
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, RecursionError, MemoryError):
             raise unusable from None
     for name, rules in vars(model).items():
         kind = str if name.startswith("forms") else bool

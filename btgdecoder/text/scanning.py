@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, read_binary
+from btgdecoder.files import PathLike, check_expansion, describe_model, read_binary
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.progress import progress
 
@@ -41,8 +41,9 @@ def read_chunks(path: PathLike, label: str) -> Generator[Chunk, None, None]:
     line = None
     try:
         with read_binary(path) as stream, progress(None, label, os.path.getsize(path), "B") as bar:
-            line = 1
+            line, size = 1, 0
             while chunk := _read_chunk(stream, path, line):
+                check_expansion(path, size := size + len(chunk.data))
                 yield chunk
                 line += chunk.line_count
                 if bar.total:  # A pipe has neither size nor position.
@@ -84,6 +85,8 @@ def _require_utf8(data: bytes, path: PathLike, first_line: int, final: bool) -> 
         position = checked + error.start
     if position >= 0:
         problem = "not UTF-8 text; if it is a text model, convert it with iconv -t utf-8"
+        if found := describe_model(path):
+            problem = f"is {found.name}; give the model as text, or that file as it was written"
         raise InputError(problem, path, first_line + data.count(b"\n", 0, position))
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from btgdecoder.text.lines import require_text
 from btgdecoder.text.normalizing import (
     HAN,
     HAN_CHARACTER,
@@ -36,6 +37,7 @@ class Token(NamedTuple):
 
 def tokenize(line: str, language: str, *, lowercase: bool = True) -> list[str]:
     """The words of a raw line, as a system is trained on them."""
+    require_text(line)
     line = fold(compose(line))
     if lowercase:
         line = line.lower()

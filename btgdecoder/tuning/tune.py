@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from btgdecoder.decoding import decode_each
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references, reference_paths
 from btgdecoder.files import PathLike
+from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.system import System
@@ -31,7 +31,12 @@ from btgdecoder.tuning.folder import Tuned, TuningFolder
 from btgdecoder.tuning.mert import Task, mert
 
 # Config keys that came after version 1 of the tuning folder, with the values that it implies.
-_LATER_KEYS = {"algorithm": "btg", "distortion_limit": 6, "type": "wbe-msd-bidirectional-fe"}
+_LATER_KEYS = {
+    "algorithm": "btg",
+    "distortion_limit": 6,
+    "type": "wbe-msd-bidirectional-fe",
+    "checksums": {},
+}
 
 
 class _Listed(NamedTuple):
@@ -43,7 +48,7 @@ class _Listed(NamedTuple):
 
 
 def tune(
-    config_path: PathLike,
+    config: PathLike,
     source: PathLike,
     references: PathLike | Sequence[PathLike],
     output: PathLike,
@@ -65,8 +70,8 @@ def tune(
     paths = reference_paths(references)
     lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
-    _check_output(output, [source, *paths])
-    decoder = Decoder(config_path, overrides)
+    decoder = Decoder(config, overrides)
+    check_outputs([output], [source, *paths, *decoder.files])
     sources, targets = development_set(decoder.text, lines, reference_lines, source)
     system, seeds = decoder.system, range(seed, seed + runs)
 
@@ -111,7 +116,8 @@ def make_task(
     resources: Resources | None = None,
 ) -> Task:
     def decode(weights: np.ndarray, size: int) -> Iterator[_Listed]:
-        return decode_each(partial(_list, size), system.with_weights(weights), sources, granted)
+        weighted = system.with_weights(weights)
+        return decode_each(partial(_list, size, weighted), weighted, sources, granted)
 
     granted = resources or Resources(threads, UNLIMITED)
     widths = {feature.name: feature.width for feature in system.features}
@@ -152,11 +158,5 @@ def _as_first_released(config: Config) -> dict[str, Any]:
     def section(items: list[tuple[str, Any]]) -> dict[str, Any]:
         return {key: value for key, value in items if (key, value) not in _LATER_KEYS.items()}
 
-    return dataclasses.asdict(dataclasses.replace(config, places={}), dict_factory=section)
-
-
-def _check_output(output: PathLike, texts: Sequence[PathLike]) -> None:
-    if os.path.isdir(output):
-        raise InputError("is a folder; name the config to write, such as tuned.yaml", output)
-    if os.path.exists(output) and any(os.path.samefile(output, text) for text in texts):
-        raise InputError("is also an input; name another file for the tuned config", output)
+    bare = dataclasses.replace(config, places={}, checksums={})
+    return dataclasses.asdict(bare, dict_factory=section)

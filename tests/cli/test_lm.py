@@ -1,6 +1,7 @@
 import gzip
 import os
 import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,14 @@ def test_several_texts_are_one_corpus(capsys):
     assert btg("lm --text a --text b.gz -o two.arpa.gz --order 3") == 0
     assert gzip.decompress(Path("two.arpa.gz").read_bytes()) == Path("one.arpa").read_bytes()
     assert "8 1-grams, 8 2-grams, 7 3-grams" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_read_once():
+    os.mkfifo("pipe")
+    threading.Thread(target=Path("pipe").write_bytes, args=[TEXT.encode()], daemon=True).start()
+    assert btg("lm --text pipe -o one.arpa") == btg("lm --text text -o two.arpa") == 0
+    assert Path("two.arpa").read_bytes() == Path("one.arpa").read_bytes()
 
 
 def test_other_encodings_give_the_same_model():

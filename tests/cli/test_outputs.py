@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -33,3 +36,39 @@ def test_an_output_never_replaces_another_file(command, message, tmp_path, monke
 
 def test_a_device_may_be_both_input_and_output():
     assert main(["tokenize", "-i", os.devnull, "-o", os.devnull]) == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "decode -c maxent.yaml -i input.zh -o phrase-table.btg",
+        "decode -c maxent.yaml -i input.zh -o link",
+        "decode -c maxent.yaml -i input.zh --nbest-file maxent.npz",
+        "decode -c flat.yaml -i input.zh --set text.glossary=g.html --unknown-file g.html",
+        "explain -c flat.yaml 布什 --set text.glossary=g.html --html g.html",
+        "explain -i g.html --html g.html",
+        "compare --reference g.html g.html --html g.html",
+        "tune -c flat.yaml --source dev.zh --reference dev.en -o lm.binary",
+        "tune -c flat.yaml --source dev.zh --reference dev.en -o flat.yaml",
+        "vectors neural.npz --phrases g.svg --plot g.svg",
+        "lm --text train.en -o train.en",
+    ],
+)
+def test_nothing_that_a_config_reads_is_replaced(command, demo, tmp_path, monkeypatch, capsys):
+    shutil.copytree(demo, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    for name in ("g.html", "g.svg"):
+        (tmp_path / name).write_text("布什\tBush\n", "utf-8")
+    os.symlink("lm.binary", "link")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(command.split()) == 2
+    assert "is also an input" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("command", ["decode", "tokenize"])
+def test_redirected_input_is_an_input(command, tmp_path, demo):
+    (path := tmp_path / "text").write_text("a\n")
+    with open(path) as text:
+        arguments = [sys.executable, "-m", "btgdecoder", command, "-o", path]
+        assert subprocess.run(arguments, stdin=text, cwd=demo.parents[1]).returncode == 2

@@ -30,8 +30,9 @@ def read(tmp_path, content, encoding="utf-8"):
         BODY.replace("'", "&apos;"),
         "it&apos;s 5 5\n" + BODY + "it&apos;s 5 5\n中文 5 5\n",
         BODY + "absent . . 5 5\nabsent\u00a0 5 5\n",
+        "中文字".encode()[:-1] + b" 5 5\n" + BODY.encode(),
     ],
-    ids=["GloVe", "header", "Windows", "tabs", "gzip", "escaped", "repeats", "spaces in words"],
+    ids=["GloVe", "header", "Windows", "tabs", "gzip", "escaped", "repeats", "spaces", "cut word"],
 )
 def test_vectors_are_centred_scaled_and_padded(tmp_path, content):
     file = read(tmp_path, content)
