@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from btgdecoder.errors import InputError
+from btgdecoder.progress import log
 from btgdecoder.search.candidates import Candidates
+from btgdecoder.search.worker import Models
 from btgdecoder.system import System
+from btgdecoder.text.diagnosis import UNSEGMENTED, looks_unsegmented
 from btgdecoder.text.lines import require_text
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
 
 MAX_CHARACTERS = 100_000
+
+_warned: weakref.WeakSet[Models] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]
 def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
     sources = sentences_of(system, text, line)
     sentences = [system.search(source, n) for source in sources or [Source([])]]
+    if sentences[0].values[0, -1] and text.settings.source_language is None:
+        _notice_raw_text(system.models, sentences[0].source.words)
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     if text.is_plain and len(sentences) == 1:
         return LineResult(line, sentences[0].texts, sentences[0].values, totals, sentences, choices)
@@ -62,6 +70,12 @@ def unknown_words(result: LineResult, text: TextProcessor) -> list[str]:
     sources = [sentence.source for sentence in result.sentences]
     outputs = [sentence.output(0) for sentence in result.sentences]
     return list(text.finish(sources, outputs).unknown_words)
+
+
+def _notice_raw_text(models: Models, words: Sequence[str]) -> None:
+    if models not in _warned and looks_unsegmented(words, models.lexicon):
+        _warned.add(models)
+        log.warning(f"The input {UNSEGMENTED}.")
 
 
 def _best_combinations(totals: Sequence[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]:

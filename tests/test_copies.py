@@ -33,7 +33,9 @@ def models_in_use(decoder, line):
     return os.getpid(), decoder.system.models.__dict__.setdefault("mark", os.urandom(8))
 
 
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))]
+)
 def test_a_copy_translates_its_own_input_and_outlives_the_original(clone, folder, lines):
     decoder = Decoder(folder / "neural.yaml", ["search.beam=2"])
     expected = [decoder.nbest(line, 3) for line in lines]

@@ -65,3 +65,13 @@ def test_a_stray_stop_iteration_does_not_end_a_stream(threads):
 def test_a_lone_surrogate_is_refused(overrides):
     with pytest.raises(InputError, match="character 3 is a lone surrogate"):
         Decoder(overrides=overrides).translate("布什\ud800")
+
+
+def test_unsegmented_input_is_pointed_out_once(demo, caplog):
+    decoder, lines = Decoder(), list(read_lines(demo / "input.zh"))
+    for line in [*lines, "布什 与 zebra 斑马", "https://example.org/一二三四五六 " + lines[0] * 6]:
+        decoder.translate(line)
+    assert not caplog.records
+    for line in lines:
+        decoder.translate(line.replace(" ", ""))
+    assert ["unsegmented Chinese" in record.message for record in caplog.records] == [True]

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
+from btgdecoder.cache import cached
 from btgdecoder.errors import BtgError, InputError
 from btgdecoder.files import write_binary, write_text
-from btgdecoder.cache import cached
-from btgdecoder.text.lines import read_lines
 from btgdecoder.outputs import check_outputs
+from btgdecoder.text.lines import read_lines
 
 needs_devices = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's devices")
 

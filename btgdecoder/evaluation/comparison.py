@@ -18,6 +18,7 @@ from btgdecoder.files import PathLike
 from btgdecoder.progress import progress
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.text.corpus import require_parallel
+from btgdecoder.text.escaping import escape, unescape
 from btgdecoder.text.lines import read_lines
 from btgdecoder.text.tokenizing import guess_language
 from btgdecoder.threads import available_cores
@@ -53,6 +54,17 @@ class Comparison:
     source: list[str] | None
     bins: dict[str, np.ndarray]  # The sentences of each range of lengths.
     signatures: dict[str, str]
+    settings: dict[str, Any]  # Of the metrics and the test.
+
+    def only(self, rows: Sequence[int]) -> Comparison:
+        """The same comparison, on some of the sentences."""
+
+        def some(lines: Sequence[Any]) -> list[Any]:
+            return [lines[row] for row in rows]
+
+        outputs = [(system.name, some(system.output)) for system in self.systems]
+        source = None if self.source is None else some(self.source)
+        return _score(outputs, some(self.references), source, **self.settings)
 
     @property
     def length_of(self) -> str:
@@ -118,24 +130,47 @@ def compare(
     texts = [file for file in files if not is_config(file)] + ([] if source is None else [source])
     lines = {file: list(read_lines(file, encoding)) for file in dict.fromkeys(texts)}
     require_parallel((paths[0], len(sentences)), *((file, len(lines[file])) for file in lines))
+    is_escaped = False
     if source is not None:
         configs = [file for file in files if is_config(file)]
         resources = resources or Resources(threads or available_cores(), UNLIMITED)
-        lines |= _translate(configs, overrides, lines[source], resources)
+        translations, is_escaped = _translate(configs, overrides, lines[source], resources)
+        lines |= translations
 
-    first_references = [texts[0] if texts else "" for texts in sentences]
-    tokenize = tokenize or ("zh" if guess_language(first_references) == "zh" else "13a")
-    metrics = Metrics(sentences, tokenize, lowercase)
-    results: list[Result] = []
-    for name, file in zip(names, files):
-        scores = metrics.bleu(lines[file])
-        p = p_value(results[0].scores.statistics, scores.statistics, seed) if results else None
-        results.append(Result(name, lines[file], scores, metrics.chrf(lines[file]), p))
-
+    # Where Moses' spelling would meet plain text, all that is in Moses' spelling becomes plain.
+    all_references = [text for texts in sentences for text in texts]
+    plain = [file for file in files if is_config(file) or not _could_be_escaped(lines[file])]
+    if is_escaped or (plain and _could_be_escaped(all_references)):
+        sentences = [list(map(unescape, texts)) for texts in sentences]
+        lines |= {file: list(map(unescape, lines[file])) for file in files if file not in plain}
+    outputs = [(name, lines[file]) for name, file in zip(names, files)]
+    tokenize = tokenize or ("zh" if guess_language(all_references) == "zh" else "13a")
     source_lines = None if source is None else lines[source]
+    return _score(outputs, sentences, source_lines, tokenize, lowercase, seed)
+
+
+def _score(
+    outputs: Sequence[tuple[str, list[str]]],
+    references: list[list[str]],
+    source: list[str] | None,
+    tokenize: str,
+    lowercase: bool,
+    seed: int,
+) -> Comparison:
+    metrics = Metrics(references, tokenize, lowercase)
+    results: list[Result] = []
+    for name, output in outputs:
+        scores = metrics.bleu(output)
+        p = p_value(results[0].scores.statistics, scores.statistics, seed) if results else None
+        results.append(Result(name, output, scores, metrics.chrf(output), p))
     signatures = metrics.signatures() | {"p_value": f"ar:{TRIALS}|seed:{seed}"}
-    bins = length_bins(source_lines or first_references)
-    return Comparison(results, sentences, source_lines, bins, signatures)
+    bins = length_bins(source or [texts[0] if texts else "" for texts in references])
+    settings = {"tokenize": tokenize, "lowercase": lowercase, "seed": seed}
+    return Comparison(results, references, source, bins, signatures, settings)
+
+
+def _could_be_escaped(lines: Sequence[str]) -> bool:
+    return all(escape(unescape(line)) == line for line in lines)
 
 
 def is_config(path: PathLike) -> bool:
@@ -159,18 +194,19 @@ def _translate(
     overrides: Sequence[str],
     lines: Sequence[str],
     resources: Resources,
-) -> dict[PathLike, list[str]]:
+) -> tuple[dict[PathLike, list[str]], bool]:
+    """Each config's output, and whether any reads text that Moses has escaped."""
     if not configs:
-        return {}
+        return {}, False
     from btgdecoder.config import load_config
     from btgdecoder.decoder import Decoder
     from btgdecoder.decoding import decode_each
 
-    for config in configs:  # A mistake in the last should not wait for the first to finish.
-        load_config(config, overrides)
+    # All are read now, so that a mistake in the last does not wait for the first to finish.
+    escaped = [load_config(config, overrides).text.escaped for config in configs]
     outputs = {}
     for config in configs:
         decoder = Decoder(config, overrides)
         translations = decode_each(decoder.translate, decoder.system, lines, resources)
         outputs[config] = list(progress(translations, os.fspath(config), len(lines)))
-    return outputs
+    return outputs, any(escaped)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Collection
 
 from btgdecoder.evaluation.comparison import Comparison, Result
 
@@ -21,6 +22,16 @@ def render_text(comparison: Comparison) -> str:
         blocks.append(f"{heading}\n{_align(length_table(comparison, system))}")
     blocks.append("\n".join(signature_lines(comparison)))
     return "\n\n".join(blocks) + "\n"
+
+
+def render_unseen(comparison: Comparison, seen: Collection[int]) -> str:
+    """How many sentences the systems were trained or tuned on, and the scores without them."""
+    count = len(comparison.references)
+    unseen = sorted(set(range(count)).difference(seen))
+    text = f"{len(seen):,} of the {count:,} test lines were seen in training or tuning."
+    if seen and any(comparison.references[row] for row in unseen):
+        text += f" Without them:\n{_align(score_table(comparison.only(unseen)))}"
+    return text + "\n"
 
 
 def score_table(comparison: Comparison) -> Table:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from bisect import bisect_left
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +70,13 @@ class Corpus(NamedTuple):
 
     def target(self, part: Part) -> Ragged:
         return _sentences(self.aligned.target, self.vocabulary.target_numbers, part)
+
+    def number_source(self, sentences: Sequence[Sequence[str]]) -> Ragged:
+        """Other sentences in the source language. A word that the corpus lacks is -1."""
+        numbers = dict(zip(self.aligned.source.vocabulary, self.vocabulary.source_numbers.read()))
+        text = Text.from_sentences(sentences)
+        table = np.array([numbers.get(word, -1) for word in text.vocabulary], np.int32)
+        return Ragged(table[text.words], text.starts)
 
     def lay_out(self, part: Part) -> Bitext:
         source, target = self.source(part), self.target(part)

@@ -17,8 +17,8 @@ from btgdecoder.phrases.counting import Extraction, Pairs, read_pairs
 from btgdecoder.phrases.orientation_scores import orientation_scores
 from btgdecoder.phrases.orientation_types import LexicalizedType
 from btgdecoder.phrases.orienting import DIRECTIONS, ORIENTATIONS
-from btgdecoder.phrases.ragged import take_rows
-from btgdecoder.phrases.significance import significances
+from btgdecoder.phrases.ragged import Ragged, take_rows
+from btgdecoder.phrases.significance import occur_in, significances
 from btgdecoder.phrases.smoothing import COUNT, TOTALS, Smoothing, count_counts
 from btgdecoder.phrases.sorting import sum_by_group
 from btgdecoder.phrases.spilling import Range, Run
@@ -49,6 +49,7 @@ class Scoring(NamedTuple):
     kinds: Sequence[LexicalizedType]
     min_count: int
     significance: float | None
+    only_for: Ragged | None  # Source sentences.
 
 
 class Lines(NamedTuple):
@@ -88,6 +89,8 @@ def write_lines(
     for pair in _outer(pairs):
         sources[pairs.sources[pair]] = outer_sources[pairs.source(pair)]
     is_kept = pairs.counts[:, COUNT] >= scoring.min_count
+    if scoring.only_for is not None:
+        is_kept &= occur_in(job.corpus, pairs, scoring.only_for)
     if scoring.significance is not None and is_kept.any():
         is_kept &= significances(job.corpus, pairs, targets[:, TOTALS]) > scoring.significance
     kept = np.flatnonzero(is_kept)

@@ -55,6 +55,14 @@ def significances(corpus: Corpus, pairs: Pairs, with_target: np.ndarray) -> np.n
     return results
 
 
+def occur_in(corpus: Corpus, pairs: Pairs, sentences: Ragged) -> np.ndarray:
+    """Whether some sentence holds each pair's source phrase."""
+    size, no_targets = len(pairs.details), Ragged(sentences.values[:0], 0 * sentences.starts)
+    source, both = (_Sightings(np.zeros(size, np.int64), np.full(size, -1)) for _ in range(2))
+    _find_sources(pairs.rows, corpus.vocabulary.separator, sentences, no_targets, 0, source, both)
+    return source.counts[np.searchsorted(pairs.sources, pairs.sources)] > 0
+
+
 @inner
 def _find_sources(
     rows: Ragged,

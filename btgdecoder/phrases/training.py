@@ -53,12 +53,14 @@ def train_phrase_table(
     min_count: int = 1,
     significance: str | float | None = None,
     reordering_tables: Sequence[tuple[str, PathLike]] = (),
+    only_for: Sequence[Sequence[str]] | None = None,
     threads: int | None = None,
     resources: Resources | None = None,
 ) -> int:
     """Write the corpus's phrase table in Moses' text format, and return the number of pairs.
 
     `reordering_tables` has a type, such as wbe-msd-bidirectional-fe, and a path for each.
+    With `only_for`, the tables have just the pairs that those source sentences could use.
     """
     _check(corpus, max_length, smoothing, min_count)
     threshold = None if significance is None else significance_threshold(significance, len(corpus))
@@ -78,7 +80,8 @@ def train_phrase_table(
         runs = _extract(job, resources)
         shards, pairs_by_count, targets = _count(job, runs, threshold is not None, resources)
         discounting = estimate_smoothing(smoothing, pairs_by_count)
-        scoring = Scoring(discounting, targets, kinds, min_count, threshold)
+        wanted = None if only_for is None else divided.number_source(only_for)
+        scoring = Scoring(discounting, targets, kinds, min_count, threshold, wanted)
         write = partial(write_lines, job, runs, scoring)
         with closing(resources.map(write, shards, "Scoring phrase pairs")) as lines:
             kept = _join(filter(None, lines), streams, kinds)
@@ -86,7 +89,7 @@ def train_phrase_table(
             raise InputError("pruning leaves no phrase pair; lower --min-count or --significance")
     found = int(pairs_by_count.sum())
     log.info("Extracted %s phrase pairs.", f"{found:,}")
-    if kept < found:
+    if kept < found and only_for is None:
         log.info("Pruning left %s.", f"{kept:,}")
     return kept
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import glob
 import hashlib
 import json
-import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import Any
 import portalocker
 
 from btgdecoder.errors import BtgError, InputError
-from btgdecoder.files import PathLike, write_text
+from btgdecoder.files import PARTIAL, PathLike, write_text
 from btgdecoder.progress import log
 
 MANIFEST = "btg-train.json"
@@ -53,11 +52,10 @@ def open_folder(path: Path, stages: Sequence[Stage]) -> Iterator[TrainingFolder]
             raise BtgError(f"{path}: another btg train is using it; wait, or change -o") from None
         except portalocker.LockException:
             log.warning(f"{path} cannot be locked here; start no other btg train on it.")
-        folder = TrainingFolder(path)
-        for stage in stages:
-            _remove_partial_files(stage.outputs)
-        _remove_partial_files([path / MANIFEST])
-        yield folder
+        for output in [path / MANIFEST, *(file for stage in stages for file in stage.outputs)]:
+            for partial in output.parent.glob(f"{PARTIAL}*-{glob.escape(output.name)}"):
+                shutil.rmtree(partial) if partial.is_dir() else partial.unlink()
+        yield TrainingFolder(path)
 
 
 class TrainingFolder:
@@ -66,7 +64,7 @@ class TrainingFolder:
         self._digests: dict[Path, str | None] = {}
         self._records = self._read_manifest()
         if not self._records:
-            self._write_manifest()
+            self.save()
 
     def run(self, stage: Stage) -> Any:
         """Make a stage's outputs unless they are up to date, and return its result."""
@@ -75,11 +73,9 @@ class TrainingFolder:
             return self._records[stage.name]["result"]
         log.info(f"[{stage.name}] started")
         started, key = time.monotonic(), self._key(stage)
-        if stage.editable:
-            self._set_edits_aside(stage)
         if stage.name in self._records:  # A kill must not leave new outputs under the old key.
             self._records[stage.name]["key"] = None
-            self._write_manifest()
+            self.save()
         result = stage.make()
         for output in stage.outputs:
             self._digests.pop(output, None)
@@ -89,7 +85,7 @@ class TrainingFolder:
             "outputs": self._describe(stage.outputs),
             "result": result,
         }
-        self._write_manifest()
+        self.save()
         log.info(f"[{stage.name}] done in {time.monotonic() - started:,.0f} s")
         return result
 
@@ -102,24 +98,38 @@ class TrainingFolder:
 
     def _key(self, stage: Stage) -> str:
         """Paths and dates play no part, so the folder and the corpus may move."""
-        facts = [stage.settings, [self._digest(Path(path)) for path in stage.inputs]]
+        facts = [stage.settings, [self.digest(Path(path)) for path in stage.inputs]]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     def _describe(self, outputs: Sequence[Path]) -> dict[str, str | None]:
-        return {path.relative_to(self.path).as_posix(): self._digest(path) for path in outputs}
+        return {path.relative_to(self.path).as_posix(): self.digest(path) for path in outputs}
 
-    def _digest(self, path: Path) -> str | None:
+    def digest(self, path: Path) -> str | None:
         if path not in self._digests:
             self._digests[path] = file_sha256(path) if path.is_file() else None
         return self._digests[path]
 
-    def _set_edits_aside(self, stage: Stage) -> None:
-        recorded = self._records.get(stage.name, {}).get("outputs", {})
-        for name, digest in self._describe(stage.outputs).items():
-            if digest and digest != recorded.get(name):
-                output = self.path / name
-                copy = shutil.copyfile(output, output.with_stem(f"{output.stem}-{digest[:8]}"))
-                log.warning(f"{output} has been edited and will be replaced; kept it as {copy}.")
+    def recorded_outputs(self, stages: Iterable[str] | None = None) -> dict[str, str | None]:
+        """The hash of each file that these stages wrote, or else all stages."""
+        records = [self._records[name] for name in stages or self._records]
+        return {name: digest for record in records for name, digest in record["outputs"].items()}
+
+    def has_record_of(self, other: TrainingFolder, stage: Stage) -> bool:
+        return self._records.get(stage.name) == other._records[stage.name]
+
+    def adopt(self, other: TrainingFolder, stage: Stage) -> None:
+        """Take over the record of a stage whose outputs have been copied from `other`."""
+        self._records[stage.name] = other._records[stage.name]
+        for output in stage.outputs:
+            self._digests[output] = other.digest(other.path / output.relative_to(self.path))
+
+    def mark_outdated(self, output: Path) -> None:
+        """We have rewritten it, but not as its stage would."""
+        self._digests.pop(output, None)
+        for record in self._records.values():
+            if output.name in record["outputs"]:
+                record["key"], record["outputs"][output.name] = None, self.digest(output)
+        self.save()
 
     def _read_manifest(self) -> dict[str, dict[str, Any]]:
         path = self.path / MANIFEST
@@ -138,7 +148,7 @@ class TrainingFolder:
             log.warning(f"{path} is damaged, so every stage will run again.")
             return {}
 
-    def _write_manifest(self) -> None:
+    def save(self) -> None:
         with write_text(self.path / MANIFEST) as file:
             manifest = {"format": FORMAT, "version": VERSION, "stages": self._records}
             file.write(json.dumps(manifest, indent=2) + "\n")
@@ -159,10 +169,3 @@ def _protect_other_files(folder: Path, stages: Sequence[Stage]) -> None:
         if output.exists() and not (folder / MANIFEST).exists():
             problem = "would be overwritten, and btg train did not make it; choose another folder"
             raise InputError(problem, output)
-
-
-def _remove_partial_files(outputs: Sequence[Path]) -> None:
-    """Delete what a killed run left of the files that it was writing."""
-    for output in outputs:
-        for partial in output.parent.glob(f".partial-*-{glob.escape(output.name)}"):
-            shutil.rmtree(partial) if partial.is_dir() else os.unlink(partial)

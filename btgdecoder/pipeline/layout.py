@@ -6,11 +6,14 @@ from pathlib import Path
 
 
 class Layout:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, home: Path | None = None) -> None:
+        """A retraining's draft has the folder that it is for as its `home`."""
+        self.root, self.home = root, home or root
+        self.draft = root / ".retraining"
         self.source = root / "corpus" / "train.source"
         self.target = root / "corpus" / "train.target"
         self.alignment = root / "corpus" / "train.align"
+        self.aligned = [self.source, self.target, self.alignment]
         self.dev_source = root / "corpus" / "dev.source"
         self.dev_target = root / "corpus" / "dev.target"
         self.lm_text = root / "corpus" / "lm-text.gz"
@@ -19,6 +22,9 @@ class Layout:
         self.text_table = root / "phrase-table.gz"
         self.phrase_table = root / "phrase-table.btg"
         self.casing = root / "casing.json.gz"
+        self.without_dev = [root / "tuning" / path.name for path in self.aligned]
+        self.tuning_lm = root / "tuning" / "lm.binary"
+        self.tuning_table = root / "tuning" / "phrase-table.btg"
         self.comparison = root / "test" / "comparison.txt"
 
     def classifier(self, model: str) -> Path:
@@ -28,7 +34,10 @@ class Layout:
         return self.root / f"{model}.yaml"
 
     def tuning(self, model: str) -> Path:
-        return self.root / "tuning" / model
+        return self.home / "tuning" / model
+
+    def earlier(self, model: str) -> Path:
+        return self.root / "earlier" / model
 
     def translations(self, model: str) -> Path:
         return self.root / "test" / f"{model}.out"

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import random
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, write_text
+from btgdecoder.pipeline.holding_out import choose_held_out, pair_keys, text_key
 from btgdecoder.pipeline.layout import Layout
-from btgdecoder.pipeline.recipe import Recipe
+from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import Resources
 from btgdecoder.text.cleaning import Cleaner
@@ -19,11 +19,9 @@ from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.lines import read_lines
 from btgdecoder.text.pairs import ParallelText
 
-MAX_HELD_OUT = 1500
-
 
 def prepare_corpus(
-    recipe: Recipe, corpus: ParallelText, files: Layout, resources: Resources
+    recipe: Recipe, corpus: ParallelText, files: Layout, resources: Resources, chooses_dev: bool
 ) -> str:
     """Write the training pairs, with any alignment given and any held-out set. Say what is kept."""
     size, languages = sum(1 for _ in corpus), corpus.languages
@@ -32,41 +30,46 @@ def prepare_corpus(
         with resources.scratch(files.alignment) as scratch:
             _check_alignment(corpus, recipe.alignment, scratch)
         alignments = read_lines(recipe.alignment, recipe.encoding)
-    held_out = {} if recipe.dev_source is not None else _hold_out(recipe, corpus, size)
 
-    cleaner, written = Cleaner(recipe.max_words), 0
+    cleaner, is_kept = Cleaner(recipe.max_words), bytearray()
     paths = [files.source, files.target] + [files.alignment] * (recipe.alignment is not None)
     with ExitStack() as stack:
         outputs = [stack.enter_context(write_text(path)) for path in paths]
         for pair, points in zip(progress(corpus, "Tokenising", size, " pairs"), alignments):
             source, target = map(recipe.words, pair, languages)
-            # Other copies of a held-out sentence would make it look easy.
-            if cleaner.keeps(source, target) and tuple(source) not in held_out:
-                written += 1
+            is_kept.append(cleaner.keeps(source, target))
+            if is_kept[-1]:
                 for output, words in zip(outputs, (source, target, points.split())):
                     output.write(" ".join(words) + "\n")
         summary = f"Cleaning {cleaner.summary()}."
-        if not written:
-            remedy = "check --tokenized and the languages" if not held_out else "give --dev-source"
-            raise InputError(f"leaves no pair to train on; {remedy}. {summary}", corpus.paths[0])
-        if recipe.dev_source is None:
-            _write_held_out(list(held_out.values()), files, corpus.paths[0])
-            summary += f" Held out {len(held_out):,} for tuning."
+        if not any(is_kept):
+            problem = "leaves no pair to train on; check --tokenized and the languages"
+            raise InputError(f"{problem}. {summary}", corpus.paths[0])
+    if chooses_dev:
+        summary += f" Chose {_write_held_out(corpus, is_kept, files):,} to tune on."
     if 2 * cleaner.counts["kept"] < size:
         log.warning("Most pairs were dropped; check --tokenized, the languages and --max-words.")
     log.info(summary)
     return summary
 
 
-def prepare_lm_text(recipe: Recipe, language: str, files: Layout) -> None:
-    """Tokenise the extra text. Held-out references stay out, or tuning would overrate the model."""
-    references = () if recipe.dev_source is not None else read_lines(files.dev_target)
-    held_out = {tuple(recipe.words(line, language)) for line in references}
-    with write_text(files.lm_text) as output:
-        for line in progress(lm_lines(recipe), "Tokenising", unit=" lines"):
-            words = recipe.words(line, language)
-            if words and tuple(words) not in held_out:
-                output.write(" ".join(words) + "\n")
+def prepare_lm_text(recipe: Recipe, language: str, sets: list[SentenceSet], output: Path) -> None:
+    """Tokenise the extra text. References stay out, or their scores would overrate the model."""
+
+    def tokenized(line: str) -> str:
+        return " ".join(recipe.words(line, language))
+
+    references = (text for each in sets for texts in each.references for text in texts)
+    unwanted, left_out = {text_key(tokenized(text)) for text in references}, 0
+    lines = progress(lm_lines(recipe), "Tokenising", unit=" lines")
+    with write_text(output) as file:
+        for line in filter(None, map(tokenized, lines)):
+            if text_key(line) in unwanted:
+                left_out += 1
+            else:
+                file.write(line + "\n")
+    if left_out:
+        log.warning(f"Left {left_out:,} development or test references out of --lm-text.")
 
 
 def lm_lines(recipe: Recipe) -> Iterator[str]:
@@ -74,26 +77,14 @@ def lm_lines(recipe: Recipe) -> Iterator[str]:
         yield from read_lines(path, recipe.encoding)
 
 
-def _hold_out(
-    recipe: Recipe, corpus: ParallelText, size: int
-) -> dict[tuple[str, ...], tuple[str, str]]:
-    """About a tenth of the pairs, by their source words. Every seed gets the same ones."""
-    chosen = set(random.Random(0).sample(range(size), min(-(-size // 10), MAX_HELD_OUT)))
-    cleaner, held_out = Cleaner(recipe.max_words), {}
-    for number, pair in enumerate(corpus):
-        if number in chosen:
-            source, target = map(recipe.words, pair, corpus.languages)
-            if cleaner.keeps(source, target):
-                held_out[tuple(source)] = pair
-    return held_out
-
-
-def _write_held_out(pairs: list[tuple[str, str]], files: Layout, name: PathLike) -> None:
-    if not pairs:
-        raise InputError("has too few usable pairs to hold any out; give --dev-source", name)
+def _write_held_out(corpus: ParallelText, is_kept: bytearray, files: Layout) -> int:
+    keys = pair_keys(zip(read_lines(files.source), read_lines(files.target), strict=True))
+    chosen, kept = set(choose_held_out(keys).tolist()), itertools.compress(corpus, is_kept)
+    pairs = [pair for row, pair in enumerate(kept) if row in chosen]
     for path, lines in zip((files.dev_source, files.dev_target), zip(*pairs)):
         with write_text(path) as output:
             output.writelines(f"{line}\n" for line in lines)
+    return len(pairs)
 
 
 def _check_alignment(corpus: ParallelText, alignment: PathLike, scratch: Path) -> None:

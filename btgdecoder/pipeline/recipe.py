@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
-from btgdecoder.files import PathLike, read_binary
+from btgdecoder.files import PathLike, check_readable
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.estimation import prune_thresholds
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, significance_threshold
@@ -16,11 +19,28 @@ from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
 from btgdecoder.resources import DEFAULT_MEMORY
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
+from btgdecoder.text.diagnosis import Language, check_direction
 from btgdecoder.text.lines import read_lines, split_ascii
 from btgdecoder.text.pairs import ParallelText, count_parallel, open_parallel, require_rereadable
 from btgdecoder.text.source import MAX_SENTENCE_WORDS
 from btgdecoder.text.tokenizing import tokenize
 from btgdecoder.threads import available_cores
+
+_SAMPLE_PAIRS = 3000
+
+
+class SentenceSet(NamedTuple):
+    """A development or test set."""
+
+    name: PathLike
+    lines: list[str]
+    references: list[list[str]]  # For each line.
+
+    @classmethod
+    def read(cls, source: PathLike, references: Sequence[PathLike], encoding: str) -> SentenceSet:
+        lines, texts = list(read_lines(source, encoding)), read_references(references, encoding)
+        require_parallel((source, len(lines)), (references[0], len(texts)))
+        return cls(source, lines, texts)
 
 
 @dataclass
@@ -69,6 +89,14 @@ class Recipe:
         sets = self.dev_source, *self.dev_target, self.test_source, *self.test_reference
         return [path for path in (*single, *sets, *self.lm_text) if path is not None]
 
+    def dev_set(self) -> SentenceSet | None:
+        given = self.dev_source
+        return SentenceSet.read(given, self.dev_target, self.encoding) if given else None
+
+    def test_set(self) -> SentenceSet | None:
+        given = self.test_source
+        return SentenceSet.read(given, self.test_reference, self.encoding) if given else None
+
     def words(self, line: str, language: str) -> list[str]:
         if self.alignment is not None:
             return split_ascii(line)
@@ -80,8 +108,7 @@ def open_inputs(recipe: Recipe) -> ParallelText:
     _check_flags(recipe)
     for path in recipe.files:
         require_rereadable(path)
-        with read_binary(path):
-            pass
+        check_readable(path)
     corpus = open_parallel(
         recipe.source,
         recipe.target,
@@ -93,10 +120,8 @@ def open_inputs(recipe: Recipe) -> ParallelText:
     if recipe.alignment is not None:
         lines = count_parallel(recipe.alignment, encoding=recipe.encoding)
         require_parallel((corpus.paths[0], sum(1 for _ in corpus)), (recipe.alignment, lines))
-    if recipe.dev_source is not None:
-        _check_set(recipe, recipe.dev_source, recipe.dev_target, corpus.languages[0])
-    if recipe.test_source is not None:
-        _check_set(recipe, recipe.test_source, recipe.test_reference, corpus.languages[0])
+    for sentences in filter(None, (recipe.dev_set(), recipe.test_set())):
+        _check_set(recipe, sentences, corpus)
     return corpus
 
 
@@ -114,12 +139,8 @@ def _check_flags(recipe: Recipe) -> None:
         raise InputError(f"--models takes one or more of {', '.join(MODELS)}")
 
 
-def _check_set(
-    recipe: Recipe, source: PathLike, references: Sequence[PathLike], language: str
-) -> None:
-    lines = list(read_lines(source, recipe.encoding))
-    translations = read_references(references, recipe.encoding)
-    require_parallel((source, len(lines)), (references[0], len(translations)))
+def _check_set(recipe: Recipe, sentences: SentenceSet, corpus: ParallelText) -> None:
+    (source, lines, translations), language = sentences, corpus.languages[0]
     if not any(line.strip() and texts for line, texts in zip(lines, translations)):
         raise InputError("has no line with both text and a reference; add some", source)
     for number, line in enumerate(lines, 1):
@@ -129,3 +150,8 @@ def _check_set(
         ):
             problem = f"has over {MAX_SENTENCE_WORDS:,} words; give one sentence a line"
             raise InputError(problem, source, number)
+    sample, sides = list(itertools.islice(corpus, _SAMPLE_PAIRS)), []
+    for side, language in enumerate(corpus.languages):
+        words = partial(recipe.words, language=language)
+        sides.append(Language(words, {word for pair in sample for word in words(pair[side])}))
+    check_direction(lines, [texts[0] for texts in translations if texts], sides, source)

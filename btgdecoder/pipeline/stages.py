@@ -6,14 +6,15 @@ import itertools
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from btgdecoder.config import Config, ReorderingSettings, write_config
+from btgdecoder.config import Config, ReorderingSettings, files_of, with_paths, write_config
 from btgdecoder.evaluation.comparison import compare
-from btgdecoder.evaluation.report import render_text
+from btgdecoder.evaluation.report import render_text, render_unseen
 from btgdecoder.files import PathLike, atomic_path, write_text
+from btgdecoder.integrity import checksum
 from btgdecoder.lm.compiler import compile_arpa
 from btgdecoder.lm.estimation import estimate_language_model
 from btgdecoder.lm.model import LanguageModel
@@ -21,17 +22,21 @@ from btgdecoder.phrases.alignment import align_files
 from btgdecoder.phrases.table import compile_table
 from btgdecoder.phrases.training import train_phrase_table
 from btgdecoder.pipeline.folder import Stage
+from btgdecoder.pipeline.holding_out import Overlap, withhold
 from btgdecoder.pipeline.layout import Layout
 from btgdecoder.pipeline.preparation import lm_lines, prepare_corpus, prepare_lm_text
-from btgdecoder.pipeline.recipe import Recipe
+from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.reordering.training import train_reordering
 from btgdecoder.resources import Resident, Resources, give_back_freed_memory
 from btgdecoder.search.settings import PRESETS, SearchSettings
+from btgdecoder.system import System
 from btgdecoder.text.casing import train_casing
 from btgdecoder.text.corpus import AlignedCorpus, read_aligned
+from btgdecoder.text.lines import read_lines, split_ascii
 from btgdecoder.text.pairs import ParallelText
+from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.settings import TextSettings
-from btgdecoder.tuning.tune import tune
+from btgdecoder.tuning.tune import development_set, tune_system
 
 _WORTH_TIDYING = 50 << 20
 _PRESET: Any = "default"
@@ -48,12 +53,13 @@ class Plan:
 
     recipe: Recipe
     corpus: ParallelText
+    overlap: Overlap
     files: Layout
     resources: Resources  # No result depends on them, so they are in no stage's settings.
     _at_start: Resident = field(default_factory=Resident.now)
 
     def stages(self) -> list[Stage]:
-        """In order. The quick ones that read the user's files come first, to fail early."""
+        """Those that make the systems. Quick ones that read the user's files come first."""
         recipe = self.recipe
         stages = [self.prepare()]
         if recipe.lm is not None:
@@ -66,46 +72,46 @@ class Plan:
         if recipe.alignment is None:
             stages.append(self.align())
         stages += [self.extract(), self.compile_table()]
+        if self.overlap.withholds_dev:
+            stages += [self.withhold(), self.tuning_table()]
+            stages += [self.tuning_lm()] if recipe.lm is None else []
         for model in recipe.models:
             stages += [self.train_classifier(model)] if model in _CLASSIFIERS else []
             stages.append(self.tune(model))
-        if recipe.test_source is not None:
-            stages.append(self.compare(recipe.test_source))
         return stages
 
     def prepare(self) -> Stage:
         def make() -> str:
-            return prepare_corpus(recipe, self.corpus, files, self.resources)
+            return prepare_corpus(recipe, self.corpus, files, self.resources, chooses_dev)
 
-        recipe, files = self.recipe, self.files
+        recipe, files, chooses_dev = self.recipe, self.files, self.overlap.chooses_dev
         inputs, outputs = list(self.corpus.paths), [files.source, files.target]
         if recipe.alignment is not None:
             inputs.append(recipe.alignment)
             outputs.append(files.alignment)
-        if recipe.dev_source is None:
+        if chooses_dev:
             outputs += [files.dev_source, files.dev_target]
         settings = self._reading | {
             "max_words": recipe.max_words,
-            "held_out": recipe.dev_source is None,
+            "held_out": "from tuning's models" if chooses_dev else False,
         }
         return Stage("corpus", make, inputs, outputs, settings)
 
     def prepare_lm_text(self) -> Stage:
         def make() -> None:
-            prepare_lm_text(self.recipe, self.corpus.languages[1], self.files)
+            sets = list(filter(None, (self._dev_set(), recipe.test_set())))
+            prepare_lm_text(recipe, self.corpus.languages[1], sets, self.files.lm_text)
 
-        held_out = [self.files.dev_target] if self.recipe.dev_source is None else []
-        inputs = [*self.recipe.lm_text, *held_out]
+        recipe = self.recipe
+        inputs = [*recipe.lm_text, *self._dev_files[1:], *recipe.test_reference]
         return Stage("lm-text", make, inputs, [self.files.lm_text], self._reading)
 
     def estimate_lm(self) -> Stage:
         def make() -> None:
-            estimate_language_model(texts, files.arpa, resources=self._spare(), **settings)
+            estimate_language_model(texts, arpa, resources=self._spare(), **self._lm_settings)
 
-        recipe, files = self.recipe, self.files
-        texts = [files.target, files.lm_text] if recipe.lm_text else [files.target]
-        settings: dict[str, Any] = {"order": recipe.order, "prune": list(recipe.prune)}
-        return Stage("lm", make, texts, [files.arpa], settings)
+        texts, arpa = self._lm_texts(self.files.target), self.files.arpa
+        return Stage("lm", make, texts, [arpa], self._lm_settings)
 
     def compile_lm(self) -> Stage:
         def make() -> None:
@@ -117,7 +123,7 @@ class Plan:
     def copy_lm(self, path: PathLike) -> Stage:
         def make() -> None:
             compiled = LanguageModel.load(path).path
-            with atomic_path(self.files.language_model) as scratch:
+            with atomic_path(self.files.language_model, copy_of=[path]) as scratch:
                 shutil.copyfile(compiled, scratch)
 
         return Stage("compile-lm", make, [path], [self.files.language_model])
@@ -132,7 +138,13 @@ class Plan:
 
     def align(self) -> Stage:
         def make() -> None:
-            align_files(*self._aligned, seed=recipe.seed, resources=self._spare())
+            align_files(
+                files.source,
+                files.target,
+                files.alignment,
+                seed=recipe.seed,
+                resources=self._spare(),
+            )
 
         recipe, files = self.recipe, self.files
         inputs = [files.source, files.target]
@@ -141,16 +153,11 @@ class Plan:
     def extract(self) -> Stage:
         def make() -> None:
             resources = self._spare()
-            with self._reading_aligned(output) as corpus:
-                train_phrase_table(corpus, output, resources=resources, **settings)
+            with self._reading_aligned(inputs, output) as corpus:
+                train_phrase_table(corpus, output, resources=resources, **self._table_settings)
 
-        recipe, output = self.recipe, self.files.text_table
-        settings: dict[str, Any] = {"max_length": recipe.max_length, "smoothing": recipe.smoothing}
-        if recipe.min_count != 1:  # Only when used, so that older folders stay up to date.
-            settings["min_count"] = recipe.min_count
-        if recipe.significance is not None:
-            settings["significance"] = recipe.significance
-        return Stage("extract", make, self._aligned, [output], settings)
+        inputs, output = self.files.aligned, self.files.text_table
+        return Stage("extract", make, inputs, [output], self._table_settings)
 
     def compile_table(self) -> Stage:
         def make() -> None:
@@ -159,38 +166,72 @@ class Plan:
         text, compiled = self.files.text_table, self.files.phrase_table
         return Stage("compile-table", make, [text], [compiled])
 
+    def withhold(self) -> Stage:
+        def make() -> None:
+            withhold(self._tokenized_dev(), files.aligned, files.without_dev)
+
+        files = self.files
+        inputs = [*files.aligned, *self._dev_files]
+        return Stage("withhold", make, inputs, files.without_dev, self._reading)
+
+    def tuning_table(self) -> Stage:
+        def make() -> None:
+            # Some of the corpus too, so that the table has pairs however strange the set is.
+            lines = *self._tokenized_dev().lines, *itertools.islice(read_lines(corpus[0]), 100)
+            options = self._table_settings
+            options["only_for"] = list(map(split_ascii, lines))
+            with self.resources.scratch(output) as folder:
+                text, resources = folder / "table", self._spare()
+                with self._reading_aligned(corpus, output) as aligned:
+                    train_phrase_table(aligned, text, resources=resources, **options)
+                compile_table(text, output, resources=self._spare())
+
+        corpus, output = self.files.without_dev, self.files.tuning_table
+        inputs, settings = [*corpus, self._dev_files[0]], self._table_settings | self._reading
+        return Stage("tuning-table", make, inputs, [output], settings)
+
+    def tuning_lm(self) -> Stage:
+        def make() -> None:
+            with self.resources.scratch(output) as folder, atomic_path(output) as scratch:
+                arpa = folder / "lm.arpa.gz"
+                estimate_language_model(texts, arpa, resources=self._spare(), **self._lm_settings)
+                compile_arpa(arpa, scratch, self._spare())
+
+        texts, output = self._lm_texts(self.files.without_dev[1]), self.files.tuning_lm
+        return Stage("tuning-lm", make, texts, [output], self._lm_settings)
+
     def train_classifier(self, model: str) -> Stage:
         def make() -> None:
             resources = self._spare()
-            with self._reading_aligned(output) as corpus:
+            with self._reading_aligned(inputs, output) as corpus:
                 train_reordering(corpus, output, resources=resources, **settings)
 
-        output = self.files.classifier(model)
+        files, output = self.files, self.files.classifier(model)
+        inputs = files.without_dev if self.overlap.withholds_dev else files.aligned
         settings: dict[str, Any] = _CLASSIFIERS[model] | {"seed": self.recipe.seed}
-        return Stage(f"train-{model}", make, self._aligned, [output], settings)
+        return Stage(f"train-{model}", make, inputs, [output], settings)
 
     def tune(self, model: str) -> Stage:
         def make() -> float:
-            write_config(config, work / "untuned.yaml")
-            return tune(
-                work / "untuned.yaml",
-                source,
-                references,
-                output,
-                runs=recipe.runs,
-                seed=recipe.seed,
-                folder=work,
-                encoding=encoding,
-                resources=self._spare(),
-            ).bleu
+            resources, system, dev = self._spare(), System(for_tuning), self._dev_set()
+            lines = [line * (number not in seen) for number, line in enumerate(dev.lines)]
+            pairs = development_set(TextProcessor(config.text), lines, dev.references, dev.name)
+            seeds = range(recipe.seed, recipe.seed + recipe.runs)
+            tuned, _ = tune_system(system, *pairs, files.tuning(model), seeds, (), resources)
+            weights = system.with_weights(tuned.weights).config.weights
+            checksums = {path: checksum(path) for path in files_of(config)}
+            write_config(replace(config, weights=weights, checksums=checksums), output)
+            return tuned.bleu
 
-        recipe, files = self.recipe, self.files
-        config, work, output = self._untuned(model), files.tuning(model), files.config(model)
-        source: PathLike = recipe.dev_source or files.dev_source
-        references = recipe.dev_target or [files.dev_target]
-        encoding = recipe.encoding if recipe.dev_source else "utf-8"
-        inputs = [*self._models(model), source, *references]
+        recipe, files, seen = self.recipe, self.files, set(self.overlap.seen_dev)
+        config, output = self._untuned(model), files.config(model)
+        stand_ins = {files.phrase_table: files.tuning_table} if self.overlap.withholds_dev else {}
+        if stand_ins and recipe.lm is None:
+            stand_ins[files.language_model] = files.tuning_lm
+        for_tuning = with_paths(config, lambda path: stand_ins.get(path, path))
+        inputs = [*files_of(config), *stand_ins.values(), *self._dev_files]
         settings = self._reading | {"runs": recipe.runs, "seed": recipe.seed}
+        settings |= {"seen": self.overlap.seen_dev} if seen else {}
         return Stage(f"tune-{model}", make, inputs, [output], settings, editable=True)
 
     def compare(self, source: PathLike) -> Stage:
@@ -207,17 +248,18 @@ class Plan:
             for system in comparison.systems:
                 with write_text(files.translations(system.name)) as output:
                     output.writelines(f"{line}\n" for line in system.output)
-            report = render_text(comparison)
+            report = render_text(comparison) + "\n" + render_unseen(comparison, seen)
             with write_text(files.comparison) as output:
                 output.write(report)
             return report
 
-        recipe, files = self.recipe, self.files
+        recipe, files, seen = self.recipe, self.files, self.overlap.seen_test
         configs = {model: files.config(model) for model in recipe.models}
-        models = [path for model in recipe.models for path in self._models(model)]
+        models = [path for model in recipe.models for path in files_of(self._untuned(model))]
         inputs = [*configs.values(), *models, source, *recipe.test_reference]
         outputs = [*map(files.translations, recipe.models), files.comparison]
-        return Stage("compare", make, inputs, outputs, self._reading | {"seed": recipe.seed})
+        settings = self._reading | {"seed": recipe.seed} | ({"seen": seen} if seen else {})
+        return Stage("compare", make, inputs, outputs, settings)
 
     def _spare(self) -> Resources:
         """The resources, less the libraries, dictionaries and kernels that earlier stages left."""
@@ -226,9 +268,9 @@ class Plan:
         return self.resources.without(max(sum(Resident.now()) - sum(self._at_start), 0))
 
     @contextmanager
-    def _reading_aligned(self, output: Path) -> Iterator[AlignedCorpus]:
+    def _reading_aligned(self, inputs: list[Path], output: Path) -> Iterator[AlignedCorpus]:
         with self.resources.scratch(output) as folder:
-            yield read_aligned(*self._aligned, folder=folder)
+            yield read_aligned(inputs[0], inputs[1], inputs[2], folder=folder)
 
     @property
     def _reading(self) -> dict[str, Any]:
@@ -241,14 +283,41 @@ class Plan:
         }
 
     @property
-    def _aligned(self) -> tuple[Path, Path, Path]:
-        return self.files.source, self.files.target, self.files.alignment
+    def _table_settings(self) -> dict[str, Any]:
+        recipe = self.recipe
+        settings: dict[str, Any] = {"max_length": recipe.max_length, "smoothing": recipe.smoothing}
+        if recipe.min_count != 1:  # Only when used, so that older folders stay up to date.
+            settings["min_count"] = recipe.min_count
+        if recipe.significance is not None:
+            settings["significance"] = recipe.significance
+        return settings
 
-    def _models(self, model: str) -> list[Path]:
-        """The files that a system reads."""
-        classifier = [self.files.classifier(model)] if model in _CLASSIFIERS else []
-        casing = [] if self.recipe.tokenized else [self.files.casing]
-        return [self.files.phrase_table, self.files.language_model, *classifier, *casing]
+    @property
+    def _lm_settings(self) -> dict[str, Any]:
+        return {"order": self.recipe.order, "prune": list(self.recipe.prune)}
+
+    def _lm_texts(self, target: Path) -> list[Path]:
+        return [target, self.files.lm_text] if self.recipe.lm_text else [target]
+
+    @property
+    def _dev_files(self) -> list[PathLike]:
+        """The source, then the references."""
+        if self.overlap.chooses_dev or self.recipe.dev_source is None:
+            return [self.files.dev_source, self.files.dev_target]
+        return [self.recipe.dev_source, *self.recipe.dev_target]
+
+    def _dev_set(self) -> SentenceSet:
+        source, *references = self._dev_files
+        encoding = "utf-8" if self.overlap.chooses_dev else self.recipe.encoding
+        return SentenceSet.read(source, references, encoding)
+
+    def _tokenized_dev(self) -> SentenceSet:
+        def tokenized(lines: list[str], side: int) -> list[str]:
+            language = self.corpus.languages[side]
+            return [" ".join(self.recipe.words(line, language)) for line in lines]
+
+        name, lines, references = self._dev_set()
+        return SentenceSet(name, tokenized(lines, 0), [tokenized(texts, 1) for texts in references])
 
     def _untuned(self, model: str) -> Config:
         files = self.files

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
 from btgdecoder.pipeline import MODELS
-from btgdecoder.pipeline.folder import MANIFEST, Stage, open_folder
+from btgdecoder.pipeline.folder import MANIFEST, Stage, TrainingFolder, open_folder
+from btgdecoder.pipeline.holding_out import find_overlap
 from btgdecoder.pipeline.layout import Layout
 from btgdecoder.pipeline.recipe import Recipe, open_inputs
+from btgdecoder.pipeline.retraining import publish, start_draft, tidy
 from btgdecoder.pipeline.stages import Plan
 from btgdecoder.progress import log
 from btgdecoder.resources import open_resources
@@ -40,30 +42,49 @@ def train(output: PathLike, **settings: Any) -> Trained:
     recipe = Recipe(**settings)
     with open_resources(recipe.threads, recipe.memory, recipe.scheduler) as resources:
         resources.fitting(_LEAST_WORKING_BYTES, 0, "training and tuning on any corpus")
-        return _follow(Plan(recipe, open_inputs(recipe), Layout(Path(output)), resources))
+        corpus = open_inputs(recipe)
+        overlap = find_overlap(recipe, corpus)
+        return _follow(Plan(recipe, corpus, overlap, Layout(Path(output)), resources))
 
 
 def _follow(plan: Plan) -> Trained:
     recipe, files = plan.recipe, plan.files
-    stages = plan.stages()
+    comparing = [plan.compare(recipe.test_source)] if recipe.test_source is not None else []
+    stages = [*plan.stages(), *comparing]
     _protect_inputs(recipe, stages)
     if not recipe.tokenized:
         log.info("Reading raw text, from %s to %s.", *plan.corpus.languages)
     with open_folder(files.root, stages) as folder:
         with plan.resources.scratch(files.root / MANIFEST):
             pass  # Workers that cannot see the folder are refused now, not hours from now.
-        results = {stage.name: folder.run(stage) for stage in stages}
+        results = _make_systems(plan, folder)
         for model in MODELS:
             if files.config(model).exists() and not folder.is_done(plan.tune(model)):
-                problem = "was tuned with other data or settings"
+                problem = "was tuned with other data or settings, and keeps its earlier models"
                 log.warning(
                     f"{files.config(model)} {problem}; add {model} to --models to renew it."
                 )
+        results |= {stage.name: folder.run(stage) for stage in comparing}
     return Trained(
         {model: files.config(model) for model in recipe.models},
         {model: results[f"tune-{model}"] for model in recipe.models},
         results.get("compare"),
     )
+
+
+def _make_systems(plan: Plan, folder: TrainingFolder) -> dict[str, Any]:
+    """In place if no system is there to be disturbed, and otherwise in a draft."""
+    files, stages = plan.files, plan.stages()
+    if all(map(folder.is_done, stages)) or not any(files.config(m).exists() for m in MODELS):
+        results = {stage.name: folder.run(stage) for stage in stages}
+    else:
+        start_draft(folder, files.draft)
+        drafted = replace(plan, files=Layout(files.draft, files.root)).stages()
+        with open_folder(files.draft, drafted) as draft:
+            results = {stage.name: draft.run(stage) for stage in drafted}
+            publish(draft, folder, stages)
+    tidy(files)
+    return results
 
 
 def _protect_inputs(recipe: Recipe, stages: Sequence[Stage]) -> None:

@@ -23,6 +23,7 @@ from btgdecoder.progress import log
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.system import System
 from btgdecoder.text.corpus import require_parallel
+from btgdecoder.text.diagnosis import UNSEGMENTED, Language, check_direction, looks_unsegmented
 from btgdecoder.text.lines import read_lines
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
@@ -30,6 +31,7 @@ from btgdecoder.threads import available_cores
 from btgdecoder.tuning.folder import Tuned, TuningFolder
 from btgdecoder.tuning.mert import Task, mert
 
+_HOPELESS_BLEU, _TELLING_LINES = 2, 50
 # Config keys that came after version 1 of the tuning folder, with the values that it implies.
 _LATER_KEYS = {
     "algorithm": "btg",
@@ -73,17 +75,42 @@ def tune(
     decoder = Decoder(config, overrides)
     check_outputs([output], [source, *paths, *decoder.files])
     sources, targets = development_set(decoder.text, lines, reference_lines, source)
-    system, seeds = decoder.system, range(seed, seed + runs)
+    system, text, seeds = decoder.system, decoder.text, range(seed, seed + runs)
+    table = system.models.table
+    sides = [
+        Language(text.source_words, table.source_ids),
+        Language(text.target_words, table.target_ids),
+    ]
+    check_direction(lines, [texts[0] for texts in reference_lines if texts], sides, source)
+    if 2 * sum(looks_unsegmented(each.words, table.source_ids) for each in sources) > len(sources):
+        raise InputError(UNSEGMENTED, source)
 
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
-    task = make_task(system, sources, targets, fixed, resources.threads, resources)
-    work = TuningFolder(folder or f"{output}.tuning", fingerprint(system, sources, task))
-    tuned = mert(task, work, seeds, resources.threads, resources)
+    path = folder or f"{output}.tuning"
+    tuned, work = tune_system(system, sources, targets, path, seeds, fixed, resources)
     write_config(system.with_weights(tuned.weights).config, output)
     if folder is None:
         work.remove()
     log.info(f"Wrote {output}: BLEU {tuned.bleu:.2f} on {source}")
     return tuned
+
+
+def tune_system(
+    system: System,
+    sources: Sequence[Source],
+    references: Sequence[Sequence[str]],
+    folder: PathLike,
+    seeds: Sequence[int],
+    fixed: Sequence[str],
+    resources: Resources,
+) -> tuple[Tuned, TuningFolder]:
+    task = make_task(system, sources, references, fixed, resources.threads, resources)
+    work = TuningFolder(folder, fingerprint(system, sources, task))
+    tuned = mert(task, work, seeds, resources.threads, resources)
+    if tuned.bleu < _HOPELESS_BLEU and len(sources) >= _TELLING_LINES:
+        remedy = "check that its references match it line for line, and are tokenised alike"
+        log.warning(f"BLEU is only {tuned.bleu:.1f} on the development set; {remedy}.")
+    return tuned, work
 
 
 def development_set(

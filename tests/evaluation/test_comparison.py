@@ -166,3 +166,18 @@ def test_the_page_in_a_browser(write, tmp_path):
         "foreign": 0,
         "overflows": False,
     }
+
+
+@pytest.mark.parametrize("system", ["c.yaml", "plain", "escaped"])
+def test_moses_spelling_in_references_costs_nothing(system, demo, tmp_path):
+    files = {
+        "table": "a ||| it &apos;s &quot; &#91; fine &#93; &quot; ||| 1 1 1 1",
+        "c.yaml": f"phrase_table: table\nlanguage_model: {demo}/lm.binary\ntext: {{escaped: on}}",
+        "source": "a",
+        "escaped": "it &apos;s &quot; &#91; fine &#93; &quot;",
+        "plain": 'it \'s " [ fine ] "',
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "\n")
+    found = compare([tmp_path / system], tmp_path / "escaped", source=tmp_path / "source")
+    assert found.systems[0].bleu == pytest.approx(100)

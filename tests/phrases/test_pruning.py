@@ -2,7 +2,10 @@ import pytest
 from phrases.aligned import extract, random_corpus, save, train, use_small_shards
 
 from btgdecoder.phrases.significance import fisher
+from btgdecoder.phrases.training import train_phrase_table
+from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.escaping import unescape
+from btgdecoder.text.lines import read_lines
 from oracles import phrases as oracle
 
 
@@ -63,3 +66,13 @@ def test_alpha_is_the_level_of_a_pair_seen_once(tmp_path, level, kept):
     corpus.append((["e"], ["w"], []))
     assert extract(save(corpus, tmp_path), tmp_path / "table", "--significance", level) == 0
     assert "".join(line[0] for line in (tmp_path / "table").read_text().splitlines()) == kept
+
+
+def test_a_table_for_some_sentences_has_just_their_phrases(demo, tmp_path):
+    corpus = read_aligned(*(demo / f"train.{side}" for side in ("zh", "en", "align")))
+    sentences = [["zebra", *line.split()] for line in read_lines(demo / "dev.zh")][:9]
+    train_phrase_table(corpus, tmp_path / "all", smoothing="kneser-ney")
+    train_phrase_table(corpus, tmp_path / "some", smoothing="kneser-ney", only_for=sentences)
+    text = "\n".join(f" {' '.join(words)} " for words in sentences)
+    wanted = [line for line in read_lines(tmp_path / "all") if f" {line.split('|||')[0]}" in text]
+    assert list(read_lines(tmp_path / "some")) == wanted

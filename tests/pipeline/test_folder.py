@@ -64,14 +64,6 @@ def test_damaged_and_missing_files_are_made_again(shout):
     assert shout.run() == ["upper", "repeated"]
 
 
-def test_an_edit_is_never_lost(shout):
-    (shout.folder / "repeated.txt").write_text("mine")
-    assert shout.run(editable=True) == []
-    assert shout.run(times=3, editable=True) == ["repeated"]
-    assert shout.run(times=4, editable=True) == ["repeated"]
-    assert [path.read_text() for path in shout.folder.glob("repeated-*.txt")] == ["mine"]
-
-
 def test_a_newer_or_foreign_folder_is_refused(shout):
     (shout.folder / MANIFEST).write_text(json.dumps({"version": 2}))
     with pytest.raises(InputError, match="version 2, newer than 1"):

@@ -1,5 +1,6 @@
 import errno
 import gzip
+import itertools
 import os
 import re
 import shutil
@@ -7,15 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from btgdecoder import Decoder
+from btgdecoder import Decoder, InputError
 from btgdecoder.cli import main
 from btgdecoder.config import load_config
+from btgdecoder.integrity import SEAL
+from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.pipeline.train import train
 from btgdecoder.text.lines import read_lines
+from oracles.orientation_table import table_pairs
 
 CORPUS = "--source train.zh --target train.en"
 DEV = "--dev-source dev.zh --dev-target dev.en"
 ALIGNED = f"{CORPUS} --alignment train.align"
+READING = ["corpus", "withhold", "tuning-table", "tune-flat"]
 
 
 def lines(path):
@@ -100,30 +105,141 @@ def test_a_system_left_behind_is_pointed_out(run):
     run(f"{ALIGNED} {DEV} --models maxent")
     run(f"{ALIGNED} {DEV}")
     assert "maxent.yaml" not in run.messages
+    before = answers("maxent")
     run(f"{ALIGNED} {DEV} --order 2")
     assert "maxent.yaml was tuned with other data" in run.messages
+    run(f"{ALIGNED} {DEV} --order 2 --max-length 1")
+    assert answers("maxent") == before
+    run(f"{ALIGNED} {DEV} --order 2 --max-length 1 --models maxent")
+    assert answers("maxent") != before and not Path("system/earlier").exists()
+
+
+def answers(model):
+    decoder = Decoder(f"system/{model}.yaml")
+    return [decoder.nbest(line, 2) for line in lines("dev.zh")]
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_retraining_shows_one_whole_system_at_every_step(run, monkeypatch, has_links):
+    run(f"{ALIGNED} {DEV}")
+    in_use, states, replace = Decoder("system/flat.yaml"), [answers("flat")], os.replace
+
+    def look_after_each_rename(scratch, final):
+        replace(scratch, final)
+        if not {".retraining", "tuning"} & set(final.parts):
+            shutil.copytree("system", f"killed-{len(states)}", ignore=lambda *_: [scratch.name])
+        states.append(answers("flat"))
+
+    flags = f"{ALIGNED} {DEV} --order 2 --max-length 2"
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", look_after_each_rename)
+        if not has_links:
+            patch.setattr(os, "link", lambda *_: os.stat("absent"))
+        run(flags + " --threads 1")
+    assert len(list(itertools.groupby(states))) == 2
+    assert [in_use.nbest(line, 2) for line in lines("dev.zh")] == states[0]
+
+    finished, stops = contents("system"), list(Path().glob("killed-*"))
+    for stop in stops:
+        shutil.rmtree("system")
+        stop.rename("system")
+        assert run(flags) == [] and contents("system").items() >= finished.items()
+        assert not {"earlier", ".retraining"} & set(os.listdir("system"))
+    assert len(stops) > 8
+
+
+def test_an_edit_is_never_lost(run):
+    run(f"{ALIGNED} {DEV}")
+    edited = Path("system/flat.yaml").read_text() + "# Mine.\n"
+    Path("system/flat.yaml").write_text(edited)
+    Path("system/lm.arpa.gz").unlink()
+    assert run(f"{ALIGNED} {DEV}") == ["lm"] and Path("system/flat.yaml").read_text() == edited
+    run(f"{ALIGNED} {DEV} --order 2")
+    run(f"{ALIGNED} {DEV} --order 3")
+    assert [path.read_text() for path in Path("system").glob("flat-*.yaml")] == [edited]
+
+
+@pytest.mark.parametrize("name", ["phrase-table.btg", "lm.binary", "maxent.npz"])
+def test_a_swapped_model_is_named_but_one_put_in_the_config_is_not(run, demo, name, caplog):
+    run(f"{ALIGNED} {DEV} --models maxent")
+    shutil.copy(demo / name, "system")
+    with pytest.raises(InputError, match=f"maxent.yaml:\\d+: .*{name} is damaged, or is not the"):
+        Decoder("system/maxent.yaml")
+    shutil.copy(demo / name, ".")
+    config = Path("system/maxent.yaml")
+    config.write_text(config.read_text().replace(name, f"../{name}"))
+    caplog.clear()
+    assert Decoder(config).translate("布什") == "bush" and not caplog.records
 
 
 def test_every_form_of_a_corpus_gives_the_same_files(run):
     run(f"{CORPUS} --tokenized")
     pairs = list(zip(lines("train.zh"), lines("train.en")))
     write("c.tsv", [f"{source}\t{target}\r" for source, target in pairs], "utf-16")
-    assert run("--corpus c.tsv --encoding utf-16 --tokenized") == ["corpus", "tune-flat"]
+    assert run("--corpus c.tsv --encoding utf-16 --tokenized") == READING
     unit = '<tu><tuv xml:lang="zh"><seg>{}</seg></tuv><tuv xml:lang="en"><seg>{}</seg></tuv></tu>'
     write("c.tmx", ["<tmx><body>", *(unit.format(*pair) for pair in pairs), "</body></tmx>"])
-    assert run("--corpus c.tmx --source-language zh --tokenized") == ["corpus", "tune-flat"]
+    assert run("--corpus c.tmx --source-language zh --tokenized") == READING
 
 
-def test_held_out_sentences_reach_no_model(run):
-    for name in ("train.zh", "train.en", "train.align"):
-        write(name, lines(name) * 2)
+@pytest.mark.parametrize("copies", [1, 2])
+def test_held_out_pairs_reach_the_finished_system_but_not_its_tuning(run, copies):
+    for name, common in ("train.zh", "好"), ("train.en", "okay"), ("train.align", "0-0"):
+        write(name, lines(name) * copies + [common] * 200)
     write("extra.en", [*lines("train.en"), "a zebra"])
     run(f"{ALIGNED} --lm-text extra.en")
-    sources, targets = lines("system/corpus/dev.source"), lines("system/corpus/dev.target")
-    assert sources and set(zip(sources, targets)) < set(zip(lines("train.zh"), lines("train.en")))
-    assert set(lines("system/corpus/train.source")) == set(lines("train.zh")) - set(sources)
-    assert set(lines("system/corpus/lm-text.gz")) == set(lines("extra.en")) - set(targets)
+    pairs = set(zip(lines("train.zh"), lines("train.en")))
+    held_out = set(zip(lines("system/corpus/dev.source"), lines("system/corpus/dev.target")))
+    assert len(held_out) > 5 and held_out < pairs - {("好", "okay")}
+    assert lines("system/corpus/train.source") == lines("train.zh")
+    tuning = set(zip(lines("system/tuning/train.source"), lines("system/tuning/train.target")))
+    assert tuning == pairs - held_out
+    targets = {target for _, target in held_out}
+    assert set(lines("system/corpus/lm-text.gz")) == set(lines("extra.en")) - targets
     assert b"a zebra" in gzip.decompress(Path("system/lm.arpa.gz").read_bytes())
+
+    whole = {(tuple(source.split()), tuple(target.split())) for source, target in held_out}
+    whole = {pair for pair in whole if max(map(len, pair)) <= 7}
+    assert whole and whole <= set(table_pairs(PhraseTable.load("system/phrase-table.btg")))
+    assert not whole & set(table_pairs(PhraseTable.load("system/tuning/phrase-table.btg")))
+
+
+def test_seen_development_lines_are_left_out_of_tuning(run):
+    run(f"{ALIGNED} {DEV}")
+    clean = load_config("system/flat.yaml").weights
+    write("dev.zh", [*lines("dev.zh"), lines("train.zh")[0].replace(" ", "  "), "布什"])
+    write("dev.en", [*lines("dev.en"), "bush", lines("train.en")[1].upper()])
+    assert run(f"{ALIGNED} {DEV}") == ["tune-flat"]
+    assert "2 of the 7 development lines are also in the corpus" in run.messages
+    assert load_config("system/flat.yaml").weights == clean
+
+
+@pytest.mark.parametrize(("count", "left"), [(10, 40), (50, 45)])
+def test_a_development_set_from_the_corpus_is_withheld(run, count, left):
+    for side in ("zh", "en"):
+        write(f"dev.{side}", lines(f"train.{side}")[:count])
+    assert "tuning-lm" in run(f"{ALIGNED} {DEV}") and f"{count} of the {count}" in run.messages
+    assert len(lines("system/tuning/train.source")) == left
+
+
+def test_the_test_set_is_also_scored_without_its_seen_lines(run, demo):
+    def bleu(printed):
+        return re.findall(r"^flat +([\d.]+)", printed, re.MULTILINE)
+
+    for side in ("zh", "en"):
+        write(f"test.{side}", lines(demo / f"dev.{side}")[10:20])
+    write("extra.en", [*lines("test.en"), *lines("dev.en"), "a zebra"])
+    flags = f"{ALIGNED} {DEV} --test-source test.zh --test-reference test.en --lm-text extra.en"
+    run(flags)
+    (clean,) = bleu(run.printed)
+    assert "0 of the 10 test lines" in run.printed
+    assert lines("system/corpus/lm-text.gz") == ["a zebra"]
+    for side in ("zh", "en"):
+        write(f"test.{side}", [*lines(f"test.{side}"), *lines(f"train.{side}")[:9]])
+    run(flags)
+    inflated, unseen = bleu(run.printed)
+    assert "9 of the 19 test lines" in run.printed and float(inflated) > float(unseen)
+    assert unseen == clean
 
 
 def test_dropped_pairs_take_their_alignment_with_them(run):
@@ -138,7 +254,8 @@ def test_a_ready_language_model_is_taken_into_the_folder(run, demo):
     shutil.copy(demo / "lm.arpa.gz", "ready.gz")
     assert "lm" not in run(f"{ALIGNED} {DEV} --lm ready.gz")
     model = load_config("system/flat.yaml").language_model
-    assert model.parent.name == "system" and model.read_bytes() == (demo / "lm.binary").read_bytes()
+    assert model.parent.name == "system"
+    assert model.read_bytes()[: -SEAL.size] == (demo / "lm.binary").read_bytes()
 
 
 def test_empty_lines_and_several_references(run):
@@ -161,6 +278,8 @@ def test_empty_lines_and_several_references(run):
         (f"{CORPUS} --dev-source dev.zh --dev-target blank", "blank: holds no text"),
         (f"{CORPUS} --dev-source blank --dev-target dev.en", "blank: has no line with both"),
         (f"{CORPUS} --dev-source dev.zh", "go together"),
+        (f"{CORPUS} --dev-source dev.en --dev-target dev.zh", "dev.en: is in the target language"),
+        (f"{CORPUS} --test-source dev.en --test-reference dev.zh", "swap the two"),
         (f"{CORPUS} --lm-text absent", "absent: cannot be read"),
         (f"{CORPUS} --lm dev.en --order 3", "--lm is a finished model"),
         ("--source train.zh", "either --source and --target"),
@@ -200,7 +319,7 @@ def test_a_full_disk_at_any_write_loses_nothing_and_the_run_resumes(run, monkeyp
         # The manifest is written again after each stage. A stage's spill files count as one.
         name = re.sub(r"(?:\.partial-\w+-)+([^/]+)/.*", r"\1 spill", final.as_posix())
         attempt = name, Path(scratch).read_bytes() if final.suffix == ".json" else None
-        if attempt not in failed and final.parent.name != "flat":
+        if attempt not in failed and not {"flat", ".retraining"} & set(final.parts):
             failed.add(attempt)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         replace(scratch, final)
@@ -209,5 +328,6 @@ def test_a_full_disk_at_any_write_loses_nothing_and_the_run_resumes(run, monkeyp
     while status := main(f"train -o system --models flat {ALIGNED} {DEV}".split()):
         assert status == 1
         for name, content in contents("system").items():
+            name = name.removeprefix(".retraining/")
             assert name.endswith((".json", ".npz")) or content == expected[name]
     assert len(failed) > 12 and contents("system")["flat.yaml"] == expected["flat.yaml"]

@@ -6,6 +6,7 @@ from toy_language import write_toy_system
 
 from btgdecoder.cli import main
 from btgdecoder.config import load_config
+from btgdecoder.errors import InputError
 from btgdecoder.evaluation.comparison import compare
 from btgdecoder.tuning.tune import tune
 
@@ -74,7 +75,7 @@ def test_a_kept_folder_is_reused_until_something_changes(here, capsys):
         ("--memory 300M -o out", 2, "give --memory 600M or more"),
         ("-o dev.e", 2, "is also an input"),
         ("-o .", 2, "is a folder"),
-        ("-o dev.e/out", 1, "cannot be written"),
+        ("-o dev.e/out", 2, "cannot be written"),
     ],
 )
 def test_bad_input_is_refused_before_any_round(here, capsys, arguments, status, message):
@@ -84,3 +85,18 @@ def test_bad_input_is_refused_before_any_round(here, capsys, arguments, status, 
     messages = capsys.readouterr().err
     assert message in messages
     assert "round 1" not in messages
+
+
+def test_a_swapped_or_unsegmented_set_is_refused(demo, tmp_path):
+    (tmp_path / "raw").write_text((demo / "dev.zh").read_text("utf-8").replace(" ", ""), "utf-8")
+    for source, reference, message in [
+        (demo / "dev.en", demo / "dev.zh", "swap the two"),
+        (tmp_path / "raw", demo / "dev.en", "unsegmented Chinese"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            tune(
+                config=demo / "flat.yaml",
+                source=source,
+                references=reference,
+                output=tmp_path / "o",
+            )
