@@ -13,7 +13,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from btgdecoder import __version__
 from btgdecoder.cli.signals import Terminated, handling, terminate
@@ -41,7 +41,28 @@ COMMANDS = {
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
 
+class _StoreOnce(argparse.Action):
+    """Stores a flag's value. Argparse's own action would keep the last of several, in silence."""
+
+    given = False
+
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: Any, flag: str | None = None
+    ) -> None:
+        if self.given:
+            raise argparse.ArgumentError(self, "given more than once; keep one")
+        self.given = True
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    """Good for one command line, since its flags remember that they were given."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for action in (None, "store"):
+            self.register("action", action, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see {self.prog} --help")
 
