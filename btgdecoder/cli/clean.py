@@ -11,10 +11,13 @@ from btgdecoder.progress import log
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
     """The flags that say where a parallel corpus is and how to read it."""
-    group = parser.add_argument_group("the corpus")
-    group.add_argument("--source", metavar="FILE", help="sentences, one a line")
-    group.add_argument("--target", metavar="FILE", help="their translations, line for line")
-    group.add_argument("--corpus", metavar="FILE", help="both in one file: TSV, or TMX if *.tmx")
+    group = parser.add_argument_group("the corpus", "Repeat and mix the first three: they add up.")
+    for flag, summary in {
+        "--source": "sentences, one a line",
+        "--target": "their translations, line for line",
+        "--corpus": "both in one file: TSV, CSV, XLSX, or TMX if *.tmx",
+    }.items():
+        group.add_argument(flag, action="append", default=[], metavar="FILE", help=summary)
     for side in ("source", "target"):
         group.add_argument(
             f"--{side}-language", metavar="CODE", help="as in zh or en (default: from the text)"
@@ -48,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.cleaning import clean_corpus
     from btgdecoder.text.pairs import open_parallel
 
-    check_outputs(args.output, [args.source, args.target, args.corpus])
+    check_outputs(args.output, [*args.source, *args.target, *args.corpus])
     corpus = open_parallel(
         args.source,
         args.target,

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
-from btgdecoder.text.lines import read_lines
+from btgdecoder.progress import log
+from btgdecoder.text.languages import normal_tag
 from btgdecoder.text.normalizing import HAN_CHARACTER, compose
 from btgdecoder.text.spans import Span
+from btgdecoder.text.tables import Table, open_tables
 from btgdecoder.text.tokenizing import Token, is_chinese, locate
 
 MAX_TERM_CHARACTERS = 200
 
-_SEPARATOR = re.compile(r"\t| \|\|\| ")
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')  # As a spreadsheet saves a cell.
 _WORD_EDGE = re.compile(r"[^\w\s-]")  # Parts `Git` from `Git's`, but not from `Git-annex`.
 
 Term = tuple[str, ...]
@@ -24,13 +25,26 @@ Term = tuple[str, ...]
 class Glossary:
     """Finds terms in a line: the leftmost first, and of those the longest."""
 
-    def __init__(self, path: PathLike, language: str | None, encoding: str = "utf-8") -> None:
+    def __init__(
+        self,
+        path: PathLike,
+        language: str | None,
+        encoding: str = "utf-8",
+        target_language: str | None = None,
+    ) -> None:
         self._language = language
         self._translations: dict[Term, str] = {}
         self._prefixes: set[Term] = set()
-        entries = list(_read_entries(path, encoding))
-        if language:
-            _check_direction(entries, language, path)
+        languages = normal_tag(language or ""), normal_tag(target_language or "")
+        if language == target_language:  # Training takes any language but Chinese for `en`.
+            languages = "", ""
+        with _naming_the_setting(encoding):
+            for table in open_tables(path, languages, encoding, glossary=True):
+                self._add(list(_read_entries(table)), table.name)
+
+    def _add(self, entries: list[tuple[int, str, str]], path: PathLike) -> None:
+        if self._language:
+            _check_direction(entries, self._language, path)
         for number, source, translation in entries:
             term = tuple(token.text for token in self._split(source))
             if self._translations.setdefault(term, translation) != translation:
@@ -79,23 +93,22 @@ class Glossary:
         return list(locate(text, self._language, sorted(cuts)))
 
 
-def _read_entries(path: PathLike, encoding: str) -> Iterator[tuple[int, str, str]]:
-    for number, line in enumerate(_read_lines(path, encoding), 1):
-        fields = [_clean_field(field) for field in _SEPARATOR.split(compose(line))]
-        fields = [field for field in fields if field]
-        if not fields or (line.startswith("#") and (len(fields) == 1 or line[1].isspace())):
-            continue
-        if len(fields) != 2:
-            raise InputError("expected a term, a tab and its translation", path, number)
-        if len(fields[0]) > MAX_TERM_CHARACTERS:
+def _read_entries(table: Table) -> Iterator[tuple[int, str, str]]:
+    incomplete = []
+    for number, *cells in table:
+        term, translation = (" ".join(compose(cell).split()) for cell in cells)
+        if len(term) > MAX_TERM_CHARACTERS:
             problem = f"the term is longer than {MAX_TERM_CHARACTERS} characters; shorten it"
-            raise InputError(problem, path, number)
-        yield number, fields[0], fields[1]
-
-
-def _clean_field(field: str) -> str:
-    field = " ".join(field.split())
-    return field[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(field) else field
+            raise InputError(problem, table.name, number)
+        if term and translation:
+            yield number, term, translation
+        elif term or translation:
+            incomplete.append(number)
+    if incomplete:
+        log.warning(
+            f"{table.name}:{incomplete[0]}: skipped the row, which lacks the text of a term or of "
+            f"its translation ({len(incomplete):,} such in all)."
+        )
 
 
 def _check_direction(entries: list[tuple[int, str, str]], language: str, path: PathLike) -> None:
@@ -106,9 +119,10 @@ def _check_direction(entries: list[tuple[int, str, str]], language: str, path: P
         raise InputError(f"the first column must hold the {language} terms; swap the columns", path)
 
 
-def _read_lines(path: PathLike, encoding: str) -> Iterator[str]:
+@contextmanager
+def _naming_the_setting(encoding: str) -> Iterator[None]:
     try:
-        yield from read_lines(path, encoding)
+        yield
     except InputError as error:
         if "--encoding" not in error.problem:
             raise
@@ -116,4 +130,4 @@ def _read_lines(path: PathLike, encoding: str) -> Iterator[str]:
             f"cannot be read as {encoding}; name its encoding, as in "
             "--set text.glossary_encoding=gb18030 (--encoding is for the input only)"
         )
-        raise InputError(problem, path, error.line) from None
+        raise InputError(problem, error.path, error.line) from None

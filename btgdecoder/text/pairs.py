@@ -1,82 +1,98 @@
-"""A parallel corpus as users keep it: two files, one TSV file or one TMX file."""
+"""A parallel corpus as users keep it: pairs of files, tables and TMX files, in any mixture."""
 
 from __future__ import annotations
 
 import itertools
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.lines import read_lines
-from btgdecoder.text.tmx import primary_language, read_tmx, tmx_languages
+from btgdecoder.text.delimited import read_saved_lines
+from btgdecoder.text.languages import normal_tag, primary_language
+from btgdecoder.text.tables import Table, open_tables
+from btgdecoder.text.tmx import read_tmx, tmx_languages
 from btgdecoder.text.tokenizing import guess_language
 
 _TMX_NAME = re.compile(r"\.tmx(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
-_QUOTED_CELL = re.compile(r'"([^"]*(?:""[^"]*)*)"')
-_SAMPLE_PAIRS = 1000
+
+Pair = tuple[str, str]
+Paths = PathLike | Sequence[PathLike] | None
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """One pair of files, table or memory."""
+
+    name: PathLike
+    read: Callable[[], Iterator[Pair]]
+    tags: Pair = ("", "")  # As far as the file itself names its languages.
+    swapped: bool = False
+
+    @property
+    def languages(self) -> Pair:
+        return primary_language(self.tags[0]), primary_language(self.tags[1])
+
+    def __iter__(self) -> Iterator[Pair]:
+        return ((right, left) for left, right in self.read()) if self.swapped else self.read()
 
 
 @dataclass(frozen=True)
 class ParallelText:
     """Iterates over (source line, target line). Make one with `open_parallel`."""
 
-    paths: tuple[PathLike, ...]
-    tags: tuple[str, str]  # The languages as a TMX file would name them, as in zh-cn.
+    paths: tuple[PathLike, ...]  # Each source with its target, and then the corpora.
+    tags: Pair  # The languages as a TMX file would name them, as in zh-cn.
     encoding: str
+    _origins: tuple[_Origin, ...]
 
     @property
-    def languages(self) -> tuple[str, str]:
+    def languages(self) -> Pair:
         return primary_language(self.tags[0]), primary_language(self.tags[1])
 
-    def __iter__(self) -> Iterator[tuple[str, str]]:
-        if len(self.paths) == 2:
-            return zip(*(read_lines(path, self.encoding) for path in self.paths))
-        if _TMX_NAME.search(os.fspath(self.paths[0])):
-            return read_tmx(self.paths[0], *self.tags, self.encoding)
-        return _read_tsv(self.paths[0], self.encoding)
+    def __iter__(self) -> Iterator[Pair]:
+        return itertools.chain.from_iterable(self._origins)
 
 
 def open_parallel(
-    source: PathLike | None = None,
-    target: PathLike | None = None,
-    corpus: PathLike | None = None,
+    source: Paths = None,
+    target: Paths = None,
+    corpus: Paths = None,
     *,
     source_language: str | None = None,
     target_language: str | None = None,
     encoding: str = "utf-8",
 ) -> ParallelText:
-    """Check a whole corpus, given as `source` and `target` or as `corpus`; find its languages."""
-    paths: tuple[PathLike, ...]
-    if source and target and not corpus:
-        paths = source, target
-        count_parallel(*paths, encoding=encoding)
-    elif corpus and not (source or target):
-        paths = (corpus,)
-        require_rereadable(corpus)
-        if _TMX_NAME.search(os.fspath(corpus)):
-            tags = tmx_languages(corpus, source_language, target_language, encoding)
-            return ParallelText(paths, tags, encoding)
-        for _ in _read_tsv(corpus, encoding):
-            pass
-    else:
-        raise InputError("give either --source and --target, or --corpus with a TSV or TMX file")
-    sample = list(itertools.islice(ParallelText(paths, ("", ""), encoding), _SAMPLE_PAIRS))
-    tags = (
-        source_language or guess_language(line for line, _ in sample),
-        target_language or guess_language(line for _, line in sample),
-    )
-    return ParallelText(paths, tags, encoding)
+    """Check a whole corpus and find its languages. Each argument is one path or several."""
+    sources, targets, corpora = map(_listed, (source, target, corpus))
+    if len(sources) != len(targets) or not (sources or corpora):
+        raise InputError("give a --target for each --source, or --corpus with a table or TMX file")
+    asked = normal_tag(source_language or ""), normal_tag(target_language or "")
+    origins = []
+    for sides in zip(sources, targets):
+        count_parallel(*sides, encoding=encoding)
+        origins.append(_Origin(sides[0], partial(_read_sides, *sides, encoding)))
+    for path in corpora:
+        origins += _open_corpus(path, asked, encoding)
+    origins = _in_one_direction(origins)
+
+    def tag(side: int) -> str:
+        named = (origin.tags[side] for origin in origins if origin.tags[side])
+        return asked[side] or next(named, "") or _guess(itertools.chain(*origins), side)
+
+    paths = *itertools.chain(*zip(sources, targets)), *corpora
+    return ParallelText(paths, (tag(0), tag(1)), encoding, tuple(origins))
 
 
 def count_parallel(*paths: PathLike, encoding: str = "utf-8") -> int:
     """The number of lines in each of some files, which must agree."""
     for path in paths:
         require_rereadable(path)
-    counts = [(path, sum(1 for _ in read_lines(path, encoding))) for path in paths]
+    counts = [(path, sum(1 for _ in read_saved_lines(path, encoding))) for path in paths]
     require_parallel(*counts)
     return counts[0][1]
 
@@ -86,24 +102,53 @@ def require_rereadable(path: PathLike) -> None:
         raise InputError("is a pipe or device, but must be read twice; save it as a file", path)
 
 
-def _read_tsv(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
-    sample = itertools.islice(_read_rows(path, encoding), _SAMPLE_PAIRS)
-    all_quoted = all(_QUOTED_CELL.fullmatch(cell) for row in sample for cell in row if cell)
-    for source, target in _read_rows(path, encoding):
-        yield _unquote(source, all_quoted), _unquote(target, all_quoted)
+def _listed(paths: Paths) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
 
 
-def _read_rows(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        cells = line.split("\t") if line.strip() else ["", ""]
-        if len(cells) < 2 or any(cell.strip() for cell in cells[2:]):
-            found = f"{len(cells)} columns" if len(cells) > 2 else "no tab"
-            problem = f"expected a source sentence, a tab and its translation, but found {found}"
-            raise InputError(f"{problem}; keep two columns, or name a TMX file *.tmx", path, number)
-        yield cells[0], cells[1]
+def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin]:
+    require_rereadable(path)
+    if _TMX_NAME.search(os.fspath(path)):
+        tags = tmx_languages(path, *asked, encoding)
+        yield _Origin(path, partial(read_tmx, path, *tags, encoding), tags)
+        return
+    for table in open_tables(path, asked, encoding):
+        # Every row is read, since a bad one is better found before the work than during it.
+        if not sum(bool(source and target) for _, source, target in table):
+            problem = "has no row with both a text and its translation"
+            raise InputError(f"{problem}; export it again, or leave it out", table.name)
+        yield _Origin(table.name, partial(_read_table, table), table.languages)
 
 
-def _unquote(cell: str, all_quoted: bool) -> str:
-    """A spreadsheet quotes every cell, or those with a quotation mark, which it doubles."""
-    quoted = _QUOTED_CELL.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted and (all_quoted or '"' in quoted[1]) else cell
+def _read_sides(source: PathLike, target: PathLike, encoding: str) -> Iterator[Pair]:
+    return zip(read_saved_lines(source, encoding), read_saved_lines(target, encoding))
+
+
+def _read_table(table: Table) -> Iterator[Pair]:
+    return ((source, target) for _, source, target in table)
+
+
+def _in_one_direction(origins: list[_Origin]) -> list[_Origin]:
+    """Turn the files that name their languages to agree with the first. Refuse other clashes."""
+    first = next((origin.languages for origin in origins if all(origin.tags)), None)
+    origins = [
+        replace(origin, tags=(origin.tags[1], origin.tags[0]), swapped=True)
+        if origin.languages != first == origin.languages[::-1]
+        else origin
+        for origin in origins
+    ]
+    guesses = [(_guess(origin, 0), _guess(origin, 1)) for origin in origins]
+    for (one, guess), (other, other_guess) in itertools.combinations(zip(origins, guesses), 2):
+        if any(a and b and a != b for a, b in zip(one.languages, other.languages)):
+            problem = f"is not in the same two languages as {one.name}; leave one of them out"
+            raise InputError(problem, other.name)
+        if guess != other_guess == guess[::-1]:
+            remedy = "swap the sides of one, or name them in a header and give --source-language"
+            raise InputError(
+                f"has its Chinese on the other side from {one.name}; {remedy}", other.name
+            )
+    return origins
+
+
+def _guess(pairs: Iterable[Pair], side: int) -> str:
+    return guess_language(pair[side] for pair in pairs)

@@ -1,9 +1,12 @@
 import gzip
 
+import openpyxl
 import pytest
 
 from btgdecoder.errors import InputError
+from btgdecoder.text.glossary import Glossary
 from btgdecoder.text.source import Forced
+from btgdecoder.text.spans import Span
 from oracles.word_for_word import WordForWord
 
 TERMS = "# term\ttranslation\n\n数据\tData\n数据库系统\tDBMS\nGit\tGIT\n深度 os ||| deepin\n"
@@ -46,13 +49,40 @@ def test_tokenised_input_is_matched_word_for_word(glossary):
         "\ufeff数据\tData\r\n".encode(),
         "数据\tData".encode(),
         '"数据"\t"Data"\n'.encode(),
-        "数据 \t\tData\t\n数据\tData\n".encode(),
+        "数据 \tData\t\n数据\tData\n".encode(),
+        '# a,"b\n#c\n"# d, e",\n数据,Data\n'.encode(),
+        "Our terms\n\nEnglish;中文;Note\nData;数据;Use\n;使用;not yet translated\n".encode(),
+        "#\tterm\ttranslation\n1\t数据\tData\n".encode(),
         gzip.compress("数据\tData\n".encode(), mtime=0),
     ],
 )
 def test_files_as_users_save_them(glossary, content):
     glossary.write_bytes(content)
     assert WordForWord(glossary=glossary)("使用数据") == "Use Data"
+
+
+def test_a_workbook_gives_terms_but_not_headers_or_notes(glossary, caplog):
+    book = openpyxl.Workbook()
+    rows = [("term", "translation", "note"), ("#if", "IF"), ("door", None, "ask"), ("half", 0.5)]
+    for row in rows:
+        book.active.append(row)
+    book.active["B4"].number_format = "0%"
+    book.save(glossary)
+    line = "term door half #if"
+    assert [line[span.start : span.end] for span in Glossary(glossary, "en").find(line, [])] == [
+        "#if"
+    ]
+    assert "terms.tsv[Sheet]:3: skipped the row" in caplog.text and "(2 such" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "languages"),
+    [("fr,en,de\nporte,door,Tür\n", ("de", "en")), ("de,en\nTür,door\n", ("en", "en"))],
+)
+def test_the_systems_languages_choose_columns_if_they_differ(glossary, content, languages):
+    glossary.write_text(content, encoding="utf-8")
+    terms = Glossary(glossary, languages[0], target_language=languages[1])
+    assert list(terms.find("Tür door porte", [])) == [Span.forced(0, 3, "door")]
 
 
 def test_another_encoding_must_be_named(glossary):
@@ -66,7 +96,10 @@ def test_another_encoding_must_be_named(glossary):
     ("content", "problem"),
     [
         ("a\tb\n数据 Data\n", ":2: expected a term, a tab"),
-        ("a\tb\tc\n", ":1: expected a term, a tab"),
+        ("a\tb\tc\n", ":1: .*column 3 has text"),
+        ("北京\t\ta note\n", ":1: .*column 3 has text"),
+        ("数据\tData\n北京\t\ta note\n", ":2: .*column 3 has text"),
+        ("de\ten\nTür\tdoor\n", ":1: cannot tell which .* the zh and "),
         ("a\tb\na\tc\n", ":2: 'a' is already translated as 'b'"),
         ("Data\t数据\n", "swap the columns"),
         ("a" * 201 + "\tb\n", ":1: the term is longer"),
