@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -70,7 +70,7 @@ def open_parallel(
     """Check a whole corpus and find its languages. Each argument is one path or several."""
     sources, targets, corpora = map(_listed, (source, target, corpus))
     if len(sources) != len(targets) or not (sources or corpora):
-        raise InputError("give a --target for each --source, or --corpus with a table or TMX file")
+        raise InputError("give either --source and --target, equally often, or --corpus")
     asked = normal_tag(source_language or ""), normal_tag(target_language or "")
     origins = []
     for sides in zip(sources, targets):
@@ -79,13 +79,19 @@ def open_parallel(
     for path in corpora:
         origins += _open_corpus(path, asked, encoding)
     origins = _in_one_direction(origins)
+    guesses = list(map(_guess_languages, origins))
+    # The first file with Chinese decides, since `en` is also the guess for an empty one.
+    guessed = max(guesses, key=lambda guess: "zh" in guess)
 
     def tag(side: int) -> str:
         named = (origin.tags[side] for origin in origins if origin.tags[side])
-        return asked[side] or next(named, "") or _guess(itertools.chain(*origins), side)
+        return asked[side] or next(named, guessed[side])
 
     paths = *itertools.chain(*zip(sources, targets)), *corpora
-    return ParallelText(paths, (tag(0), tag(1)), encoding, tuple(origins))
+    text = ParallelText(paths, (tag(0), tag(1)), encoding, tuple(origins))
+    for origin, guess in zip(origins, guesses):
+        _check_sides(origin.name, guess, text.languages)
+    return text
 
 
 def count_parallel(*paths: PathLike, encoding: str = "utf-8") -> int:
@@ -129,7 +135,7 @@ def _read_table(table: Table) -> Iterator[Pair]:
 
 
 def _in_one_direction(origins: list[_Origin]) -> list[_Origin]:
-    """Turn the files that name their languages to agree with the first. Refuse other clashes."""
+    """Turn the files that name their languages to agree with the first. Refuse other languages."""
     first = next((origin.languages for origin in origins if all(origin.tags)), None)
     origins = [
         replace(origin, tags=(origin.tags[1], origin.tags[0]), swapped=True)
@@ -137,18 +143,20 @@ def _in_one_direction(origins: list[_Origin]) -> list[_Origin]:
         else origin
         for origin in origins
     ]
-    guesses = [(_guess(origin, 0), _guess(origin, 1)) for origin in origins]
-    for (one, guess), (other, other_guess) in itertools.combinations(zip(origins, guesses), 2):
+    for one, other in itertools.combinations(origins, 2):
         if any(a and b and a != b for a, b in zip(one.languages, other.languages)):
             problem = f"is not in the same two languages as {one.name}; leave one of them out"
             raise InputError(problem, other.name)
-        if guess != other_guess == guess[::-1]:
-            remedy = "swap the sides of one, or name them in a header and give --source-language"
-            raise InputError(
-                f"has its Chinese on the other side from {one.name}; {remedy}", other.name
-            )
     return origins
 
 
-def _guess(pairs: Iterable[Pair], side: int) -> str:
-    return guess_language(pair[side] for pair in pairs)
+def _guess_languages(origin: _Origin) -> Pair:
+    return guess_language(line for line, _ in origin), guess_language(line for _, line in origin)
+
+
+def _check_sides(name: PathLike, guessed: Pair, languages: Pair) -> None:
+    """Where a file does not name its languages, only Chinese gives away swapped sides."""
+    for side, role in enumerate(("source", "target")):
+        if languages[side] == guessed[1 - side] == "zh" != guessed[side]:
+            problem = f"the corpus's {role} is Chinese, but here the other side is"
+            raise InputError(f"{problem}; swap the sides, or check --source-language", name)

@@ -12,6 +12,7 @@ FILES = {
     "b.zh": "红\r绿\r",
     "b.en": "red\n green\n",
     "plain.tsv": "门\tdoor\n",
+    "swapped.tsv": "door\t门\n",
     "zh-en.csv": "zh,en\n山,hill\n",
     "en-zh.csv": "English,Chinese\nriver,河\n",
     "zh-de.csv": "zh,de\n山,Berg\n",
@@ -47,17 +48,24 @@ def test_a_header_names_the_languages():
 @pytest.mark.parametrize(
     ("arguments", "problem"),
     [
-        ((), "give a --target for each --source"),
-        ((["a.zh", "b.zh"], "a.en"), "give a --target for each --source"),
-        (("a.zh", None, "plain.tsv"), "give a --target for each --source"),
+        ((), "--source and --target, equally often"),
+        ((["a.zh", "b.zh"], "a.en"), "--source and --target, equally often"),
+        (("a.zh", None, "plain.tsv"), "--source and --target, equally often"),
         (("a.zh", "plain.tsv"), "has 1 lines but a.zh has 2"),
         ((None, None, ["zh-en.csv", "zh-de.csv"]), "zh-de.csv: is not in the same two languages"),
-        (("a.zh", "a.en", "en-zh.tmx"), "en-zh.tmx: has its Chinese on the other side from a.zh"),
+        (("a.zh", "a.en", "en-zh.tmx"), "a.zh: the corpus's target is Chinese, but here"),
+        (("a.zh", "a.en", "swapped.tsv"), "swapped.tsv: the corpus's source is Chinese"),
+        (("a.zh", "a.en", ["swapped.tsv"] * 2), "swapped.tsv: the corpus's source is Chinese"),
     ],
 )
 def test_files_that_do_not_belong_together(arguments, problem):
     with pytest.raises(InputError, match=problem):
         open_parallel(*arguments)
+
+
+def test_sides_must_be_in_the_language_given():
+    with pytest.raises(InputError, match="swapped.tsv: .*swap the sides"):
+        open_parallel(corpus="swapped.tsv", source_language="zh")
 
 
 def test_repeated_flags_add_up():
