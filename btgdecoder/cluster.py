@@ -50,7 +50,7 @@ def connect(address: str) -> Iterator[Cluster]:
             client = _within(CONNECTION_SECONDS + 1, start)
         except (ValueError, TypeError) as error:
             problem = f"cannot use --scheduler {address!r} ({error})"
-            raise InputError(f"{problem}; write it as in tcp://HOST:8786") from None
+            raise InputError(f"{problem}; write it as in tls://HOST:8786") from None
         except (OSError, futures.TimeoutError):
             remedy = "start one with dask scheduler, and give the address that it prints"
             raise BtgError(f"no Dask scheduler answers at {address}; {remedy}") from None

@@ -175,3 +175,8 @@ def write_text(path: PathLike) -> Iterator[TextIO]:
         text = io.TextIOWrapper(stream, encoding="utf-8", newline="\n")
         yield text
         text.detach()
+
+
+def listed(paths: PathLike | Sequence[PathLike] | None) -> list[PathLike]:
+    """An argument that takes several paths also takes one, or None."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())

@@ -22,12 +22,14 @@ def wait_until(condition, seconds=120):
 class LoopbackCluster:
     """The processes start in `folder`, so a relative path of the client's means nothing to them."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, protocol="tcp"):
         from distributed import Client
 
         self.folder, self.workers = folder, []
         file = folder / "scheduler.json"
-        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        self.scheduler = self._start(
+            "scheduler", "--protocol", protocol, "--port", "0", "--scheduler-file", file
+        )
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
         self.client = Client(self.address, set_as_default=False)

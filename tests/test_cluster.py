@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import loopback_cluster
@@ -250,13 +251,13 @@ def test_an_unreachable_scheduler_is_one_line(btg, monkeypatch, listening):
 @pytest.mark.parametrize("address", ["", "tcp://127.0.0.1:port", "pigeon://loft"])
 def test_a_malformed_address_is_wrong_usage(btg, address):
     status, _, messages = btg(DECODE, address)
-    assert status == 2 and messages.endswith("write it as in tcp://HOST:8786\n")
+    assert status == 2 and messages.endswith("write it as in tls://HOST:8786\n")
 
 
 def test_without_dask_the_remedy_is_named(btg, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, messages = btg(DECODE, "pigeon://loft")
-    assert status == 2 and "pip install 'btgdecoder[cluster]'" in messages
+    assert status == 2 and "pip install '.[cluster]'" in messages
 
 
 def test_without_the_flag_nothing_imports_dask(btg):
@@ -272,3 +273,30 @@ assert not {{"dask", "distributed", "btgdecoder.cluster"}} & set(sys.modules)
 """
     environment = os.environ | {"PYTHONPATH": str(loopback_cluster.TESTS.parent)}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_the_manuals_cluster_is_closed_to_those_without_its_key(btg, tmp_path, monkeypatch):
+    import dask
+
+    manual = (Path(__file__).parents[1] / "docs" / "scale.md").read_text("utf-8")
+    script = re.search(r"^\$ umask.*?^END$", manual, re.DOTALL | re.MULTILINE)[0]
+    script, homes = re.sub(r"(?m)^\$ ", "", script), [tmp_path / "ours", tmp_path / "stranger"]
+    for home in homes:
+        subprocess.run(["sh", "-ec", script], env=os.environ | {"HOME": str(home)}, check=True)
+    ours, strangers = (dask.config.collect([home / ".config/dask"], {}) for home in homes)
+    strangers["distributed"]["comm"]["tls"]["ca-file"] = str(homes[0] / ".config/dask/btg.pem")
+
+    def using(config):
+        return dask.config.set(
+            config=dask.config.config, **dask.config.merge(dask.config.config, config)
+        )
+
+    monkeypatch.setenv("DASK_CONFIG", str(homes[0] / ".config/dask"))
+    monkeypatch.setattr("btgdecoder.cluster.CONNECTION_SECONDS", 2)
+    with using(ours), closing(loopback_cluster.LoopbackCluster(tmp_path, "tls")) as closed:
+        closed.fill(1)
+        assert btg(DECODE, closed)[:2] == btg(DECODE)[:2]
+        with using(strangers):
+            status, output, messages = btg(DECODE, closed)
+        assert (status, output) == (1, "") and "no Dask scheduler answers" in messages

@@ -69,7 +69,7 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scheduler",
         metavar="ADDRESS",
-        help="work on a Dask cluster that shares these files, as in tcp://HOST:8786",
+        help="work on a Dask cluster that shares these files, as in tls://HOST:8786",
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 
 from btgdecoder.cli.arguments import add_encoding, whole_number
-from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log
 
 
@@ -51,7 +50,6 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.cleaning import clean_corpus
     from btgdecoder.text.pairs import open_parallel
 
-    check_outputs(args.output, [*args.source, *args.target, *args.corpus])
     corpus = open_parallel(
         args.source,
         args.target,

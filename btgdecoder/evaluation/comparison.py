@@ -12,9 +12,9 @@ import numpy as np
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.lengths import Outcomes, length_bins, outcomes
 from btgdecoder.evaluation.metrics import Metrics, Scores
-from btgdecoder.evaluation.references import read_references, reference_paths
+from btgdecoder.evaluation.references import read_references
 from btgdecoder.evaluation.significance import TRIALS, p_value
-from btgdecoder.files import PathLike
+from btgdecoder.files import PathLike, listed
 from btgdecoder.progress import progress
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.text.corpus import require_parallel
@@ -125,7 +125,7 @@ def compare(
     files = list(systems.values() if isinstance(systems, Mapping) else systems)
     names = [os.fsencode(name).decode(errors="replace") for name in systems]
     _check_arguments(files, source, overrides)
-    paths = reference_paths(references)
+    paths = listed(references)
     sentences = read_references(paths, encoding)
     texts = [file for file in files if not is_config(file)] + ([] if source is None else [source])
     lines = {file: list(read_lines(file, encoding)) for file in dict.fromkeys(texts)}

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.lines import read_lines
-
-
-def reference_paths(references: PathLike | Sequence[PathLike]) -> list[PathLike]:
-    return [references] if isinstance(references, str | os.PathLike) else list(references)
 
 
 def read_references(paths: Sequence[PathLike], encoding: str = "utf-8") -> list[list[str]]:

@@ -89,10 +89,8 @@ def _write_held_out(corpus: ParallelText, is_kept: bytearray, files: Layout) -> 
 
 def _check_alignment(corpus: ParallelText, alignment: PathLike, scratch: Path) -> None:
     """Check every point now, while the lines still have the numbers that the user knows."""
-    sides = corpus.paths
-    if len(sides) == 1:
-        sides = scratch / "source", scratch / "target"
-        for column, path in enumerate(sides):
-            with open(path, "w", encoding=corpus.encoding, newline="\n") as output:
-                output.writelines(f"{pair[column]}\n" for pair in corpus)
+    sides = scratch / "source", scratch / "target"
+    for column, path in enumerate(sides):
+        with open(path, "w", encoding=corpus.encoding, newline="\n") as output:
+            output.writelines(f"{pair[column]}\n" for pair in corpus)
     read_aligned(sides[0], sides[1], alignment, corpus.encoding, scratch)

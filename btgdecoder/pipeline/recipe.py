@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
-from btgdecoder.files import PathLike, check_readable
+from btgdecoder.files import PathLike, check_readable, listed
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.estimation import prune_thresholds
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, significance_threshold
@@ -47,9 +46,9 @@ class SentenceSet(NamedTuple):
 class Recipe:
     """A field for each flag of `btg train`. One that takes several values also takes one."""
 
-    source: PathLike | None = None
-    target: PathLike | None = None
-    corpus: PathLike | None = None
+    source: Sequence[PathLike] = ()
+    target: Sequence[PathLike] = ()
+    corpus: Sequence[PathLike] = ()
     source_language: str | None = None
     target_language: str | None = None
     tokenized: bool = False
@@ -76,16 +75,23 @@ class Recipe:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("dev_target", "test_reference", "lm_text", "models"):
-            if isinstance(getattr(self, name), str | os.PathLike):
-                setattr(self, name, [getattr(self, name)])
+        for name in (
+            "source",
+            "target",
+            "corpus",
+            "dev_target",
+            "test_reference",
+            "lm_text",
+            "models",
+        ):
+            setattr(self, name, listed(getattr(self, name)))
         self.models = list(dict.fromkeys(self.models))
         # An alignment counts the words as they stand.
         self.tokenized = self.tokenized or self.alignment is not None
 
     @property
     def files(self) -> list[PathLike]:
-        single = self.source, self.target, self.corpus, self.alignment, self.lm
+        single = *self.source, *self.target, *self.corpus, self.alignment, self.lm
         sets = self.dev_source, *self.dev_target, self.test_source, *self.test_reference
         return [path for path in (*single, *sets, *self.lm_text) if path is not None]
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sized
 
 from btgdecoder.files import PathLike, write_text
+from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import progress
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.tokenizing import tokenize
@@ -52,6 +53,7 @@ def clean_corpus(
     max_words: int = MAX_WORDS,
 ) -> Cleaner:
     """Copy the usable pairs as they are written. Raw text is tokenised only to count its words."""
+    check_outputs([source_output, target_output], corpus.paths)
     cleaner, languages = Cleaner(max_words), corpus.languages
     with write_text(source_output) as sources, write_text(target_output) as targets:
         for pair in progress(corpus, "Cleaning", unit=" pairs"):

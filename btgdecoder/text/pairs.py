@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
+from btgdecoder.files import PathLike, is_device, listed
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.delimited import read_saved_lines
 from btgdecoder.text.languages import normal_tag, primary_language
@@ -68,7 +68,7 @@ def open_parallel(
     encoding: str = "utf-8",
 ) -> ParallelText:
     """Check a whole corpus and find its languages. Each argument is one path or several."""
-    sources, targets, corpora = map(_listed, (source, target, corpus))
+    sources, targets, corpora = map(listed, (source, target, corpus))
     if len(sources) != len(targets) or not (sources or corpora):
         raise InputError("give either --source and --target, equally often, or --corpus")
     asked = normal_tag(source_language or ""), normal_tag(target_language or "")
@@ -104,12 +104,8 @@ def count_parallel(*paths: PathLike, encoding: str = "utf-8") -> int:
 
 
 def require_rereadable(path: PathLike) -> None:
-    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+    if is_device(path):
         raise InputError("is a pipe or device, but must be read twice; save it as a file", path)
-
-
-def _listed(paths: Paths) -> list[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
 
 
 def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin]:

@@ -30,7 +30,9 @@ class TextProcessor:
         self._glossary = None
         if settings.glossary:
             language, encoding = settings.source_language, settings.glossary_encoding
-            self._glossary = Glossary(settings.glossary, language, encoding)
+            self._glossary = Glossary(
+                settings.glossary, language, encoding, settings.target_language
+            )
         self._only_splits = not (
             settings.source_language
             or settings.target_language

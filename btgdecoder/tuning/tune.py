@@ -16,8 +16,8 @@ from btgdecoder.config import Config, write_config
 from btgdecoder.decoder import Decoder
 from btgdecoder.decoding import decode_each
 from btgdecoder.errors import InputError
-from btgdecoder.evaluation.references import read_references, reference_paths
-from btgdecoder.files import PathLike
+from btgdecoder.evaluation.references import read_references
+from btgdecoder.files import PathLike, listed
 from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log
 from btgdecoder.resources import UNLIMITED, Resources
@@ -69,7 +69,7 @@ def tune(
     `fixed` names weights that keep their values, as `lm` or `translation.0`. Work is kept in
     `folder`, from which an interrupted call resumes; without one, in `OUTPUT.tuning` until the end.
     """
-    paths = reference_paths(references)
+    paths = listed(references)
     lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
     decoder = Decoder(config, overrides)

@@ -180,6 +180,9 @@ def test_every_form_of_a_corpus_gives_the_same_files(run):
     unit = '<tu><tuv xml:lang="zh"><seg>{}</seg></tuv><tuv xml:lang="en"><seg>{}</seg></tuv></tu>'
     write("c.tmx", ["<tmx><body>", *(unit.format(*pair) for pair in pairs), "</body></tmx>"])
     assert run("--corpus c.tmx --source-language zh --tokenized") == READING
+    write("a.tsv", map("\t".join, pairs[:20]))
+    write("b.csv", ["source;target", *(f'"{source}";"{target}"' for source, target in pairs[20:])])
+    assert run("--corpus a.tsv --corpus b.csv --tokenized") == ["corpus"]
 
 
 @pytest.mark.parametrize("copies", [1, 2])

@@ -81,7 +81,10 @@ def test_a_kept_folder_is_reused_until_something_changes(here, capsys):
 def test_bad_input_is_refused_before_any_round(here, capsys, arguments, status, message):
     (here / "blank").write_text("\n" * 25)
     (here / "long").write_text("\n" * 24 + "v1 " * 2001)
-    assert main([*TUNE, *arguments.split()]) == status
+    command = TUNE.copy()
+    if "--source" in arguments:
+        del command[command.index("--source") : command.index("--source") + 2]
+    assert main([*command, *arguments.split()]) == status
     messages = capsys.readouterr().err
     assert message in messages
     assert "round 1" not in messages
