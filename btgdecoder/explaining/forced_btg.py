@@ -13,8 +13,11 @@ from btgdecoder.explaining.display import quote
 from btgdecoder.explaining.forcing import ForcedDecoder
 from btgdecoder.explaining.pairs import Pair
 from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.kernels import inner
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+from btgdecoder.search.btg.plan import may_invert
 from btgdecoder.search.candidates import Rule
+from btgdecoder.search.sentence import Sentence
 from btgdecoder.text.source import Source
 
 
@@ -39,7 +42,9 @@ class BtgDecoder(ForcedDecoder):
         if not pairs:
             return None
         bitext.read_sentence(self._scorer, len(self.source.words))
-        allowed = self._zone_limit()
+        gaps = len(self.source.words) + 1
+        allowed = np.ones((gaps, gaps, gaps, 2), np.bool_)
+        _keep_zones(self._sentence, allowed)
         for limit in self._limits.values() if within_limits else ():
             allowed &= limit
         rows = [
@@ -87,15 +92,6 @@ class BtgDecoder(ForcedDecoder):
         shape = gaps, gaps, gaps, 2
         return {name: np.broadcast_to(limit, shape) for name, limit in limits.items()}
 
-    def _zone_limit(self) -> np.ndarray:
-        gaps = len(self.source.words) + 1
-        zones = np.zeros(gaps, np.int32)
-        outermost_first = sorted(self.source.zones, key=lambda zone: zone[0] - zone[1])
-        for number, (first, last) in enumerate(outermost_first, 1):
-            zones[first + 1 : last] = number
-        start, split, end, order = np.ix_(zones, zones, zones, np.arange(2, dtype=np.int32))
-        return (order == STRAIGHT) | ((start == split) & (split == end))
-
     def _derivation(self, chart: bitext.Chart, pairs: list[Pair], root: int) -> Derivation:
         rules, queue = [], [root]
         for index in queue:
@@ -115,3 +111,11 @@ class BtgDecoder(ForcedDecoder):
             bitext.add_features(chart, self._scorer, index, reordering)
             rules.append(rule)
         return self._scored(rules)
+
+
+@inner
+def _keep_zones(sentence: Sentence, allowed: np.ndarray) -> None:
+    for end in range(sentence.length + 1):
+        for split in range(end):
+            for start in range(split):
+                allowed[start, split, end, INVERTED] = may_invert(sentence, start, split, end)

@@ -31,7 +31,6 @@ class StackDecoder(ForcedDecoder):
     def __init__(self, book: Phrasebook, source: Source, target: Sequence[str]) -> None:
         super().__init__(book, source, target)
         models, count = book.system.models, 1 + len(self.pairs)
-        self._sentence = models.lexicon.encode(source)[0]
         self._scorer = models.reordering.make_scorer(
             self._reordering_weights, self._target_ids, self._room(count), count, prefixes.MAX_ITEMS
         )

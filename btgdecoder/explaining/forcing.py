@@ -30,6 +30,7 @@ class ForcedDecoder(ABC):
             matching_pairs(book, source, target), key=lambda pair: (pair.source[1], -pair.source[0])
         )
         self._book, self._features = book, Features(book.system)
+        self._sentence = book.system.models.lexicon.encode(source)[0]
         self._settings = book.system.config.search
         self._reordering_weights = self._features.weights[self._features.reordering]
         self.is_exact = True  # Until a parse has to prune.

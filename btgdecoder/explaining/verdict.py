@@ -148,7 +148,7 @@ def _why_pairs_do_not_join(book: Phrasebook, decoder: ForcedDecoder) -> str:
     if source.zones:
         unzoned = forced_decoder(book, Source(source.words, source.forced), words)
         if (block := unzoned.largest_block()) and unzoned.is_whole(block):
-            return "It moves words across brackets or tags, which are kept together."
+            return "It moves words across brackets, tags, a wall or the edge of a zone."
     return f"Phrase pairs cover every word on both sides, but {decoder.why_not_joined}."
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from btgdecoder.kernels import inner
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, TableArrays, next_node
 from btgdecoder.references import pin
-from btgdecoder.text.source import Source
+from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
 
 FREE = -1
 
@@ -18,11 +18,14 @@ WORD = np.dtype(
     [
         ("source_id", np.int32),  # In the table, or -1.
         ("copy_id", np.int32),  # Its id as a target word, if it has no one-word entry.
-        ("zone", np.int32),  # The innermost zone around the gap before this word.
         ("forced", np.int32),  # The forced span that it lies in, or FREE.
+        ("zone_start", np.int32),  # Of what all the zones around the gap before it have in common.
+        ("zone_end", np.int32),
+        ("follows", np.int32),  # The word before the nearest wall that it is behind, or -1.
     ]
 )
-_row = struct.Struct("4i").pack  # One WORD. Joining bytes beats converting tuples by far.
+_row = struct.Struct("6i").pack  # One WORD. Joining bytes beats converting tuples by far.
+_UNCONSTRAINED = FREE, -1, MAX_SENTENCE_WORDS, -1
 
 FORCED = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
 
@@ -32,6 +35,7 @@ class Sentence(NamedTuple):
     words: np.ndarray  # One more than `length`, for the gap at the end.
     forced: np.ndarray
     forced_words: np.ndarray
+    has_zones: bool
 
 
 class Lexicon:
@@ -52,7 +56,7 @@ class Lexicon:
             source_id = self._table.source_ids.get(word, -1)
             if not _has_entries(self._arrays, source_id):
                 return None
-            self._rows[word] = _row(source_id, -1, 0, FREE)
+            self._rows[word] = _row(source_id, -1, *_UNCONSTRAINED)
         return self._rows[word]
 
     def encode(self, source: Source) -> tuple[Sentence, list[str]]:
@@ -66,13 +70,13 @@ class Lexicon:
             return extra.setdefault(word, len(target_ids) + len(extra))
 
         rows = [
-            self._row_of(word) or _row(source_ids.get(word, -1), target_id(word), 0, FREE)
+            self._row_of(word) or _row(source_ids.get(word, -1), target_id(word), *_UNCONSTRAINED)
             for word in source.words
         ]
-        words = np.frombuffer(bytearray().join([*rows, _row(-1, -1, 0, FREE)]), WORD)
-        outermost_first = sorted(source.zones, key=lambda zone: zone[0] - zone[1])
-        for number, (start, end) in enumerate(outermost_first, 1):
-            words["zone"][start + 1 : end] = number
+        words = np.frombuffer(bytearray().join([*rows, _row(-1, -1, *_UNCONSTRAINED)]), WORD)
+        for start, end, walls in source.zones:
+            for wall in walls or (end,):
+                _mark_zone(words, start, wall, end)
 
         forced = np.empty(len(source.forced), FORCED)
         targets: list[int] = []
@@ -80,7 +84,21 @@ class Lexicon:
             words["forced"][start:end] = index
             forced[index] = start, end, len(targets), len(targets) + len(target)
             targets += map(target_id, target)
-        return Sentence(len(rows), words, forced, np.array(targets, np.int32)), list(extra)
+        sentence = Sentence(
+            len(rows), words, forced, np.array(targets, np.int32), bool(source.zones)
+        )
+        return sentence, list(extra)
+
+
+@inner
+def _mark_zone(words: np.ndarray, start: int, wall: int, end: int) -> None:
+    """The words before a wall make a zone of their own, so the rest need only follow its last."""
+    for position in range(start + 1, end):
+        word = words[position]
+        word.zone_start = max(word.zone_start, start)
+        word.zone_end = min(word.zone_end, wall if position < wall else end)
+        if position >= wall:
+            word.follows = max(word.follows, wall - 1)
 
 
 @inner

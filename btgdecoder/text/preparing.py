@@ -15,7 +15,7 @@ from btgdecoder.text.normalizing import compose, narrow
 from btgdecoder.text.protecting import find_protected, is_foreign, join_names
 from btgdecoder.text.sentences import cut_to_length, find_sentences
 from btgdecoder.text.settings import TextSettings
-from btgdecoder.text.source import MAX_SENTENCE_WORDS, Forced, Source
+from btgdecoder.text.source import MAX_SENTENCE_WORDS, Forced, Source, Zone
 from btgdecoder.text.spans import Span, overlay
 from btgdecoder.text.tokenizing import Token, is_chinese, locate, tokenize
 from btgdecoder.text.unknown import split_unknown
@@ -153,7 +153,7 @@ def _build_sentence(spans: list[Span], zones: list[range], continues: bool) -> S
             for start, span in zip(starts, spans)
             if span.target is not None
         ],
-        zones=sorted({(starts[zone.start], starts[zone.stop]) for zone in zones if len(zone) > 1}),
+        zones=sorted({Zone.bracketed(starts[z.start], starts[z.stop]) for z in zones if z[1:]}),
         spans=[span for span in spans for _ in span.words],
         continues=continues,
     )

@@ -21,18 +21,31 @@ class Forced(NamedTuple):
     target: tuple[str, ...]
 
 
+class Zone(NamedTuple):
+    """The source words `start:end` are translated as a block, which may move as a whole.
+
+    A wall is a gap within it: the zone's words before that gap are translated before those after
+    it. A phrase may reach across a wall or an edge. Only a bracketed zone may cross another zone
+    or hold another's wall.
+    """
+
+    start: int
+    end: int
+    walls: tuple[int, ...] = ()
+
+    @classmethod
+    def bracketed(cls, start: int, end: int) -> Zone:
+        """A zone whose first and last words stay first and last."""
+        return cls(start, end, (start + 1, end - 1))
+
+
 @dataclass(frozen=True)
 class Source:
-    """Tokenised words, and what constrains their translation.
-
-    A zone is a span (start, end) that opens and closes with a bracket or the like. No inversion
-    moves a word into or out of it, or moves its first or last word within it. Zones nest or are
-    disjoint.
-    """
+    """Tokenised words, and what constrains their translation."""
 
     words: Sequence[str]
     forced: Sequence[Forced] = ()
-    zones: Sequence[tuple[int, int]] = ()
+    zones: Sequence[Zone] = ()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from explaining.questions import (
 from btgdecoder.config import Config, ReorderingSettings
 from btgdecoder.explaining import prefixes
 from btgdecoder.system import System
-from btgdecoder.text.source import Forced, Source
+from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import TOLERANCE, Phrase, random_sentence
 from oracles.stack import BruteForce, RandomSystem, within_limit
 
@@ -60,8 +60,9 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
     [
         ({"table_limit": 1}, {}),
         *(({"distortion_limit": limit}, {}) for limit in (0, 2, 3)),
-        ({}, {"zones": [(1, 5)]}),
-        ({"distortion_limit": 3}, {"zones": [(0, 2), (2, 4)]}),
+        ({}, {"zones": [Zone.bracketed(1, 5)]}),
+        ({}, {"zones": [Zone(0, 5, (1,)), Zone(2, 5, (4,))]}),
+        ({"distortion_limit": 3}, {"zones": [Zone(0, 2), Zone(2, 4)]}),
         ({}, {"forced": [Forced(1, 3, ("a",)), Forced(4, 5, ("X", "Y"))]}),
         ({"table_limit": 1}, {"forced": [Forced(0, 1, ()), Forced(2, 3, ())]}),
     ],
@@ -129,7 +130,7 @@ def test_a_jump_forward_can_be_what_breaks_the_limit(letters):
 
 
 def test_a_zone_is_named_when_it_is_in_the_way(letters):
-    zoned = Source(list("ABCD"), zones=[(1, 4)])
+    zoned = Source(list("ABCD"), zones=[Zone.bracketed(1, 4)])
     assert "across brackets" in verdict_on(letters, zoned, "b a c d").reasons[0]
 
 

@@ -22,7 +22,7 @@ from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import judge
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 from btgdecoder.system import System
-from btgdecoder.text.source import Forced, Source
+from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import UNPRUNED, BruteForce, Phrase, RandomSystem, merge, random_sentence
 
 EXACT = ("encoder", "maxent", "flat")
@@ -67,7 +67,8 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
         ({"max_inversion": 2}, {}),
         ({"max_span": 2}, {}),
         ({"max_span": 3, "left_branching": True}, {}),
-        ({}, {"zones": [(1, 5)]}),
+        ({}, {"zones": [Zone.bracketed(1, 5)]}),
+        ({}, {"zones": [Zone(0, 5, (1,)), Zone(2, 5, (4,))]}),
         ({}, {"forced": [Forced(1, 3, ("a",)), Forced(4, 5, ("X", "Y"))]}),
         ({"table_limit": 1}, {"forced": [Forced(0, 1, ("b",)), Forced(2, 3, ())]}),
     ],
@@ -144,7 +145,7 @@ def test_a_verdict_says_when_the_output_also_lost_its_best_derivation(letters):
 def test_constraints_are_named_when_they_are_in_the_way(letters):
     forced = Source(list("AB"), [Forced(0, 1, ("y",))])
     assert "lacks “y”, which is forced for “A”" in verdict_on(letters, forced, "a b").reasons[0]
-    zoned = Source(list("ABCD"), zones=[(1, 4)])
+    zoned = Source(list("ABCD"), zones=[Zone.bracketed(1, 4)])
     assert "across brackets" in verdict_on(letters, zoned, "b a c d").reasons[0]
 
 

@@ -6,7 +6,7 @@ import pytest
 from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 from btgdecoder.search import worker
 from btgdecoder.search.room import Room
-from btgdecoder.text.source import Forced, Source
+from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import (
     TOLERANCE,
     BruteForce,
@@ -62,7 +62,7 @@ def respects_zone_1_to_5(merge):
         ({"max_inversion": 3}, [], inversions_within(3)),
         ({"left_branching": True}, [], branches_left),
         ({"max_span": 2}, [], within_span_of_two),
-        ({}, [(1, 5)], respects_zone_1_to_5),
+        ({}, [Zone.bracketed(1, 5)], respects_zone_1_to_5),
     ],
 )
 def test_limits_remove_just_what_they_say(settings, zones, allowed, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from btgdecoder.search import worker
 from btgdecoder.search.room import Room
-from btgdecoder.text.source import Forced, Source
+from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import TOLERANCE, assert_same_ranking, random_sentence
 from oracles.stack import BruteForce, RandomSystem, derivation_of, jumps_of, within_limit
 
@@ -53,7 +53,7 @@ def test_the_distortion_limit_removes_just_what_it_says(limit, tmp_path):
 
 
 @pytest.mark.parametrize("zones", [[(1, 5)], [(0, 2), (2, 4)], [(0, 6), (2, 4)], [(3, 6)]])
-def test_no_jump_enters_or_leaves_a_zone(zones, tmp_path):
+def test_no_jump_enters_or_leaves_brackets(zones, tmp_path):
     def zones_around(gap):
         return [start < gap < end for start, end in zones]
 
@@ -63,7 +63,7 @@ def test_no_jump_enters_or_leaves_a_zone(zones, tmp_path):
     rng = np.random.default_rng(5)
     made = RandomSystem.make(rng, ("distance",), tmp_path)
     words = random_sentence(rng, 6)
-    found = made.system.search(Source(words, zones=zones), 2000)
+    found = made.system.search(Source(words, zones=[Zone.bracketed(*z) for z in zones]), 2000)
     assert_same_ranking(found, BruteForce(made, words).ranking(allowed), 2000)
 
 
@@ -119,7 +119,8 @@ def test_forced_words_appear_exactly_once_whatever_the_zones(tmp_path):
             Forced(start, start + int(rng.integers(1, 5)), ("X", "Y")),
             Forced(10, 80, ("Z",)),
         ]
-        source = Source(random_sentence(rng, 82), forced, [(zone_start, zone_start + 3)])
+        zones = [Zone.bracketed(zone_start, zone_start + 3)]
+        source = Source(random_sentence(rng, 82), forced, zones)
         found = system.with_search(beam=1, pop_limit=1, distortion_limit=5).search(source, 5)
         for text in found.texts:
             assert text.count("X Y") == text.count("X") == text.count("Z") == 1

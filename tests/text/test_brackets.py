@@ -7,7 +7,7 @@ def zones(line, source="zh", target="en", **settings):
     return [
         " ".join(sentence.words[start:end])
         for sentence in WordForWord(source, target, **settings).prepare(line)
-        for start, end in sentence.zones
+        for start, end, _ in sentence.zones
     ]
 
 

@@ -134,6 +134,6 @@ def test_any_line_gives_the_search_what_it_was_promised(languages):
             for left, right in itertools.pairwise(source.forced):
                 assert left.start < left.end <= right.start
             assert all(span.target for span in source.forced)
-            for (a, b), (c, d) in itertools.permutations(source.zones, 2):
+            for (a, b, _), (c, d, _) in itertools.permutations(source.zones, 2):
                 assert not a < c < b < d
         assert "\n" not in system(line)

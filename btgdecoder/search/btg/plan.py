@@ -100,8 +100,6 @@ def _add_span(
 ) -> None:
     limits, spans, width = plan.limits, plan.spans, end - start
     last_split = end if width <= limits.max_span else start
-    zone = sentence.words[start].zone
-    may_invert = width <= limits.max_inversion and sentence.words[end].zone == zone
 
     cell = _open_cell(plan, start, end)
     offer = options.offers[start, width]
@@ -113,7 +111,7 @@ def _add_span(
         if left != NONE and right != NONE:
             straight, inverted = scoring.span_scores(scorer, start, split, end)
             plan.span_scores[split, STRAIGHT] = straight
-            if may_invert and sentence.words[split].zone == zone:
+            if width <= limits.max_inversion and may_invert(sentence, start, split, end):
                 _add_merge(plan, cell, left, right, INVERTED, inverted)
 
     # At the sentence's start, straight merges reach the prefix cell by its own merges.
@@ -133,6 +131,16 @@ def _add_span(
         spans[start, width].full = _close_cell(plan, cell)
     if not apart:
         spans[start, width].unit = spans[start, width].full
+
+
+@inlined
+def may_invert(sentence: Sentence, start: int, split: int, end: int) -> bool:
+    """Whether an inversion lies within every zone that it cuts, and takes no word past a wall."""
+    if not sentence.has_zones:
+        return True
+    first, middle, last = sentence.words[start], sentence.words[split], sentence.words[end]
+    lowest = max(middle.zone_start, last.zone_start, middle.follows + 1)
+    return lowest <= start and end <= min(first.zone_end, middle.zone_end)
 
 
 @inner

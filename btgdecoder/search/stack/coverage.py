@@ -42,20 +42,31 @@ def may_follow(
     """Whether `start:end` may be translated next, after a phrase that ended at `last_end`."""
     if start < gap or abs(start - last_end) > limit or _overlaps(gap, bits, start, end):
         return False
-    if sentence.words[start].zone != sentence.words[last_end].zone:
+    # As in Moses, one jump must lead back to the words that are skipped.
+    if start > gap and _way_out(sentence, end, gap) - gap > limit:
         return False
-    return start == gap or _may_return(sentence, limit, gap, bits, start, end)
+    return not sentence.has_zones or _keeps_zones(sentence, gap, bits, start, end)
 
 
 @inner
-def _may_return(sentence: Sentence, limit: int, gap: int, bits: int, start: int, end: int) -> bool:
-    """Whether the words that `start:end` skips could still be reached, as Moses demands.
+def _keeps_zones(sentence: Sentence, gap: int, bits: int, start: int, end: int) -> bool:
+    """Whether a phrase waits for its walls, and ends inside every zone that is then part done."""
+    if not is_covered(gap, bits, sentence.words[start].follows):
+        return False
+    position, bits = cover(gap, bits, start, end)
+    edges = bits ^ (bits << 1 | 1)  # The gaps between a translated word and an untranslated one.
+    while edges:
+        if edges & 1:
+            edge, free_word = sentence.words[position], position - (bits & 1)
+            if end <= edge.zone_start or _way_out(sentence, end, free_word) > edge.zone_end:
+                return False
+        position, bits, edges = position + 1, bits >> 1, edges >> 1
+    return True
 
-    The way back starts at `end`, or after the zones that are open there and not at those words.
-    """
-    while is_covered(gap, bits, start - 1):
-        start -= 1
-    for origin in range(end, min(gap + limit, sentence.length) + 1):
-        if sentence.words[origin].zone == sentence.words[start].zone:
-            return True
-    return False
+
+@inlined
+def _way_out(sentence: Sentence, end: int, word: int) -> int:
+    """How far a phrase must go on before it can return to `word`: out of the zones after that."""
+    while sentence.has_zones and sentence.words[end].zone_start > word:
+        end = sentence.words[end].zone_end
+    return end
