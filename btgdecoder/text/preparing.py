@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from btgdecoder.text.brackets import force_bracket, pair_brackets
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.glossary import Glossary
-from btgdecoder.text.markup import read_markup
+from btgdecoder.text.markup import Markup, read_markup
 from btgdecoder.text.normalizing import compose, narrow
 from btgdecoder.text.protecting import find_protected, is_foreign, join_names
 from btgdecoder.text.sentences import cut_to_length, find_sentences
@@ -39,13 +40,14 @@ def prepare_line(
 ) -> list[Sentence]:
     raw = settings.source_language is not None
     line = _LINE_BREAK.sub(" ", compose(line) if raw else line)
-    marked: list[Span] = []
     if settings.markup:
-        line, marked = read_markup(line, settings.escaped)
-    elif settings.escaped:
-        line = unescape(line)
+        markup = read_markup(line, settings.escaped)
+    else:
+        markup = Markup(unescape(line) if settings.escaped else line, [], [], [])
+    line = markup.text
 
-    spans = list(_cover(line, _find_literals(line, marked, settings, glossary), known, settings))
+    literals = _find_literals(line, markup.forced, settings, glossary)
+    spans = list(_cover(markup, literals, known, settings))
     for left, right in itertools.pairwise(spans):
         left.spaced_after = right.spaced_before = left.end < right.start
     pairs = pair_brackets(line, spans)
@@ -61,10 +63,18 @@ def prepare_line(
         pieces = sentences
     starts = {sentence.start for sentence in sentences}
     # Tags and links stay well formed whatever is asked of brackets.
-    zones = [(first, last) for first, last in pairs if keep_brackets or spans[last].literal]
+    brackets = [(first, last) for first, last in pairs if keep_brackets or spans[last].literal]
+    zones = sorted(_spans_under(spans, *zone) for zone in markup.zones)
+    walled = (_spans_under(spans, *wall) for wall in markup.walls)
+    walls = {index for first, last in walled for index in range(first, last + 2)}
     return [
-        _build_sentence(spans[piece.start : piece.stop], inside, piece.start not in starts)
-        for piece, inside in zip(pieces, _share_zones(zones, pieces))
+        _build_sentence(
+            spans[piece.start : piece.stop],
+            *shares,
+            walls=[index - piece.start for index in piece if index in walls],
+            continues=piece.start not in starts,
+        )
+        for piece, shares in zip(pieces, zip(_share(brackets, pieces), _share(zones, pieces)))
     ]
 
 
@@ -81,12 +91,13 @@ def _find_literals(
 
 
 def _cover(
-    line: str, literals: list[Span], known: Container[str], settings: TextSettings
+    markup: Markup, literals: list[Span], known: Container[str], settings: TextSettings
 ) -> Iterator[Span]:
     """Spans for the whole line: the literals, now with their words, and each word between them."""
-    raw = settings.source_language is not None
+    line, raw = markup.text, settings.source_language is not None
     cuts = [place for literal in literals for place in (literal.start, literal.end)]
-    tokens = list(locate(line, settings.source_language, cuts))
+    cuts += itertools.chain(*markup.zones, *markup.walls)
+    tokens = list(locate(line, settings.source_language, sorted(cuts)))
     index = 0
     for literal in [*literals, Span(len(line), len(line), "")]:
         while index < len(tokens) and tokens[index].start < literal.start:
@@ -130,7 +141,13 @@ def _edges(words: list[str]) -> list[str]:
     return words if len(words) <= 2 * _EDGE_WORDS else words[:_EDGE_WORDS] + words[-_EDGE_WORDS:]
 
 
-def _share_zones(zones: list[tuple[int, int]], pieces: list[range]) -> Iterator[list[range]]:
+def _spans_under(spans: list[Span], start: int, end: int) -> tuple[int, int]:
+    """The first and last that these characters touch. Between two spans, the last comes first."""
+    first = bisect.bisect_right(spans, start, key=lambda span: span.end)
+    return first, bisect.bisect_left(spans, end, key=lambda span: span.start) - 1
+
+
+def _share(zones: list[tuple[int, int]], pieces: list[range]) -> Iterator[list[range]]:
     """For each piece, its zones or its parts of them, counted from its own first span."""
     waiting = zones[::-1]
     begun: list[tuple[int, int]] = []
@@ -144,8 +161,18 @@ def _share_zones(zones: list[tuple[int, int]], pieces: list[range]) -> Iterator[
         begun = [zone for zone in begun if zone[1] >= piece.stop][-_DEEPEST_ZONE:]
 
 
-def _build_sentence(spans: list[Span], zones: list[range], continues: bool) -> Sentence:
+def _build_sentence(
+    spans: list[Span], brackets: list[range], zones: list[range], walls: list[int], continues: bool
+) -> Sentence:
+    """Brackets, zones and walls are counted in spans, and a wall comes before its span."""
     starts = [0, *itertools.accumulate(len(span.words) for span in spans)]
+    found = {Zone.bracketed(starts[pair.start], starts[pair.stop]) for pair in brackets if pair[1:]}
+    # A wall belongs to the innermost zone around it, or else to the whole sentence.
+    for zone in sorted({*zones, range(len(spans))}, key=len):
+        own = tuple(starts[wall] for wall in walls if zone.start < wall < zone.stop)
+        walls = [wall for wall in walls if not zone.start < wall < zone.stop]
+        if own or 1 < len(zone) < len(spans):
+            found.add(Zone(starts[zone.start], starts[zone.stop], own))
     return Sentence(
         words=[word for span in spans for word in span.words],
         forced=[
@@ -153,7 +180,7 @@ def _build_sentence(spans: list[Span], zones: list[range], continues: bool) -> S
             for start, span in zip(starts, spans)
             if span.target is not None
         ],
-        zones=sorted({Zone.bracketed(starts[z.start], starts[z.stop]) for z in zones if z[1:]}),
+        zones=sorted(found),
         spans=[span for span in spans for _ in span.words],
         continues=continues,
     )
