@@ -19,6 +19,14 @@ LMS = (*READABLE_LMS, "RANDLM", "RandLM", "DALM", "NeuralLM", "ORLM", "MaxEntLM"
 _OLD_TABLES = {"0": "Memory", "1": "Binary", "2": "OnDisk", "6": "SCFG", "12": "Compact"}
 _OLD_LMS = {"0": "SRILM", "1": "IRSTLM", "5": "RANDLM", "8": "KENLM", "9": "KENLM"}
 _OLD_REORDERING = re.compile(r"([\d,]+)(?:-([\d,]+))?\s+(\S+)\s+(\d{1,9})\s+(\S+)")
+_TRUTH = {"yes": True, "y": True, "true": True, "1": True}
+_TRUTH |= {"no": False, "n": False, "false": False, "0": False}
+# The options of a feature that carry over, and those that change no score.
+_ACCOUNTED_FOR = (
+    {"name", "num-features", "path", "type", "table-limit", "order", "property-index"}
+    | {"factor", "input-factor", "output-factor", "load", "lazyken", "cache-size", "filterable"}
+    | {"tuneable", "tuneable-components", "verbosity"}
+)
 _MAX_LINES = 100_000
 
 
@@ -31,9 +39,9 @@ class Line(NamedTuple):
 class Feature:
     kind: str
     name: str
-    line: int
+    line: int | None
     options: dict[str, str] = field(default_factory=dict)
-    weights: list[float] = field(default_factory=list)
+    weights: list[float] | None = None  # None leaves them to Moses' default.
 
 
 class MosesFile:
@@ -45,19 +53,29 @@ class MosesFile:
         self.features = self._features() if "feature" in self.sections else self._old_features()
 
     def take(self, kinds: tuple[str, ...], role: str) -> Feature:
-        """The first feature of a kind, which must have weights."""
+        """The first feature of a kind."""
         feature = next((item for item in self.features if item.kind.startswith(kinds)), None)
         if feature is None:
             raise InputError(f"names no {role}; is it a whole moses.ini?", self.path)
-        if not feature.weights:
-            problem = f"{feature.name} has no weights; add them under [weight]"
-            raise InputError(problem, self.path, feature.line)
         self.features.remove(feature)
         return feature
 
-    def penalty(self, kind: str, default: float) -> float:
-        found = self.take_all(kind)
-        return found[0].weights[0] if found and found[0].weights else default
+    def weights(self, feature: Feature, scores: int) -> list[float]:
+        """Those of a feature that is carried over. Any options that it loses are noted."""
+        weights = [1.0] * scores if feature.weights is None else feature.weights
+        if len(weights) != scores:
+            problem = f"{feature.name} has {len(weights)} weights for {scores} scores"
+            raise InputError(f"{problem}; give one for each", self.path, feature.line)
+        for option in feature.options:
+            if option not in _ACCOUNTED_FOR:
+                self.note(f"{feature.name}'s {option}")
+        return weights
+
+    def take_weight(self, kind: str, absent: float = 0.0) -> float:
+        """That of a feature with one score."""
+        if not any(feature.kind == kind for feature in self.features):
+            return absent
+        return self.weights(self.take((kind,), kind), 1)[0]
 
     def take_all(self, kind: str) -> list[Feature]:
         found = [feature for feature in self.features if feature.kind == kind]
@@ -66,11 +84,17 @@ class MosesFile:
 
     def note(self, name: str) -> None:
         """Count a part of a feature among what remains."""
-        self.features.append(Feature("", name, 0))
+        self.features.append(Feature("", name, None))
 
     def is_on(self, section: str) -> bool:
-        present = section in self.sections
-        return all(line.text not in ("0", "false") for line in self.pop(section)) and present
+        """Moses ignores a switch that has no value, or several."""
+        lines = self.pop(section)
+        return len(lines) == 1 and self.truth(lines[0].text, lines[0].number)
+
+    def truth(self, text: str, line: int | None) -> bool:
+        if text.lower() not in _TRUTH:
+            raise InputError(f"expected true or false, not {text[:40]!r}", self.path, line)
+        return _TRUTH[text.lower()]
 
     def pop(self, section: str) -> list[Line]:
         return self.sections.pop(section, [])
@@ -80,7 +104,7 @@ class MosesFile:
         number, text = next(iter(self.pop(section)), (0, default))
         return Line(number, text.split()[0])
 
-    def whole_number(self, text: str, line: int) -> int:
+    def whole_number(self, text: str, line: int | None) -> int:
         if not text.isdecimal() or len(text) > 9:
             raise InputError(f"expected a whole number, not {text[:40]!r}", self.path, line)
         return int(text)
@@ -98,24 +122,38 @@ class MosesFile:
             stem = "LM" if kind in LMS and f"{kind}{seen[kind]}" not in weights else kind
             name = options.get("name", f"{stem}{seen[kind]}")
             seen[kind] += "name" not in options
-            values = self._numbers([weights[name]] if name in weights else [])
+            values = self._numbers([weights[name]]) if name in weights else None
             features.append(Feature(kind, name, number, options, values))
+        names = {feature.name for feature in features}
+        for name, line in weights.items():
+            # Else a misspelt name would leave a feature its default. Sparse ones go on after a _.
+            if name not in names and name.partition("_")[0] not in names:
+                problem = f"no feature is named {name[:40]!r}; correct the name, or remove the line"
+                raise InputError(problem, self.path, line.number)
         return features
 
     def _old_features(self) -> list[Feature]:
-        weights = {key: self._numbers(self.sections.pop(f"weight-{key}", [])) for key in "tlw"}
-        features = [Feature("WordPenalty", "[weight-w]", 0, {}, weights["w"])]
+        weights = {key: self._numbers(self.pop(f"weight-{key}")) for key in "tlwpu"}
+        penalties = {"w": "WordPenalty", "p": "PhrasePenalty", "u": "UnknownWordPenalty"}
+        features = [
+            Feature(kind, f"[weight-{key}]", None, {}, weights[key] or None)
+            for key, kind in penalties.items()
+            if weights[key] or key == "w"  # This style always has a word penalty.
+        ]
+        limit_line, limit = self.setting("ttable-limit", "20")
+        self.whole_number(limit, limit_line)
         for number, text in self.sections.pop("ttable-file", []):
             # The oldest files give no format, since there was only one.
             *codes, given, made, count, path = self._fields(Line(number, text), 4)
             code = codes[0] if codes else "0"
             kind = "PhraseDictionary" + _OLD_TABLES.get(code, f" type {code}")
             options = {"input-factor": given, "output-factor": made, "path": path}
+            options["table-limit"] = limit
             values = weights["t"][: self.whole_number(count, number)]
             features.append(Feature(kind, path, number, options, values))
         for number, text in self.sections.pop("lmodel-file", []):
-            code, factor, _, path = self._fields(Line(number, text), 4)[:4]
-            options = {"factor": factor, "path": path}
+            code, factor, order, path = self._fields(Line(number, text), 4)[:4]
+            options = {"factor": factor, "order": order, "path": path}
             kind = _OLD_LMS.get(code, f"{_OTHER_LM} {code}")
             features.append(Feature(kind, path, number, options, weights["l"][:1]))
         lines = self.pop("generation-file")
@@ -125,7 +163,7 @@ class MosesFile:
     def _old_reordering(self) -> list[Feature]:
         """The first weight is for distance, and each table takes its share of the rest."""
         weights = self._numbers(self.pop("weight-d") + self.pop("weight-lr"))
-        features = [Feature("Distortion", "[weight-d]", 0, {}, weights[:1])] if weights else []
+        features = [Feature("Distortion", "[weight-d]", None, {}, weights[:1])] if weights else []
         used = 1
         for number, text in self.pop("distortion-file"):
             features.append(feature := Feature("LexicalReordering", "[distortion-file]", number))
@@ -136,7 +174,7 @@ class MosesFile:
                 feature.options |= {"type": kind, "path": path}
                 feature.weights, used = weights[used : used + int(count)], used + int(count)
         if weights[used:]:
-            features.append(Feature("", "The reordering weights that no table takes", 0))
+            features.append(Feature("", "The reordering weights that no table takes", None))
         return features
 
     def _fields(self, line: Line, least: int) -> list[str]:
@@ -162,8 +200,8 @@ def _read_sections(path: PathLike, encoding: str) -> dict[str, list[Line]]:
     lines = None
     for number, line in enumerate(read_lines(path, encoding), 1):
         text = line.partition("#")[0].strip()
-        if text.startswith("[") and text.endswith("]"):
-            lines = sections.setdefault(text[1:-1], [])
+        if text.startswith("[") and "]" in text:
+            lines = sections.setdefault(text[1 : text.index("]")], [])
         elif number > _MAX_LINES or (text and lines is None):
             raise InputError("expected a [section]; is this a moses.ini?", path, number)
         elif text and lines is not None:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from btgdecoder.text.settings import TextSettings
 
 _CHART_ALGORITHMS = {"3", "5", "6", "7", "8", "9"}
 _NORMAL_ALGORITHMS = {"0", "4"}  # The other phrase-based ones are kinds of cube pruning.
+_XML_POLICIES = ("pass-through", "constraint", "exclusive", "inclusive", "ignore")
 _WHY_LEFT_BY_BTG = {
     "Distortion": "distortion cost; the flat reordering model stands in for it",
     "LexicalReordering": "lexicalized reordering; btg train-reordering makes its counterpart",
@@ -92,7 +94,7 @@ def _refuse_factors(moses: MosesFile, feature: Feature) -> None:
             raise _factored(moses, f"{key} {feature.options[key]}", feature.line)
 
 
-def _factored(moses: MosesFile, sign: str, line: int) -> InputError:
+def _factored(moses: MosesFile, sign: str, line: int | None) -> InputError:
     problem = f"factored models are not supported ({sign}); use models of words alone"
     return InputError(problem, moses.path, line)
 
@@ -110,28 +112,31 @@ def _shared_models(
         raise InputError(problem, moses.path, lm.line)
     table_file = _locate(moses, table, table_path, "--phrase-table")
     lm_file = _locate(moses, lm, lm_path, "--lm")
-    _check_table(table_file, table)
+    translation = tuple(moses.weights(table, _count_scores(table_file)))
     _check_language_model(lm_file)
-    if len(lm.weights) > 1:
-        moses.note(f"{lm.name}'s oov-feature")
-    if moses.penalty("UnknownWordPenalty", 1.0) != 1:
+    counts_unknown = moses.truth(lm.options.get("oov-feature", "0"), lm.line)
+    lm_weight = moses.weights(lm, 1 + counts_unknown)[0]
+    if moses.take_weight("UnknownWordPenalty", absent=1.0) != 1:
         moses.note("The unknown-word weight, which stays 1")
-    penalties = moses.penalty("WordPenalty", 0.0), moses.penalty("PhrasePenalty", 0.0)
-    weights = Weights(lm.weights[0], tuple(table.weights), *penalties)
-    number, limit = moses.setting("ttable-limit", "20")
-    table_limit = moses.whole_number(table.options.get("table-limit", limit), number or table.line)
+    penalties = moses.take_weight("WordPenalty"), moses.take_weight("PhrasePenalty")
+    weights = Weights(lm_weight, translation, *penalties)
+    table_limit = moses.whole_number(table.options.get("table-limit", "20"), table.line)
     search = SearchSettings(table_limit=table_limit)
     return Config(table_file, lm_file, search=search, weights=weights, text=_text(moses))
 
 
 def _text(moses: MosesFile) -> TextSettings:
     drop, mark = moses.is_on("drop-unknown"), moses.is_on("mark-unknown")
-    markup = [line.text for line in moses.sections.get("xml-input", [])] == ["exclusive"]
-    if markup:
-        moses.pop("xml-input")
-    return TextSettings(
-        unknown="drop" if drop else "mark" if mark else "copy", markup=markup, escaped=True
-    )
+    if drop:
+        moses.note("[drop-unknown] within the search; words are dropped after it")
+    number, policy = moses.setting("xml-input", "pass-through")
+    if policy not in _XML_POLICIES:
+        problem = f"expected one of {', '.join(_XML_POLICIES)}, not {policy[:40]!r}"
+        raise InputError(problem, moses.path, number)
+    if policy not in ("pass-through", "constraint"):
+        moses.note(f"[xml-input] {policy}; markup is obeyed as under constraint")
+    unknown: Final = "drop" if drop else "mark" if mark else "copy"
+    return TextSettings(unknown=unknown, markup=policy != "pass-through", escaped=True)
 
 
 def _with_btg_search(moses: MosesFile, config: Config) -> Config:
@@ -144,28 +149,26 @@ def _with_btg_search(moses: MosesFile, config: Config) -> Config:
 
 def _with_reordering(moses: MosesFile, config: Config, given: Sequence[PathLike]) -> Config:
     """Distance comes first, with weight 0 if Moses had none, and then each lexicalized model."""
-    models, weights = [ReorderingSettings("distance")], [0.0]
-    if any(feature.kind == "Distortion" for feature in moses.features):
-        distortion = moses.take(("Distortion",), "distortion")
-        weights = distortion.weights[:1]
-        _note_options(moses, distortion)
+    models, weights = [ReorderingSettings("distance")], [moses.take_weight("Distortion")]
     features = moses.take_all("LexicalReordering")
     if given and len(given) != len(features):
         problem = f"has {len(features)} LexicalReordering features"
         raise InputError(f"{problem}; give --reordering-table once for each, in order", moses.path)
     for index, feature in enumerate(features):
         try:
-            models.append(_lexicalized(moses, feature, given[index] if given else None))
+            model, own_weights = _lexicalized(moses, feature, given[index] if given else None)
         except InputError as error:
             problem = f"{error.problem}. To do without it, add --algorithm btg"
             raise InputError(problem, error.path, error.line) from None
-        weights += feature.weights
-        _note_options(moses, feature)
+        models.append(model)
+        weights += own_weights
     with_reordering = replace(config.weights, reordering=tuple(weights))
     return replace(config, reordering=tuple(models), weights=with_reordering)
 
 
-def _lexicalized(moses: MosesFile, feature: Feature, given: PathLike | None) -> ReorderingSettings:
+def _lexicalized(
+    moses: MosesFile, feature: Feature, given: PathLike | None
+) -> tuple[ReorderingSettings, list[float]]:
     def refusal(problem: str) -> InputError:
         return InputError(problem, moses.path, feature.line)
 
@@ -176,9 +179,7 @@ def _lexicalized(moses: MosesFile, feature: Feature, given: PathLike | None) -> 
         kind = LexicalizedType.parse(feature.options["type"])
     except InputError as error:
         raise refusal(error.problem) from None
-    if len(feature.weights) != kind.width:
-        problem = f"{feature.name} has {len(feature.weights)} weights"
-        raise refusal(f"{problem}, but {kind} has {kind.width} scores; they must match")
+    weights = moses.weights(feature, kind.width)
     remedy = "give the text table that it was made from with --reordering-table"
     if "property-index" in feature.options and not given:
         raise refusal(f"cannot read {feature.name} out of a ProbingPT table; {remedy}")
@@ -188,13 +189,7 @@ def _lexicalized(moses: MosesFile, feature: Feature, given: PathLike | None) -> 
         raise refusal(f"cannot read {form} reordering tables; {remedy}")
     path = _locate(moses, feature, given, "--reordering-table")
     check_first_lines(path, kind)
-    return ReorderingSettings("lexicalized", path, type=str(kind))
-
-
-def _note_options(moses: MosesFile, feature: Feature) -> None:
-    for option in feature.options:
-        if option.startswith(("sparse", "default-scores")):
-            moses.note(f"{feature.name}'s {option}")
+    return ReorderingSettings("lexicalized", path, type=str(kind)), weights
 
 
 def _with_stack_search(moses: MosesFile, config: Config) -> Config:
@@ -257,16 +252,12 @@ def _places(moses: MosesFile, feature: Feature) -> list[Path]:
     return [file for place in places for file in (place, Path(f"{place}.gz"))]
 
 
-def _check_table(path: Path, table: Feature) -> None:
+def _count_scores(path: Path) -> int:
     with read_binary(path) as stream:
         fields = stream.readline(1 << 16).split(b"|||")
     if len(fields) < 3:
         raise InputError("is not a text phrase table; give one with --phrase-table", path)
-    if len(fields[2].split()) != len(table.weights):
-        problem = (
-            f"has {len(fields[2].split())} scores, but the ini has {len(table.weights)} weights"
-        )
-        raise InputError(f"{problem} for it; they must match", path, 1)
+    return len(fields[2].split())
 
 
 def _check_language_model(path: Path) -> None:

@@ -64,7 +64,6 @@ OLD_INI = """\
 0.4
 [weight-w]
 -1
-[drop-unknown]
 """
 REORDERING = {
     "reordering-table.gz": "他 ||| he ||| 0.75 0.25\n",
@@ -127,7 +126,7 @@ def test_search_settings_and_moses_defaults(convert, sections, beam, pop_limit, 
 
 def test_what_changes_reordering_scores_is_listed(convert):
     changed = INI.replace("-allff", " default-scores=0.5,0.5 sparse-phrase=1")
-    config, left_out = convert(changed.replace("Distortion\n", "") + "[early-distortion-cost]\n1")
+    config, left_out = convert(re.sub("Distortion.*\n", "", changed) + "[early-distortion-cost]\n1")
     assert config.weights.reordering == (0, 0.05, 0.02)
     assert left_out == [
         "LM1",
@@ -175,7 +174,59 @@ def test_the_old_style_for_btg(convert):
     config, left_out = convert(OLD_INI, algorithm="btg")
     assert config.weights == Weights(0.5, (0.1, 0.2, 0.3, 0.4), -1, 0, 3.4)
     assert (config.search.table_limit, config.search.max_inversion) == (10, 0)
-    assert (config.text.unknown, left_out) == ("drop", ["[weight-d]"])
+    assert left_out == ["[weight-d]"]
+
+
+@pytest.mark.parametrize(
+    "sections, unknown",
+    [
+        *((f"[drop-unknown]\n{word}", "drop") for word in ("1", "True", "YES", "y")),
+        *((f"[drop-unknown]\n{word}", "copy") for word in ("0", "False", "no", "N", "", "1\n1")),
+        ("[drop-unknown]\nno\n[mark-unknown] and then this\nyes", "mark"),
+    ],
+)
+def test_switches_are_read_as_moses_reads_them(convert, sections, unknown):
+    assert convert(INI + sections)[0].text.unknown == unknown
+
+
+@pytest.mark.parametrize(
+    "policy, markup, is_listed",
+    [
+        ("pass-through", False, False),
+        ("constraint", True, False),
+        ("exclusive", True, True),
+        ("inclusive", True, True),
+    ],
+)
+def test_markup_is_on_wherever_moses_reads_it(convert, policy, markup, is_listed):
+    config, left_out = convert(f"{INI}[xml-input]\n{policy}")
+    assert (config.text.markup, policy in str(left_out)) == (markup, is_listed)
+
+
+def test_a_feature_with_no_weights_gets_ones_and_an_absent_one_zero(convert):
+    unweighted = INI.partition("[weight]")[0]
+    config, left_out = convert(unweighted)
+    assert (config.weights, left_out) == (Weights(1, (1, 1, 1, 1), 1, 1, (1, 1, 1)), ["LM1"])
+    config, left_out = convert(re.sub(r"(\w+Penalty|Distortion)\n", "", unweighted))
+    assert (config.weights, left_out) == (Weights(1, (1, 1, 1, 1), 0, 0, (0, 1, 1)), ["LM1"])
+
+
+def test_the_old_style_always_has_a_word_penalty(convert):
+    config, left_out = convert(OLD_INI.replace("[weight-w]", "[weight-u]\n1\n[weight-p]"))
+    assert (config.weights.word_penalty, config.weights.phrase_penalty, left_out) == (1, -1, [])
+
+
+def test_only_the_old_style_reads_ttable_limit(convert):
+    config, left_out = convert(INI.replace("table-limit=30", "") + "[ttable-limit]\n5")
+    assert (config.search.table_limit, left_out) == (20, ["LM1", "[ttable-limit]"])
+
+
+def test_options_and_features_that_would_change_scores_are_listed(convert):
+    changed = INI.replace("order=3", "dub=1000000 oov-feature=1 lazyken=0 tuneable=false", 1)
+    changed = changed.replace("LM0= 0.1", "LM0= 0.1 0.7\nLM1_sparse= 2")
+    config, left_out = convert(changed.replace("Distortion\n", "Distortion\nPhrasePenalty\n"))
+    assert config.weights == convert(INI)[0].weights
+    assert left_out == ["PhrasePenalty1", "LM1", "LM0's dub", "LM0's oov-feature"]
 
 
 @pytest.mark.parametrize(
@@ -187,21 +238,19 @@ def test_the_old_style_for_btg(convert):
         ("[mapping]", "1\n[mapping]", ":4: factored"),
         ("[mapping]", "[search-algorithm]\n3\n[mapping]", ":5: this is a hierarchical"),
         ("LM0= 0.1", "LM0= nan", ":24: expected weights"),
-        ("LM0= 0.1", "", ":15: LM0 has no weights"),
-        (" 0.03", "", "has 4 scores, but the ini has 3"),
+        ("LM0= 0.1", "LN0= 0.1", ":24: no feature is named 'LN0'"),
+        (" 0.03", "", ":12: TranslationModel0 has 3 weights for 4 scores"),
+        ("[mapping]", "[drop-unknown]\non\n[mapping]", ":5: expected true or false"),
+        ("[mapping]", "[xml-input]\nyes\n[mapping]", ":5: expected one of pass-through"),
         ("lm.arpa.gz", "absent.gz", ":15: absent.gz is missing"),
         ("lm.arpa.gz", "phrase-table.gz", "neither ARPA nor"),
         ("-allff", " output-factor=1", r":13: factored .*\(output-factor 1\)"),
         ("allff", "collapseff", ":13: .* unsupported part 'collapseff'"),
         ("type=leftright-fe-allff", "", ":13: LexicalReordering0 has no type"),
-        (
-            "leftright",
-            "msd",
-            ":13: LexicalReordering0 has 2 weights, but wbe-msd-backward-fe has 3",
-        ),
+        ("leftright", "msd", ":13: LexicalReordering0 has 2 weights for 3 scores"),
         ("/gone/reordering-table", "absent", ":13: absent is missing.*--reordering-table"),
         ("/gone/reordering-table", "by-source", r"by-source.gz:1: expected source \|\|\| target"),
-        ("Distortion0= 0.02", "", ":14: Distortion0 has no weights"),
+        ("Distortion0= 0.02", "Distortion0= 1 2", ":14: Distortion0 has 2 weights"),
         ("limit]\n6", "limit]\nsix", ":7: expected a whole number"),
         ("[mapping]", "[beam-threshold]\n2\n[mapping]", ":5: expected a beam threshold"),
         ("# Written", "Written", r":1: expected a \[section\]"),
