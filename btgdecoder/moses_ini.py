@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, read_binary
 from btgdecoder.integrity import MappedFile
 from btgdecoder.lm.binary import MAGIC, map_binary
+from btgdecoder.lm.probing import MAX_ORDER
 from btgdecoder.moses_file import LMS, READABLE_LMS, TABLE_PREFIXES, Feature, Line, MosesFile
 from btgdecoder.phrases.orientation_reading import check_first_lines
 from btgdecoder.phrases.orientation_table import binary_form
@@ -113,7 +115,7 @@ def _shared_models(
     table_file = _locate(moses, table, table_path, "--phrase-table")
     lm_file = _locate(moses, lm, lm_path, "--lm")
     translation = tuple(moses.weights(table, _count_scores(table_file)))
-    _check_language_model(lm_file)
+    lm_order = _lower_order(moses, lm, _read_order(lm_file))
     counts_unknown = moses.truth(lm.options.get("oov-feature", "0"), lm.line)
     lm_weight = moses.weights(lm, 1 + counts_unknown)[0]
     if moses.take_weight("UnknownWordPenalty", absent=1.0) != 1:
@@ -121,8 +123,21 @@ def _shared_models(
     penalties = moses.take_weight("WordPenalty"), moses.take_weight("PhrasePenalty")
     weights = Weights(lm_weight, translation, *penalties)
     table_limit = moses.whole_number(table.options.get("table-limit", "20"), table.line)
-    search = SearchSettings(table_limit=table_limit)
-    return Config(table_file, lm_file, search=search, weights=weights, text=_text(moses))
+    search = SearchSettings(table_limit=table_limit, table_ranking="estimate")
+    return Config(
+        table_file, lm_file, search=search, weights=weights, text=_text(moses), lm_order=lm_order
+    )
+
+
+def _lower_order(moses: MosesFile, lm: Feature, file_order: int) -> int | None:
+    """KenLM ignores order=. The other toolkits use no n-gram that is longer."""
+    if lm.kind == "KENLM" or "order" not in lm.options:
+        return None
+    order = moses.whole_number(lm.options["order"], lm.line)
+    if order < 2:
+        problem = f"{lm.name} has order {order}; give an order of 2 or more"
+        raise InputError(problem, moses.path, lm.line)
+    return order if order < file_order else None
 
 
 def _text(moses: MosesFile) -> TextSettings:
@@ -135,7 +150,7 @@ def _text(moses: MosesFile) -> TextSettings:
         raise InputError(problem, moses.path, number)
     if policy not in ("pass-through", "constraint"):
         moses.note(f"[xml-input] {policy}; markup is obeyed as under constraint")
-    unknown: Final = "drop" if drop else "mark" if mark else "copy"
+    unknown: Final = "drop_words" if drop else "mark" if mark else "copy"
     return TextSettings(unknown=unknown, markup=policy != "pass-through", escaped=True)
 
 
@@ -260,15 +275,19 @@ def _count_scores(path: Path) -> int:
     return len(fields[2].split())
 
 
-def _check_language_model(path: Path) -> None:
+def _read_order(path: Path) -> int:
+    """That of a language model, if it is in a form that can be used."""
     with read_binary(path) as stream:
         start = stream.read(1 << 16)
     if start.startswith(MAGIC):
         with open(path, "rb") as file:
-            if file.read(len(MAGIC)) == MAGIC:
-                map_binary(MappedFile(path), path)  # Refuses a trie by name.
-    elif start.lstrip().startswith((b"blmt", b"Qblmt", b"iARPA", b"qARPA")):
+            if file.read(len(MAGIC)) != MAGIC:
+                return MAX_ORDER  # At most: it is compressed, and is checked once unpacked.
+        _, levels = map_binary(MappedFile(path), path)  # Refuses a trie by name.
+        return len(levels) - 1
+    if start.lstrip().startswith((b"blmt", b"Qblmt", b"iARPA", b"qARPA")):
         problem = "is in one of IRSTLM's own formats; convert it with compile-lm --text=yes"
         raise InputError(problem, path)
-    elif b"\\data\\" not in start:
+    if b"\\data\\" not in start:
         raise InputError("is neither ARPA nor a KenLM probing binary; give one with --lm", path)
+    return len(re.findall(rb"^\s*ngram\s+\d+\s*=", start, re.MULTILINE))

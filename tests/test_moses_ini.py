@@ -16,6 +16,7 @@ from btgdecoder.config import ReorderingSettings, Weights, load_config
 from btgdecoder.errors import InputError
 from btgdecoder.moses_ini import import_moses
 from btgdecoder.search.beam import make_beam
+from oracles import ngrams
 
 INI = """\
 # Written by mert-moses.pl
@@ -100,7 +101,7 @@ def test_a_whole_system_carries_over(convert, tmp_path):
     assert config.weights == Weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, (0.02, 0.05, 0.02))
     search = config.search
     assert (search.algorithm, search.distortion_limit, search.table_limit) == ("stack", 6, 30)
-    assert left_out == ["LM1"]
+    assert (search.table_ranking, left_out) == ("estimate", ["LM1"])
     (best,) = Decoder(tmp_path / "new" / "config.yaml").nbest("他", 1)
     assert best.text == "he"
     assert best.features["reordering"] == pytest.approx((0, math.log(0.75), 0))
@@ -180,7 +181,7 @@ def test_the_old_style_for_btg(convert):
 @pytest.mark.parametrize(
     "sections, unknown",
     [
-        *((f"[drop-unknown]\n{word}", "drop") for word in ("1", "True", "YES", "y")),
+        *((f"[drop-unknown]\n{word}", "drop_words") for word in ("1", "True", "YES", "y")),
         *((f"[drop-unknown]\n{word}", "copy") for word in ("0", "False", "no", "N", "", "1\n1")),
         ("[drop-unknown]\nno\n[mark-unknown] and then this\nyes", "mark"),
     ],
@@ -216,6 +217,34 @@ def test_the_old_style_always_has_a_word_penalty(convert):
     assert (config.weights.word_penalty, config.weights.phrase_penalty, left_out) == (1, -1, [])
 
 
+def test_dropping_unknown_words_keeps_those_with_a_digit(convert, tmp_path):
+    convert(INI + "[drop-unknown]\n1")
+    assert Decoder(tmp_path / "new" / "config.yaml").translate("他 龘 x86") == "he x86"
+
+
+@pytest.mark.parametrize("lm", ["lm.arpa.gz", "lm.binary"])
+@pytest.mark.parametrize(
+    "ini, order",
+    [
+        (INI.replace("order=3", "order=2"), None),
+        (INI.replace("KENLM", "SRILM").replace("order=3", "order=2"), 2),
+        (INI.replace("KENLM", "IRSTLM").replace("order=3", "order=2"), 2),
+        (INI.replace("KENLM", "SRILM").replace("order=3", "order=5"), None),
+        (OLD_INI.replace("0 0 3", "1 0 2"), 2),
+        (OLD_INI.replace("0 0 3", "8 0 2"), None),
+    ],
+    ids=["KENLM", "SRILM", "IRSTLM", "not lower", "old IRSTLM", "old KENLM"],
+)
+def test_a_lower_order_holds_for_all_but_kenlm(convert, tmp_path, demo, lm, ini, order):
+    assert convert(ini, lm=demo / lm)[0].lm_order == order
+    model = ngrams.read_arpa(gzip.decompress((demo / "lm.arpa.gz").read_bytes()).decode())
+    (best,) = Decoder(tmp_path / "new" / "config.yaml").nbest("他 是 医生 。", 1)
+    words = ("<s>", *best.text.split(), "</s>")
+    windows = [words[:end][-(order or 9) :] for end in range(2, len(words) + 1)]
+    expected = sum(ngrams.log10_probability(model, window) for window in windows)
+    assert best.features["lm"] == pytest.approx((expected * math.log(10),), abs=1e-4)
+
+
 def test_only_the_old_style_reads_ttable_limit(convert):
     config, left_out = convert(INI.replace("table-limit=30", "") + "[ttable-limit]\n5")
     assert (config.search.table_limit, left_out) == (20, ["LM1", "[ttable-limit]"])
@@ -233,6 +262,11 @@ def test_options_and_features_that_would_change_scores_are_listed(convert):
     "old, new, message",
     [
         ("Memory", "Compact", ":12: cannot read PhraseDictionaryCompact tables"),
+        (
+            "KENLM name=LM0 factor=0 path=lm.arpa.gz order=3",
+            "SRILM path=lm.arpa.gz order=1",
+            ":15: LM0 has order 1",
+        ),
         ("KENLM", "RANDLM", ":15: cannot read RANDLM"),
         ("input-factor=0", "input-factor=0,1", r":12: factored .*\(input-factor 0,1\)"),
         ("[mapping]", "1\n[mapping]", ":4: factored"),

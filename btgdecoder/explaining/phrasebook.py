@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from btgdecoder.kernels import inner
+from btgdecoder.kernels import inner, kernel
 from btgdecoder.lm.model import Tables
 from btgdecoder.lm.state import STATE, begin_sentence, join, score_words
 from btgdecoder.phrases.table import NO_NODE, ROOT, TableArrays, next_node
@@ -28,7 +28,7 @@ class Phrasebook:
         return self._ranked(tuple(source))[0]
 
     def scores(self, source: Sequence[str]) -> np.ndarray:
-        """Their weighted table scores."""
+        """The scores by which they are ranked."""
         return self._ranked(tuple(source))[1]
 
     def target(self, entry: int) -> list[str]:
@@ -60,7 +60,14 @@ class Phrasebook:
         arrays = self.table.arrays
         ids = np.array([self.table.source_ids.get(word, -1) for word in source], np.int32)
         entries = np.arange(*_find_entries(arrays, ids))
-        scores = arrays.scores[entries] @ self.system.weights[1 : 1 + self.table.score_count]
+        weights = self.system.by_feature(self.system.weights.tolist())
+        scores = arrays.scores[entries] @ np.array(weights["translation"])
+        if self.system.config.search.table_ranking == "estimate":
+            models, starts = self.system.models, arrays.target_starts
+            lengths = starts[entries + 1] - starts[entries]
+            scores += weights["phrase_penalty"][0] - weights["word_penalty"][0] * lengths
+            lm = _score_entries(arrays, entries, models.lm.tables, models.lm_ids)
+            scores += weights["lm"][0] * lm
         order = np.argsort(-scores, kind="stable")
         return entries[order], scores[order]
 
@@ -82,6 +89,18 @@ def _count_outside(
     for index, entry in enumerate(entries):
         for position in range(table.target_starts[entry], table.target_starts[entry + 1]):
             counts[index] += not among[table.target_words[position]]
+
+
+@kernel
+def _score_entries(
+    table: TableArrays, entries: np.ndarray, lm: Tables, lm_ids: np.ndarray
+) -> np.ndarray:
+    scores, states = np.empty(len(entries)), np.empty(1, STATE)
+    for index, entry in enumerate(entries):
+        start, end = table.target_starts[entry], table.target_starts[entry + 1]
+        ids = lm_ids[table.target_words[start:end]]
+        scores[index] = score_words(lm, ids, len(ids), states[0])
+    return scores
 
 
 @inner

@@ -38,7 +38,7 @@ _WORD_FACTOR = np.uint64(17894857484156487943)
 class Tables(NamedTuple):
     cells: np.ndarray  # uint32: the whole file
     levels: np.ndarray  # LEVEL: the vocabulary, then each order
-    order: int
+    order: int  # Of the longest n-grams that are used. The file may hold longer ones.
     begin_id: int
 
 

@@ -19,6 +19,7 @@ from btgdecoder.search import heap
 from btgdecoder.search.kbest import STRING, hash_words
 from btgdecoder.search.room import Room
 from btgdecoder.search.sentence import FREE, Sentence
+from btgdecoder.search.settings import SearchSettings
 
 UNKNOWN_WORD_PENALTY = -100.0
 _FULLEST = 0.85  # Leaves room for a sentence's own phrases.
@@ -53,6 +54,7 @@ class PhraseWeights(NamedTuple):
 class Options(NamedTuple):
     table: TableArrays
     table_limit: int
+    ranks_by_estimate: bool
     weights: PhraseWeights
     lm: Tables
     lm_ids: np.ndarray  # By target word.
@@ -70,7 +72,7 @@ class Options(NamedTuple):
 
 def make_options(
     table: TableArrays,
-    table_limit: int,
+    settings: SearchSettings,
     weights: PhraseWeights,
     lm: LanguageModel,
     lm_ids: np.ndarray,
@@ -78,7 +80,8 @@ def make_options(
 ) -> Options:
     return Options(
         table,
-        table_limit,
+        settings.table_limit,
+        settings.table_ranking == "estimate",
         weights,
         lm.tables,
         np.pad(lm_ids, (0, room.words)),
@@ -160,10 +163,12 @@ def _add_constrained(
 def _add_best_entries(
     options: Options, sentence: Sentence, trie_node: int, start: int, end: int
 ) -> None:
-    """Add the `table_limit` entries whose weighted table scores are highest, best first."""
+    """Add the `table_limit` entries that rank highest, best first."""
     table, worst_first, kept = options.table, options.worst_first, 0
     for entry in range(table.entry_starts[trie_node], table.entry_starts[trie_node + 1]):
         score, full = _table_score(options, entry), 0 < options.table_limit == kept
+        if options.ranks_by_estimate:
+            score = _estimate(options, entry, score)
         if full and score <= -worst_first[0].score:
             continue
         if len(sentence.forced) and not _obeys_forced(
@@ -190,6 +195,16 @@ def _table_score(options: Options, entry: int) -> float:
     for column, weight in enumerate(options.weights.translation):
         score += weight * options.table.scores[entry, column]
     return score
+
+
+@inner
+def _estimate(options: Options, entry: int, table_score: float) -> float:
+    """An entry's whole score out of context, found by adding it and taking it back."""
+    _add_phrase(options, entry, table_score, _entry_target(options.table, entry))
+    used = options.counts[0]
+    used.phrases -= 1
+    used.words = options.phrases[used.phrases].word_start
+    return options.phrases[used.phrases].score
 
 
 @inner

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple, cast
 
@@ -88,6 +89,8 @@ class TextProcessor:
         return tokenize(line, language) if language else line.split()
 
     def _show_unknown(self, word: str) -> str:
+        if self.settings.unknown == "drop_words":  # As in Moses, which keeps numbers.
+            return word if any(digit in word for digit in string.digits) else ""
         return {"copy": word, "mark": f"⟦{word}⟧", "drop": ""}[self.settings.unknown]
 
     def _pieces(self, sentence: Sentence, output: Output) -> Iterator[Piece]:

@@ -59,6 +59,7 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
     ("settings", "constraints"),
     [
         ({"table_limit": 1}, {}),
+        ({"table_limit": 1, "table_ranking": "estimate"}, {}),
         *(({"distortion_limit": limit}, {}) for limit in (0, 2, 3)),
         ({}, {"zones": [Zone.bracketed(1, 5)]}),
         ({}, {"zones": [Zone(0, 5, (1,)), Zone(2, 5, (4,))]}),

@@ -64,6 +64,7 @@ def test_forced_decoding_equals_enumeration(kinds, tmp_path):
     ("settings", "constraints"),
     [
         ({"table_limit": 1}, {}),
+        ({"table_limit": 1, "table_ranking": "estimate"}, {}),
         ({"max_inversion": 2}, {}),
         ({"max_span": 2}, {}),
         ({"max_span": 3, "left_branching": True}, {}),

@@ -71,6 +71,23 @@ def test_every_bracketing_gives_the_back_off_score(tmp_path, order, pruned):
         assert scores == pytest.approx([sentence_score(ngrams, words)] * 42, abs=1e-4)
 
 
+@pytest.mark.parametrize(("limit", "order"), [(2, 3), (2, 6), (3, 4), (3, 5), (5, 6), (4, 3)])
+@pytest.mark.parametrize("pruned", [0, 0.4])
+def test_a_lower_order_scores_as_if_the_file_ended_there(tmp_path, limit, order, pruned):
+    random = Random(order)
+    seen = random_sentences(random, 25)
+    ngrams = random_model(random, seen, order, lambda ngram: random.random() >= pruned)
+    model = load(tmp_path, ngrams, order).up_to(limit)
+    shorter = {
+        ngram: (probability, backoff * (len(ngram) < limit))
+        for ngram, (probability, backoff) in ngrams.items()
+        if len(ngram) <= limit
+    }
+    for words in seen + random_sentences(random, 15, WORDS + "?"):
+        scores = scores_in_every_bracketing(model, words, random)
+        assert scores == pytest.approx([sentence_score(shorter, words)] * 42, abs=1e-4)
+
+
 @pytest.mark.parametrize("order", ORDERS)
 def test_kenlm_agrees_on_the_source_and_on_what_we_compile(tmp_path, order):
     kenlm = pytest.importorskip("kenlm")
