@@ -52,6 +52,7 @@ class Config:
     search: SearchSettings = SearchSettings()
     weights: Weights = Weights()
     text: TextSettings = TextSettings()
+    lm_order: Annotated[int, Between(2, 10**9)] | None = None
     # Of the models that the weights were tuned with, where `btg train` has recorded them.
     checksums: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
     places: dict[str, Place] = field(default_factory=dict, compare=False, repr=False)
@@ -150,6 +151,7 @@ def write_config(config: Config, path: PathLike) -> None:
     sections = {
         "phrase_table": plain(config.phrase_table),
         "language_model": plain(config.language_model),
+        "lm_order": config.lm_order,
         "reordering": models[0] if len(models) == 1 else models,
         "search": changes(config.search, config.search.preset_values),
         "weights": {name: plain(value) for name, value in weights if value is not None},

@@ -106,7 +106,7 @@ def _load_models(config: Config) -> Models:
     table = PhraseTable.load(table_path)
     with table.file:
         reordering = load_reordering(config, table)
-    return Models(table, LanguageModel.load(lm_path), reordering)
+    return Models(table, LanguageModel.load(lm_path).up_to(config.lm_order), reordering)
 
 
 def _make_searcher(models: Loaded[Models], settings: SearchSettings, *weights: float) -> Searcher:

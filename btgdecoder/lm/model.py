@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,6 +50,11 @@ class LanguageModel:
     @property
     def path(self) -> Path:
         return self.file.path
+
+    def up_to(self, order: int | None) -> LanguageModel:
+        """The model without its longer n-grams."""
+        order = min(order or self.order, self.order)
+        return replace(self, tables=self.tables._replace(order=order))
 
     @property
     def order(self) -> int:

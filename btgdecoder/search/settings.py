@@ -30,6 +30,7 @@ class SearchSettings:
     merge_threshold: Ratio = 0.0
     algorithm: Literal["btg", "stack"] = "btg"
     distortion_limit: Count | None = 6
+    table_ranking: Literal["table", "estimate"] = "table"
 
     @property
     def preset_values(self) -> dict[str, Any]:

@@ -123,7 +123,7 @@ class Worker(ABC):
         lm, *translation, word_penalty, phrase_penalty = weights[: 3 + models.table.score_count]
         options = make_options(
             models.table.arrays,
-            self.settings.table_limit,
+            self.settings,
             PhraseWeights(lm, np.array(translation), word_penalty, phrase_penalty),
             models.lm,
             models.lm_ids,

@@ -14,7 +14,7 @@ class TextSettings:
     source_language: str | None = None  # If set, input is raw text in this language.
     target_language: str | None = None  # If set, output is cased and detokenised.
     casing: Path | None = None  # The model of case and spacing that `btg train` learns.
-    unknown: Literal["copy", "mark", "drop"] = "copy"
+    unknown: Literal["copy", "mark", "drop", "drop_words"] = "copy"
     glossary: Path | None = None
     glossary_encoding: str = "utf-8"
     markup: bool = False  # Obey <x translation="...">.

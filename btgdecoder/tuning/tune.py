@@ -37,6 +37,8 @@ _LATER_KEYS = {
     "algorithm": "btg",
     "distortion_limit": 6,
     "type": "wbe-msd-bidirectional-fe",
+    "table_ranking": "table",
+    "lm_order": None,
     "checksums": {},
 }
 
