@@ -12,13 +12,14 @@ from typing import Final
 
 import numpy as np
 
-from btgdecoder.config import Config, ReorderingSettings, Weights, write_config
+from btgdecoder.config import Config, ReorderingSettings, Weights, files_of, write_config
 from btgdecoder.errors import InputError
 from btgdecoder.files import PathLike, read_binary
 from btgdecoder.integrity import MappedFile
 from btgdecoder.lm.binary import MAGIC, map_binary
 from btgdecoder.lm.probing import MAX_ORDER
 from btgdecoder.moses_file import LMS, READABLE_LMS, TABLE_PREFIXES, Feature, Line, MosesFile
+from btgdecoder.outputs import check_outputs
 from btgdecoder.phrases.orientation_reading import check_first_lines
 from btgdecoder.phrases.orientation_table import binary_form
 from btgdecoder.phrases.orientation_types import LexicalizedType
@@ -63,9 +64,7 @@ def import_moses(
         config = _with_stack_search(moses, _with_reordering(moses, config, reordering_tables))
     else:
         config = _with_btg_search(moses, config)
-    inputs = ini, config.phrase_table, config.language_model, *(m.path for m in config.reordering)
-    if os.path.realpath(output) in map(os.path.realpath, filter(None, inputs)):
-        raise InputError("is also an input; name another file for the config", output)
+    check_outputs([output], [ini, *files_of(config)])
     write_config(config, output)
 
     reasons = _WHY_LEFT_BY_BTG if algorithm == "btg" else {}

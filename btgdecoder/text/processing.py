@@ -10,6 +10,7 @@ from btgdecoder.text.casing import CasingModel, load_casing
 from btgdecoder.text.detokenizing import Piece, detokenize
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.glossary import Glossary
+from btgdecoder.text.markup import read_markup
 from btgdecoder.text.preparing import Sentence, prepare_line
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Output, Source
@@ -49,6 +50,8 @@ class TextProcessor:
 
     def source_words(self, line: str) -> list[str]:
         """The words of a source line, as training makes them."""
+        if self.settings.markup:
+            line = read_markup(line, escaped=False).text
         return self._words(line, self.settings.source_language)
 
     def target_words(self, line: str) -> list[str]:

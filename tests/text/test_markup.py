@@ -2,6 +2,8 @@ import pytest
 
 from btgdecoder import Decoder
 from btgdecoder.errors import InputError
+from btgdecoder.text.processing import TextProcessor
+from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import Forced, Zone
 from oracles.word_for_word import WordForWord
 
@@ -115,3 +117,9 @@ def test_both_searches_obey_zones_and_walls(demo, algorithm, line, orders):
 def test_bad_markup_is_refused(line, problem):
     with pytest.raises(InputError, match=problem):
         WordForWord(markup=True)(line)
+
+
+def test_tuning_reads_no_markup_as_words():
+    text = TextProcessor(TextSettings(markup=True, escaped=True))
+    line = '<zone> a </zone> <wall/> <x english="B">&lt;b&gt;</x>'
+    assert text.source_words(line) == ["a", "<b>"]
