@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from btgdecoder.config import demo_config_path, files_of, load_config
-from btgdecoder.copies import Loaded
 from btgdecoder.errors import BtgError
-from btgdecoder.files import PathLike
-from btgdecoder.formats import named_features
-from btgdecoder.loading import check_checksums
-from btgdecoder.results import LineResult, translate_line
-from btgdecoder.system import System
+from btgdecoder.parallel.threads import map_in_order
+from btgdecoder.storage.copies import Loaded
+from btgdecoder.storage.files import PathLike
+from btgdecoder.system.config import demo_config_path, files_of, load_config
+from btgdecoder.system.loading import check_checksums
+from btgdecoder.system.system import System
 from btgdecoder.text.processing import TextProcessor
-from btgdecoder.threads import map_as_they_come
+from btgdecoder.translating.lines import LineResult, translate_line
+from btgdecoder.translating.nbest import named_features
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Decoder:
 
     def translate_stream(self, lines: Iterable[str], threads: int = 1) -> Iterator[str]:
         """Translate each line as soon as it arrives, in order."""
-        return map_as_they_come(self.translate, lines, threads)
+        return map_in_order(self.translate, lines, threads)
 
     def nbest(self, line: str, n: int) -> list[Translation]:
         """Up to `n` distinct translations: the one from `translate`, then the rest, best first."""

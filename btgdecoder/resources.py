@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PARTIAL, PathLike
+from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import progress
-from btgdecoder.threads import available_cores
+from btgdecoder.storage.files import PARTIAL, PathLike
 
 if TYPE_CHECKING:
-    from btgdecoder.cluster import Cluster
+    from btgdecoder.parallel.cluster import Cluster
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -119,7 +119,7 @@ def open_resources(threads: int, memory: int, scheduler: str | None) -> Iterator
     if scheduler is None:
         yield Resources(threads, memory)
         return
-    from btgdecoder.cluster import connect
+    from btgdecoder.parallel.cluster import connect
 
     with connect(scheduler) as cluster:
         yield Resources(threads, memory, cluster)

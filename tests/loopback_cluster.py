@@ -70,7 +70,7 @@ def watch(fatal=None, token=None):
     The first worker to finish a task whose function mentions `fatal` is killed before it answers.
     With `fatal`, each task of another kind is also done twice, as after any such death.
     """
-    from btgdecoder import worker
+    from btgdecoder.parallel import remote as worker
     from btgdecoder.phrases.table import PhraseTable
 
     serve, load = _originals.setdefault("functions", (worker.serve, PhraseTable.load))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from btgdecoder import Decoder, InputError
-from btgdecoder.results import _best_combinations
-from btgdecoder.text.lines import read_lines
-from btgdecoder.threads import map_as_they_come
+from btgdecoder.parallel.threads import map_in_order
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.translating.lines import _best_combinations
 
 
 def modules_loaded_by(code, demo):
@@ -49,7 +49,7 @@ def test_sentences_of_a_line_combine_best_first():
 
 
 def test_threads_keep_order_and_raise_in_turn():
-    results = map_as_they_come(lambda number: 1 / (500 - number), itertools.count(), threads=4)
+    results = map_in_order(lambda number: 1 / (500 - number), itertools.count(), threads=4)
     assert list(itertools.islice(results, 500)) == [1 / (500 - number) for number in range(500)]
     with pytest.raises(ZeroDivisionError):
         next(results)
@@ -58,7 +58,7 @@ def test_threads_keep_order_and_raise_in_turn():
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_stray_stop_iteration_does_not_end_a_stream(threads):
     with pytest.raises(RuntimeError):
-        list(map_as_they_come(lambda count: next(iter(range(count))), [1, 0, 1], threads))
+        list(map_in_order(lambda count: next(iter(range(count))), [1, 0, 1], threads))
 
 
 @pytest.mark.parametrize("overrides", [[], ["text.source_language=zh"]])

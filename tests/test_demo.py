@@ -4,7 +4,7 @@ import pytest
 import sacrebleu
 
 from btgdecoder import Decoder
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 

@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 from btgdecoder import Decoder
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 
 
 def test_the_wheel_holds_every_file_and_translates_the_demo(demo, tmp_path):

@@ -25,8 +25,8 @@ from typing import NamedTuple
 import sacrebleu
 
 from btgdecoder import Decoder
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.escaping import escape, unescape
-from btgdecoder.text.lines import read_lines
 
 SECTIONS = ["curve", "presets", "nbest", "threads", "length", "start", "memory"]
 

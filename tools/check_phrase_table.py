@@ -14,7 +14,7 @@ import sys
 
 import numpy as np
 
-from btgdecoder.files import read_binary
+from btgdecoder.storage.files import read_binary
 
 # Both print six digits, and Moses divides in single precision.
 ROUNDING = 2e-5

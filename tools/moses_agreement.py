@@ -19,8 +19,8 @@ import numpy as np
 
 from btgdecoder import Decoder
 from btgdecoder.cli.arguments import add_overrides, add_threads
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.escaping import unescape
-from btgdecoder.text.lines import read_lines
 from btgdecoder.text.source import Source
 
 TOLERANCE = 0.01

@@ -12,7 +12,7 @@ from sacrebleu.metrics import BLEU
 
 from btgdecoder import Decoder
 from btgdecoder.cli.arguments import add_overrides, add_threads
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.source import Source
 
 

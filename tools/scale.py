@@ -54,22 +54,22 @@ search: {preset: default}
 def run_alone(stage, files, folder, resources):
     """The stages that have no command of their own. Each imports only its own code."""
     if stage == "corpus":
-        from btgdecoder.pipeline.layout import Layout
+        from btgdecoder.pipeline.layout import FolderLayout
         from btgdecoder.pipeline.preparation import prepare_corpus
         from btgdecoder.pipeline.recipe import Recipe, open_inputs
 
         recipe = Recipe(*files)
-        prepare_corpus(recipe, open_inputs(recipe), Layout(folder), resources)
+        prepare_corpus(recipe, open_inputs(recipe), FolderLayout(folder), resources)
     elif stage == "casing":
-        from btgdecoder.text.casing import train_casing
-        from btgdecoder.text.lines import read_lines
+        from btgdecoder.storage.lines import read_lines
+        from btgdecoder.text.output.casing import train_casing
         from btgdecoder.text.tokenizing import guess_language
 
         language = guess_language(itertools.islice(read_lines(files[1]), 1000))
         train_casing(read_lines(files[1]), language, folder / "casing.json.gz", resources)
     elif stage == "start":
         from btgdecoder import Decoder
-        from btgdecoder.text.lines import read_lines
+        from btgdecoder.storage.lines import read_lines
 
         (folder / "start.yaml").write_text(SYSTEM, encoding="utf-8")
         Decoder(folder / "start.yaml").translate(next(read_lines(files[0])))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.files import write_text
+from btgdecoder.storage.files import write_text
 from btgdecoder.text.corpus import Text, read_aligned
 
 TRADED = 0.4  # The share of one-to-one word pairs that trade places.

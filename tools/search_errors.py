@@ -13,7 +13,7 @@ import numpy as np
 import sacrebleu
 
 from btgdecoder import Decoder
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.source import Source
 
 RERANKED = 200

@@ -55,7 +55,7 @@ class _StoreOnce(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     """Good for one command line, since its flags remember that they were given."""
 
     def __init__(self, **options: Any) -> None:
@@ -104,7 +104,9 @@ def decode_main() -> int:
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
-    parser = _Parser(prog="btg", description="Phrase-based translation with BTG reordering.")
+    parser = _ArgumentParser(
+        prog="btg", description="Phrase-based translation with BTG reordering."
+    )
     parser.add_argument("--version", action="version", version=f"btg {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

@@ -6,8 +6,8 @@ import argparse
 import re
 from collections.abc import Callable
 
+from btgdecoder.parallel.threads import available_cores
 from btgdecoder.resources import DEFAULT_MEMORY, UNLIMITED, Resources
-from btgdecoder.threads import available_cores
 
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?([KMGT])(?:i?B)?", re.ASCII | re.IGNORECASE)
 

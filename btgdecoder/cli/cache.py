@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from btgdecoder.cache import cache_folder, clear_entries, list_entries
+    from btgdecoder.storage.cache import cache_folder, clear_entries, list_entries
 
     if args.clear:
         log.info("Freed %s in %s", _megabytes(clear_entries()), cache_folder())

@@ -6,7 +6,7 @@ import argparse
 import json
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, add_seed, add_threads
-from btgdecoder.outputs import check_outputs, check_page_name
+from btgdecoder.storage.outputs import check_outputs, check_page_name
 
 # Those of sacreBLEU's that need no download and no other package.
 TOKENIZERS = ("13a", "zh", "intl", "char", "none")
@@ -42,10 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from btgdecoder.config import files_of, load_config
     from btgdecoder.evaluation.comparison import compare, is_config
     from btgdecoder.evaluation.report import render_text
-    from btgdecoder.files import write_text
+    from btgdecoder.storage.files import write_text
+    from btgdecoder.system.config import files_of, load_config
 
     if args.html:
         check_page_name(args.html)

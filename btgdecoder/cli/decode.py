@@ -21,12 +21,12 @@ from btgdecoder.cli.arguments import (
 )
 from btgdecoder.cli.signals import handling
 from btgdecoder.errors import InputError
-from btgdecoder.files import read_binary, write_binary
-from btgdecoder.outputs import STANDARD_INPUT, check_outputs
 from btgdecoder.progress import progress
 from btgdecoder.resources import UNLIMITED, Resources, open_resources
 from btgdecoder.search.settings import MAX_NBEST
-from btgdecoder.text.lines import decode_lines
+from btgdecoder.storage.files import read_binary, write_binary
+from btgdecoder.storage.lines import decode_lines
+from btgdecoder.storage.outputs import STANDARD_INPUT, check_outputs
 
 if TYPE_CHECKING:
     from btgdecoder.decoder import Decoder
@@ -113,7 +113,7 @@ def _answers(
     lines: Iterator[tuple[int, str]],
     resources: Resources,
 ) -> Iterator[_Answer]:
-    from btgdecoder.decoding import decode_each
+    from btgdecoder.translating.batches import decode_each
 
     answer = functools.partial(_answer, args, name, decoder)
     return decode_each(answer, decoder.system, lines, resources)
@@ -125,8 +125,8 @@ def _answer(
     decoder: Decoder,
     numbered_line: tuple[int, str],
 ) -> _Answer:
-    from btgdecoder.formats import json_line, nbest_lines
-    from btgdecoder.results import translate_line, unknown_words
+    from btgdecoder.translating.lines import translate_line, unknown_words
+    from btgdecoder.translating.nbest import json_line, nbest_lines
 
     (number, line), system, text = numbered_line, decoder.system, decoder.text
     wanted = args.nbest or (_DEFAULT_NBEST if args.nbest_file else 1)

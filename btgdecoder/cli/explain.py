@@ -14,10 +14,10 @@ from pathlib import Path
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, whole_number
 from btgdecoder.errors import InputError
-from btgdecoder.files import write_text
-from btgdecoder.outputs import STANDARD_INPUT, check_outputs, check_page_name
 from btgdecoder.progress import log
-from btgdecoder.text.lines import decode_lines, read_lines
+from btgdecoder.storage.files import write_text
+from btgdecoder.storage.lines import decode_lines, read_lines
+from btgdecoder.storage.outputs import STANDARD_INPUT, check_outputs, check_page_name
 
 _MAX_NBEST = 100
 _MAX_PAGE_LINES = 200

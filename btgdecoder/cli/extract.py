@@ -11,14 +11,14 @@ from btgdecoder.cli.arguments import (
     resources_of,
     whole_number,
 )
-from btgdecoder.outputs import check_outputs
-from btgdecoder.phrases.orientation_types import LexicalizedType
+from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.settings import (
     DEFAULT_MAX_LENGTH,
     LONGEST_MAX_LENGTH,
     SMOOTHINGS,
     significance_threshold,
 )
+from btgdecoder.storage.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from btgdecoder.moses_ini import import_moses
+    from btgdecoder.moses.importing import import_moses
 
     left_out = import_moses(
         args.ini,

@@ -8,7 +8,7 @@ import itertools
 import sys
 
 from btgdecoder.cli.arguments import add_encoding
-from btgdecoder.outputs import STANDARD_INPUT, check_outputs
+from btgdecoder.storage.outputs import STANDARD_INPUT, check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from btgdecoder.files import write_binary
-    from btgdecoder.text.lines import decode_lines, read_lines
+    from btgdecoder.storage.files import write_binary
+    from btgdecoder.storage.lines import decode_lines, read_lines
     from btgdecoder.text.tokenizing import guess_language, tokenize
 
     source, target = (None if path == "-" else path for path in (args.input, args.output))

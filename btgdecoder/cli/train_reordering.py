@@ -14,8 +14,8 @@ from btgdecoder.cli.arguments import (
     resources_of,
     whole_number,
 )
-from btgdecoder.outputs import check_outputs
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
+from btgdecoder.storage.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,8 +85,8 @@ def given_hyperparameters(args: argparse.Namespace) -> Hyperparameters | None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from btgdecoder.neural.supervision.word_vectors import read_word_vectors
     from btgdecoder.reordering.training import choose_architecture, train_reordering
-    from btgdecoder.reordering.word_vectors import read_word_vectors
     from btgdecoder.text.corpus import read_aligned
 
     texts = args.source, args.target, args.alignment

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from btgdecoder.cli.arguments import add_encoding, add_seed, whole_number
 from btgdecoder.errors import InputError
-from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log
+from btgdecoder.storage.outputs import check_outputs
 
 if TYPE_CHECKING:
     from btgdecoder.reordering.autoencoder.vectors import Phrase, VectorSpace

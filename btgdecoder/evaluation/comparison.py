@@ -14,14 +14,14 @@ from btgdecoder.evaluation.lengths import Outcomes, length_bins, outcomes
 from btgdecoder.evaluation.metrics import Metrics, Scores
 from btgdecoder.evaluation.references import read_references
 from btgdecoder.evaluation.significance import TRIALS, p_value
-from btgdecoder.files import PathLike, listed
+from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import progress
 from btgdecoder.resources import UNLIMITED, Resources
+from btgdecoder.storage.files import PathLike, listed
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.escaping import escape, unescape
-from btgdecoder.text.lines import read_lines
 from btgdecoder.text.tokenizing import guess_language
-from btgdecoder.threads import available_cores
 
 JSON_VERSION = 1
 
@@ -198,9 +198,9 @@ def _translate(
     """Each config's output, and whether any reads text that Moses has escaped."""
     if not configs:
         return {}, False
-    from btgdecoder.config import load_config
     from btgdecoder.decoder import Decoder
-    from btgdecoder.decoding import decode_each
+    from btgdecoder.system.config import load_config
+    from btgdecoder.translating.batches import decode_each
 
     # All are read now, so that a mistake in the last does not wait for the first to finish.
     escaped = [load_config(config, overrides).text.escaped for config in configs]

@@ -10,7 +10,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.bleu import BLEUScore
 
-from btgdecoder.evaluation.bleu import LENGTH, MATCHES, REFERENCE_LENGTH, TOTALS
+from btgdecoder.metrics.bleu import LENGTH, MATCHES, REFERENCE_LENGTH, TOTALS
 
 
 class Scores(NamedTuple):

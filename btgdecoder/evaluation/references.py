@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.lines import read_lines
 
 
 def read_references(paths: Sequence[PathLike], encoding: str = "utf-8") -> list[list[str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from btgdecoder.evaluation.bleu import bleu
+from btgdecoder.metrics.bleu import bleu
 
 TRIALS = 10_000
 _SWAPS_AT_ONCE = 1_000_000

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
-from btgdecoder.references import by_reference
-from btgdecoder.reordering import scoring
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+from btgdecoder.features.orders import INVERTED, STRAIGHT
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.reordering import blocks as scoring
 
 NONE = -1
 PHRASE = 2  # In place of an order.
@@ -39,7 +39,7 @@ ITEM = np.dtype(
 _COUNTS = np.dtype([("items", np.int64), ("merges", np.int64)])
 
 
-class Chart(NamedTuple):
+class BitextChart(NamedTuple):
     target: np.ndarray  # The scorer's ids of the words.
     pairs: np.ndarray  # By end, then from the narrowest: the order in which spans are built.
     allowed: np.ndarray  # Whether a merge may be made, by start, split, end and order.
@@ -53,9 +53,9 @@ class Chart(NamedTuple):
 
 def make_chart(
     target: np.ndarray, pairs: np.ndarray, allowed: np.ndarray, left_branching: bool
-) -> Chart:
+) -> BitextChart:
     gaps, target_gaps = len(allowed), len(target) + 1
-    return Chart(
+    return BitextChart(
         target,
         pairs,
         allowed,
@@ -69,17 +69,17 @@ def make_chart(
 
 
 @inner
-def read_sentence(scorer: scoring.Scorer, length: int) -> None:
+def read_sentence(scorer: scoring.BlockModels, length: int) -> None:
     scoring.read_sentence(by_reference(scorer), length)
 
 
 @inner
-def parse(chart: Chart, scorer: scoring.Scorer) -> None:
+def parse(chart: BitextChart, scorer: scoring.BlockModels) -> None:
     _fill_chart(by_reference(chart), by_reference(scorer))
 
 
 @inner
-def _fill_chart(chart: Chart, scorer: scoring.Scorer) -> None:
+def _fill_chart(chart: BitextChart, scorer: scoring.BlockModels) -> None:
     pair = 0
     for end in range(1, len(chart.allowed)):
         for start in range(end - 1, -1, -1):
@@ -95,7 +95,7 @@ def _fill_chart(chart: Chart, scorer: scoring.Scorer) -> None:
 
 @inner
 def add_features(
-    whole_chart: Chart, whole_scorer: scoring.Scorer, index: int, features: np.ndarray
+    whole_chart: BitextChart, whole_scorer: scoring.BlockModels, index: int, features: np.ndarray
 ) -> None:
     """Add an item's own reordering scores, unweighted."""
     chart, scorer = by_reference(whole_chart), by_reference(whole_scorer)
@@ -110,7 +110,7 @@ def add_features(
 
 
 @inner
-def _add_phrase(chart: Chart, scorer: scoring.Scorer, index: int) -> None:
+def _add_phrase(chart: BitextChart, scorer: scoring.BlockModels, index: int) -> None:
     pair = chart.pairs[index]
     target = chart.target[pair.target_start : pair.target_end]
     score = pair.score + scoring.phrase_score(scorer, pair.start, pair.end, target)
@@ -118,7 +118,9 @@ def _add_phrase(chart: Chart, scorer: scoring.Scorer, index: int) -> None:
 
 
 @inner
-def _add_merges(chart: Chart, scorer: scoring.Scorer, start: int, split: int, end: int) -> None:
+def _add_merges(
+    chart: BitextChart, scorer: scoring.BlockModels, start: int, split: int, end: int
+) -> None:
     """Join each block to those whose target side starts where its own ends."""
     items, span_scores = chart.items, scoring.span_scores(scorer, start, split, end)
     for order in (STRAIGHT, INVERTED):
@@ -143,7 +145,7 @@ def _add_merges(chart: Chart, scorer: scoring.Scorer, start: int, split: int, en
 
 @inlined
 def _offer(
-    chart: Chart,
+    chart: BitextChart,
     first: np.record,
     last: np.record,
     start: int,
@@ -157,7 +159,7 @@ def _offer(
     counts = chart.counts[0]
     counts.merges -= 1
     if counts.merges < 0 or counts.items == len(chart.items):
-        raise OutOfRoom("items")
+        raise CapacityExceeded("items")
     slot = first.target_start, last.target_end, int(chart.left_branching and order == STRAIGHT)
     if chart.slots[slot] < chart.ranges[start, end, 0]:  # It is an earlier span's.
         chart.slots[slot] = counts.items
@@ -171,7 +173,7 @@ def _offer(
 
 
 @inner
-def _close_span(chart: Chart, scorer: scoring.Scorer, start: int, end: int) -> None:
+def _close_span(chart: BitextChart, scorer: scoring.BlockModels, start: int, end: int) -> None:
     items = chart.items
     chart.ranges[start, end, 1] = chart.counts[0].items
     for index in range(chart.ranges[start, end, 0], chart.counts[0].items):
@@ -192,5 +194,5 @@ def _has_span(pair: np.record, start: int, end: int) -> bool:
 
 
 @inlined
-def _has_items(chart: Chart, start: int, end: int) -> bool:
+def _has_items(chart: BitextChart, start: int, end: int) -> bool:
     return chart.ranges[start, end, 0] < chart.ranges[start, end, 1]

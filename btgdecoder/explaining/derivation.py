@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.search.candidates import Candidates, Rule
-from btgdecoder.system import System
+from btgdecoder.system.system import System
 
 _ORDER_SCORES = ("flat", "order", "autoencoder")
 _MOSES_SCORES = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"]

@@ -13,9 +13,9 @@ from btgdecoder.explaining.derivation import Derivation, Features
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.references import as_searched, split_reference
 from btgdecoder.explaining.verdict import Verdict, judge
-from btgdecoder.results import sentences_of
 from btgdecoder.search.candidates import Rule
 from btgdecoder.text.source import Source
+from btgdecoder.translating.lines import sentences_of
 
 _CHOICES = 8
 

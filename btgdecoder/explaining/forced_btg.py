@@ -13,11 +13,11 @@ from btgdecoder.explaining.display import quote
 from btgdecoder.explaining.forcing import ForcedDecoder
 from btgdecoder.explaining.pairs import Pair
 from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import inner
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 from btgdecoder.search.btg.plan import may_invert
 from btgdecoder.search.candidates import Rule
-from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.text.source import Source
 
 
@@ -92,7 +92,7 @@ class BtgDecoder(ForcedDecoder):
         shape = gaps, gaps, gaps, 2
         return {name: np.broadcast_to(limit, shape) for name, limit in limits.items()}
 
-    def _derivation(self, chart: bitext.Chart, pairs: list[Pair], root: int) -> Derivation:
+    def _derivation(self, chart: bitext.BitextChart, pairs: list[Pair], root: int) -> Derivation:
         rules, queue = [], [root]
         for index in queue:
             item = chart.items[index]
@@ -114,7 +114,7 @@ class BtgDecoder(ForcedDecoder):
 
 
 @inner
-def _keep_zones(sentence: Sentence, allowed: np.ndarray) -> None:
+def _keep_zones(sentence: SentenceIds, allowed: np.ndarray) -> None:
     for end in range(sentence.length + 1):
         for split in range(end):
             for start in range(split):

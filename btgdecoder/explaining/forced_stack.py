@@ -86,7 +86,7 @@ class StackDecoder(ForcedDecoder):
         self, usable: np.ndarray, limit: int, deadlines: np.ndarray
     ) -> tuple[Derivation | None, bool]:
         items = np.empty(prefixes.MAX_ITEMS, prefixes.ITEM)
-        chart = prefixes.Chart(
+        chart = prefixes.PrefixChart(
             self._sentence, len(self.target), limit, self._scores, deadlines, items
         )
         longest, is_exact = prefixes.parse(chart, self._scorer, usable)

@@ -10,7 +10,7 @@ import numpy as np
 from btgdecoder.explaining.derivation import Derivation, Features
 from btgdecoder.explaining.pairs import Pair, matching_pairs
 from btgdecoder.explaining.phrasebook import Phrasebook
-from btgdecoder.reordering.blocks import Room
+from btgdecoder.reordering.block_parts import Room
 from btgdecoder.search.candidates import Rule
 from btgdecoder.search.options import UNKNOWN_WORD_PENALTY
 from btgdecoder.text.source import Source
@@ -19,7 +19,7 @@ MAX_WORDS = 100  # On either side.
 
 
 class ForcedDecoder(ABC):
-    """Of one sentence and one translation. A parse that outgrows its chart raises OutOfRoom."""
+    """Of one sentence and one translation. Too large a parse raises CapacityExceeded."""
 
     part_name: str  # Of what `largest_block` gives in place of the whole.
     why_not_joined: str  # When pairs cover every word, and yet there is no derivation.

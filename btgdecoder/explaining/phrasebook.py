@@ -11,7 +11,7 @@ from btgdecoder.kernels import inner, kernel
 from btgdecoder.lm.model import Tables
 from btgdecoder.lm.state import STATE, begin_sentence, join, score_words
 from btgdecoder.phrases.table import NO_NODE, ROOT, TableArrays, next_node
-from btgdecoder.system import System
+from btgdecoder.system.system import System
 
 _REMEMBERED_PHRASES = 4096
 

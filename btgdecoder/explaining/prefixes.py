@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix
-from btgdecoder.kernels import OutOfRoom, inlined, inner
-from btgdecoder.references import by_reference
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.kernels.hashing import mix
+from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.reordering import transitions
-from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.stack import coverage
 
 EMPTY = 0  # The item that has no words, and the pair that stands before the first.
@@ -31,8 +31,8 @@ ITEM = np.dtype(
 )
 
 
-class Chart(NamedTuple):
-    sentence: Sentence
+class PrefixChart(NamedTuple):
+    sentence: SentenceIds
     target_length: int
     limit: int
     scores: np.ndarray  # By pair.
@@ -40,7 +40,9 @@ class Chart(NamedTuple):
     items: np.ndarray  # The scorer's histories are numbered alike.
 
 
-def parse(chart: Chart, scorer: transitions.Scorer, usable: np.ndarray) -> tuple[range, bool]:
+def parse(
+    chart: PrefixChart, scorer: transitions.TransitionModels, usable: np.ndarray
+) -> tuple[range, bool]:
     """The longest items that the `usable` pairs give, and whether none was lost to the beam."""
     starts, ends = scorer.pairs["word_start"][usable], scorer.pairs["word_end"][usable]
     chart.items[EMPTY], count, is_exact = 0, 1, True
@@ -72,7 +74,7 @@ def _best_by_key(items: np.ndarray, first: int, end: int) -> np.ndarray:
 
 @inner
 def read_pairs(
-    whole_scorer: transitions.Scorer, length: int, phrases: np.ndarray, spans: np.ndarray
+    whole_scorer: transitions.TransitionModels, length: int, phrases: np.ndarray, spans: np.ndarray
 ) -> None:
     scorer = by_reference(whole_scorer)
     transitions.read_sentence(scorer, length)
@@ -84,7 +86,9 @@ def read_pairs(
 
 
 @inner
-def add_features(whole_scorer: transitions.Scorer, item: int, pair: int, out: np.ndarray) -> None:
+def add_features(
+    whole_scorer: transitions.TransitionModels, item: int, pair: int, out: np.ndarray
+) -> None:
     """Add the reordering scores, unweighted, of a pair after an item; for EMPTY, of stopping."""
     scorer = by_reference(whole_scorer)
     if pair == EMPTY:
@@ -95,20 +99,25 @@ def add_features(whole_scorer: transitions.Scorer, item: int, pair: int, out: np
 
 @inner
 def _extend(
-    whole_chart: Chart, whole_scorer: transitions.Scorer, moves: np.ndarray, new: int
+    whole_chart: PrefixChart,
+    whole_scorer: transitions.TransitionModels,
+    moves: np.ndarray,
+    new: int,
 ) -> int:
     """Write items from `new` on, and return their end. A move is a pair and a range of parents."""
     chart, scorer = by_reference(whole_chart), by_reference(whole_scorer)
     for move in moves:
         for parent in range(move[1], move[2]):
             if new == len(chart.items):
-                raise OutOfRoom("items")
+                raise CapacityExceeded("items")
             new += _append(chart, scorer, parent, move[0], new)
     return new
 
 
 @inlined
-def _append(chart: Chart, scorer: transitions.Scorer, parent: int, index: int, new: int) -> bool:
+def _append(
+    chart: PrefixChart, scorer: transitions.TransitionModels, parent: int, index: int, new: int
+) -> bool:
     """Write the item that adds a pair to `parent`, unless it is forbidden or a dead end."""
     before, pair, sentence = chart.items[parent], scorer.pairs[index], chart.sentence
     start, end = int(pair.start), int(pair.end)

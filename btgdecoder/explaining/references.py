@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Sequence
 
 from btgdecoder.explaining.pairs import occurrences
-from btgdecoder.text.preparing import Sentence
+from btgdecoder.text.input.preparing import RawSource
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
 
@@ -35,7 +35,7 @@ def split_reference(words: list[str], outputs: Sequence[list[str]]) -> list[list
 
 def as_searched(words: list[str], source: Source, text: TextProcessor) -> list[str]:
     """The reference as the search would spell it, which sees only the edges of a long literal."""
-    if not isinstance(source, Sentence):
+    if not isinstance(source, RawSource):
         return words
     for forced in source.forced:
         written = text.target_words(source.spans[forced.start].text)

@@ -13,7 +13,7 @@ from btgdecoder.explaining.forced_stack import StackDecoder
 from btgdecoder.explaining.forcing import MAX_WORDS, ForcedDecoder
 from btgdecoder.explaining.pairs import occurrences
 from btgdecoder.explaining.phrasebook import Phrasebook
-from btgdecoder.kernels import OutOfRoom
+from btgdecoder.kernels import CapacityExceeded
 from btgdecoder.text.source import Source
 
 Outcome = Literal["chosen", "unreachable", "pruned", "scores lower", "not checked"]
@@ -49,7 +49,7 @@ def judge(
     try:
         decoder = forced_decoder(book, source, words)
         verdict = _judge(book, decoder, found)
-    except OutOfRoom:
+    except CapacityExceeded:
         return Verdict("not checked", words, [f"{_TOO_MANY}; give a shorter sentence."])
     if not decoder.is_exact and verdict.outcome in ("pruned", "scores lower"):
         verdict.reasons.append(f"{_TOO_MANY} them all, so it may have a better derivation.")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
 from btgdecoder.kernels import inner
 from btgdecoder.lm.binary import require_order
 from btgdecoder.lm.probing import hash_word
-from btgdecoder.text.scanning import Chunk, next_field, parse_float
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.scanning import Chunk, next_field, parse_float
 
 LOG_ZERO = -99.0  # What ARPA files write for the logarithm of 0.
 
@@ -28,7 +28,7 @@ _LOWER_CASE = 0x20
 _GOOD, _MALFORMED, _POSITIVE = range(3)
 
 
-class Batch(NamedTuple):
+class ArpaBatch(NamedTuple):
     """Consecutive n-grams of one order."""
 
     words: np.ndarray  # uint64, a column per word: their keys in the vocabulary
@@ -45,7 +45,7 @@ class ArpaReader:
         self._block, self._position, self._line = b"", 0, 1
         self.counts = self._read_counts()
 
-    def section(self, order: int) -> Iterator[Batch]:
+    def section(self, order: int) -> Iterator[ArpaBatch]:
         self._expect(f"\\{order}-grams:")
         promised, listed = self.counts[order - 1], 0
         while (line := self._peek()) and not line.startswith(b"\\"):
@@ -81,8 +81,8 @@ class ArpaReader:
         require_order(len(counts), self._path)
         return counts
 
-    def _parse(self, order: int) -> Batch:
-        batch = Batch(
+    def _parse(self, order: int) -> ArpaBatch:
+        batch = ArpaBatch(
             np.empty((_BATCH_LINES, order), np.uint64),
             np.empty(_BATCH_LINES, np.float32),
             np.empty(_BATCH_LINES, np.float32),
@@ -100,7 +100,7 @@ class ArpaReader:
                 f"expected a log probability, {order} word{'s' * (order > 1)} and perhaps a "
                 f"back-off weight, not {found!r}; the file is damaged or cut short"
             )
-        return Batch(*(column[:size] for column in batch))
+        return ArpaBatch(*(column[:size] for column in batch))
 
     def _expect(self, heading: str) -> None:
         line = self._peek()
@@ -135,7 +135,7 @@ class ArpaReader:
 
 @inner
 def _parse_lines(
-    text: np.ndarray, position: int, line: int, batch: Batch
+    text: np.ndarray, position: int, line: int, batch: ArpaBatch
 ) -> tuple[int, int, int, int]:
     """Fill `batch`, stopping at a heading or a fault. Returns its size, the place, the fault."""
     size = 0

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
-from btgdecoder.integrity import SEAL, MappedFile
 from btgdecoder.lm.probing import LEVEL, MAX_ORDER, VOCABULARY
-from btgdecoder.mapped import let_go
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.integrity import SEAL, MappedFile
+from btgdecoder.storage.mapped import release_pages
 
 MAGIC = b"mmap lm http://kheafield.com/code "
 _VERSION = MAGIC + b"format version 5\n"
@@ -135,7 +135,7 @@ def _entries(cells: np.ndarray, table: np.void) -> Iterator[np.ndarray]:
     entries = cells[start : start + buckets * width].reshape(buckets, width)
     for first in range(0, buckets, _BUCKETS_AT_ONCE):
         yield entries[first : first + _BUCKETS_AT_ONCE]
-        let_go(cells)
+        release_pages(cells)
 
 
 def _cut_short(name: PathLike, detail: str) -> InputError:

@@ -16,17 +16,17 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
-from btgdecoder.integrity import seal
 from btgdecoder.lm import insertion
 from btgdecoder.lm.arpa import ArpaReader
 from btgdecoder.lm.binary import lay_out, write_header
-from btgdecoder.lm.insertion import IRREGULAR, REGULAR, REPEATED, Ngrams
+from btgdecoder.lm.insertion import IRREGULAR, REGULAR, REPEATED, NgramBatch
 from btgdecoder.lm.probing import MAX_ORDER, UNKNOWN, VOCABULARY, Tables, hash_word
-from btgdecoder.mapped import let_go, map_array
 from btgdecoder.progress import log
 from btgdecoder.resources import INTERPRETER, Resources
-from btgdecoder.text.scanning import read_chunks
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.integrity import seal
+from btgdecoder.storage.mapped import map_array, release_pages
+from btgdecoder.storage.scanning import read_chunks
 
 # Most look-ups in a search fail, and a failure probes half as far as with KenLM's usual 1.5.
 _BUCKETS_PER_ENTRY = 2.0
@@ -129,13 +129,13 @@ class _Builder:
         words = cells[int(levels[VOCABULARY]["start"]) - 1] + 1
         write_header(cells, self.counts, _BUCKETS_PER_ENTRY, words)
 
-    def _batches(self, reader: ArpaReader, order: int) -> Iterator[Ngrams]:
+    def _batches(self, reader: ArpaReader, order: int) -> Iterator[NgramBatch]:
         """Each is overwritten by the next."""
         capacity, size = min(self.steps.batch_rows, self.counts[order - 1]), 0
         numbers = (
             np.empty(capacity, kind) for kind in (np.float32, np.float32, np.int64, np.uint8)
         )
-        held = Ngrams(np.empty((capacity, order), np.int32), *numbers)
+        held = NgramBatch(np.empty((capacity, order), np.int32), *numbers)
         try:
             for read in self._identified(reader, order):
                 while len(read.lines):
@@ -151,16 +151,16 @@ class _Builder:
             raise
         yield _rows(held, slice(size))
 
-    def _identified(self, reader: ArpaReader, order: int) -> Iterator[Ngrams]:
+    def _identified(self, reader: ArpaReader, order: int) -> Iterator[NgramBatch]:
         for words, probabilities, backoffs, lines in reader.section(order):
             ids, states = np.empty(words.shape, np.int32), np.full(len(lines), REGULAR, np.uint8)
             known = insertion.identify(self.tables, self.unknown_keys, words, ids)
-            yield _rows(Ngrams(ids, probabilities, backoffs, lines, states), slice(known))
+            yield _rows(NgramBatch(ids, probabilities, backoffs, lines, states), slice(known))
             if known < len(lines):
                 problem = "a word here is not among the 1-grams, which must list every word"
                 raise InputError(problem, self.source, int(lines[known]))
 
-    def _add_ngrams(self, ngrams: Ngrams) -> bool:
+    def _add_ngrams(self, ngrams: NgramBatch) -> bool:
         """False if a table overflows."""
         order, tables = ngrams.ids.shape[1], self.tables
         for step, start, stop in (
@@ -179,10 +179,10 @@ class _Builder:
         for first in range(0, len(irregular), most):
             if not insertion.complete(tables, ngrams, irregular[first : first + most], self.room):
                 return False
-            let_go(tables.cells)
+            release_pages(tables.cells)
         return True
 
-    def _sweep(self, step: Callable[..., None], ngrams: Ngrams, start: int, stop: int) -> None:
+    def _sweep(self, step: Callable[..., None], ngrams: NgramBatch, start: int, stop: int) -> None:
         """Take a step that looks up each row's words from `start` to `stop`."""
         _, buckets, width, _ = self.tables.levels[stop - start].item()
         if self.steps.stretch_cells is None or stop - start == 1:
@@ -193,11 +193,11 @@ class _Builder:
         ends = np.cumsum(np.bincount(stretches))
         for rows in np.split(np.argsort(stretches, kind="stable"), ends[:-1]):
             step(self.tables, ngrams, rows)
-            let_go(self.tables.cells)
+            release_pages(self.tables.cells)
 
 
-def _rows(ngrams: Ngrams, rows: slice) -> Ngrams:
-    return Ngrams(*(column[rows] for column in ngrams))
+def _rows(ngrams: NgramBatch, rows: slice) -> NgramBatch:
+    return NgramBatch(*(column[rows] for column in ngrams))
 
 
 def _key(word: bytes) -> np.uint64:

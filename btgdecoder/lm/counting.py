@@ -19,20 +19,27 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from btgdecoder.resources import Resources
-from btgdecoder.runs import Run, partition, read_runs, remove_runs, sum_by_key, write_run
+from btgdecoder.sorting.fixed import (
+    FixedRun,
+    partition,
+    read_runs,
+    remove_runs,
+    sum_by_key,
+    write_run,
+)
 
 MARKERS = ("<unk>", "<s>", "</s>")  # The first word ids. Words of the text follow them.
 UNKNOWN, BEGIN, END = range(len(MARKERS))
 COUNT, ADJUSTED = -2, -1
 
 
-class Shard(NamedTuple):
+class NgramShard(NamedTuple):
     """The n-grams in one range of keys."""
 
-    rows: Run  # Distinct, and sorted.
-    places: Run  # For each row that was merged, which of `rows` it became.
-    suffixes: Run  # A run of the order below.
-    suffix_places: Run  # For each of `rows`, which of `suffixes` it ends with.
+    rows: FixedRun  # Distinct, and sorted.
+    places: FixedRun  # For each row that was merged, which of `rows` it became.
+    suffixes: FixedRun  # A run of the order below.
+    suffix_places: FixedRun  # For each of `rows`, which of `suffixes` it ends with.
     kept: int
     counts_of_counts: np.ndarray  # How many have an adjusted count of 0, 1, ... 5 or more.
 
@@ -44,14 +51,14 @@ class Ngrams:
     order: int
     threshold: int  # Those seen this often or less are pruned.
     cuts: np.ndarray  # How the runs that were merged divide among the shards.
-    shards: list[Shard]
+    shards: list[NgramShard]
 
     @property
     def kept(self) -> int:
         return sum(shard.kept for shard in self.shards)
 
 
-def write_tokens(text: Iterable[tuple[np.ndarray, np.ndarray]], order: int, path: Path) -> Run:
+def write_tokens(text: Iterable[tuple[np.ndarray, np.ndarray]], order: int, path: Path) -> FixedRun:
     """Write word ids, given with the lengths of their lines, as padded sentences."""
     size = 0
     with open(path, "wb") as file:
@@ -63,11 +70,11 @@ def write_tokens(text: Iterable[tuple[np.ndarray, np.ndarray]], order: int, path
             tokens[np.arange(len(words)) + markers_before] = words + len(MARKERS)
             file.write(tokens.data)
             size += len(tokens)
-    return Run(path, 1, 0, size)
+    return FixedRun(path, 1, 0, size)
 
 
 def count_ngrams(
-    tokens: Run, thresholds: Sequence[int], shard_rows: int, resources: Resources
+    tokens: FixedRun, thresholds: Sequence[int], shard_rows: int, resources: Resources
 ) -> list[Ngrams]:
     """Every order, unigrams first, in files beside the tokens, which are used up."""
     top, folder = len(thresholds), tokens.path.parent
@@ -83,7 +90,7 @@ def count_ngrams(
             runs.append(write_run(folder / "unseen", np.array([[UNKNOWN, 0, 0], [BEGIN, 0, 0]])))
         cuts, threshold = partition(runs, order, shard_rows), thresholds[order - 1]
         tasks = [
-            (folder / f"{order}-{i}", list(map(Run.piece, runs, cuts[:, i], cuts[:, i + 1])))
+            (folder / f"{order}-{i}", list(map(FixedRun.piece, runs, cuts[:, i], cuts[:, i + 1])))
             for i in range(cuts.shape[1] - 1)
         ]
         merge = partial(_merge_pieces, order, threshold)
@@ -103,7 +110,7 @@ def _is_padding(rows: np.ndarray, order: int) -> np.ndarray:
     return rows[:, 1] == BEGIN if order > 1 else np.zeros(len(rows), bool)
 
 
-def _count_piece(order: int, tokens: Run) -> Run:
+def _count_piece(order: int, tokens: FixedRun) -> FixedRun:
     windows = sliding_window_view(read_runs([tokens]).ravel(), order)
     ends_with_word = windows[:, -1] != BEGIN
     rows = np.ones((np.count_nonzero(ends_with_word), order + 2), np.uint32)
@@ -112,14 +119,14 @@ def _count_piece(order: int, tokens: Run) -> Run:
     return write_run(tokens.path.with_name(f"counts-{tokens.first}"), sum_by_key(rows, order)[0])
 
 
-def _merge_pieces(order: int, threshold: int, task: tuple[Path, list[Run]]) -> Shard:
+def _merge_pieces(order: int, threshold: int, task: tuple[Path, list[FixedRun]]) -> NgramShard:
     name, pieces = task
     rows, places = sum_by_key(read_runs(pieces), order)
     suffixes = rows[:, 1:].copy()
     suffixes[:, ADJUSTED] = np.where(suffixes[:, 0] == BEGIN, rows[:, COUNT], 1)
     suffixes, suffix_places = sum_by_key(suffixes, order - 1)
     adjusted = rows[:, ADJUSTED][~_is_padding(rows, order)]
-    return Shard(
+    return NgramShard(
         write_run(name.with_suffix(".rows"), rows),
         write_run(name.with_suffix(".places"), places),
         write_run(name.with_suffix(".suffixes"), suffixes),

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, check_readable, write_binary
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.counting import count_ngrams, write_tokens
 from btgdecoder.lm.probing import MAX_ORDER
 from btgdecoder.lm.smoothing import smooth
 from btgdecoder.lm.writer import write_arpa, write_spellings
-from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import INTERPRETER, Resources
-from btgdecoder.runs import Run
-from btgdecoder.text.lines import read_lines
+from btgdecoder.sorting.fixed import FixedRun
+from btgdecoder.storage.files import PathLike, check_readable, write_binary
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.outputs import check_outputs
 from btgdecoder.text.numbering import Numbering
 
 # Small shards sort faster, but each reads a piece of every other: beyond this many, they grow.
@@ -75,7 +75,7 @@ def prune_thresholds(order: int, prune: Sequence[int]) -> list[int]:
 
 def _read(
     lines: Iterable[str], order: int, spellings: Path, resources: Resources
-) -> tuple[Run, Resources, int]:
+) -> tuple[FixedRun, Resources, int]:
     """Write the vocabulary and, beside it, the tokens. Returns those, and what `_fit` does."""
     numbering = Numbering()
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.lm.arpa import Batch
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.lm.arpa import ArpaBatch
 from btgdecoder.lm.probing import (
     ABSENT,
     SIGN,
@@ -27,13 +28,12 @@ from btgdecoder.lm.probing import (
     probe,
     unigram,
 )
-from btgdecoder.references import by_reference
 
 # A row's state. An irregular n-gram lacks a shorter part, or has a back-off that its suffix hides.
 REGULAR, IRREGULAR, REPEATED = range(3)
 
 
-class Ngrams(NamedTuple):
+class NgramBatch(NamedTuple):
     """Consecutive n-grams of one order, whose words have been looked up."""
 
     ids: np.ndarray  # int32, a column per word
@@ -44,7 +44,7 @@ class Ngrams(NamedTuple):
 
 
 @inner
-def add_words(fields: Tables, unknown_keys: np.ndarray, batch: Batch) -> int:
+def add_words(fields: Tables, unknown_keys: np.ndarray, batch: ArpaBatch) -> int:
     """Enter unigrams. Returns how many come before the first that is repeated."""
     tables = by_reference(fields)
     for row in range(len(batch.lines)):
@@ -81,7 +81,7 @@ def find_stretches(
 
 
 @inner
-def claim_buckets(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
+def claim_buckets(fields: Tables, ngrams: NgramBatch, rows: np.ndarray) -> None:
     """Enter keys, with their rows' numbers for values. Equal keys must come in order.
 
     A row takes the bucket of a later one, which moves on, so it does not matter which came first.
@@ -109,7 +109,7 @@ def claim_buckets(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
 
 
 @inner
-def store_numbers(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
+def store_numbers(fields: Tables, ngrams: NgramBatch, rows: np.ndarray) -> None:
     tables, order = by_reference(fields), ngrams.ids.shape[1]
     for row in rows:
         if ngrams.states[row] != REPEATED:
@@ -118,7 +118,7 @@ def store_numbers(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
 
 
 @inner
-def mark_prefixes(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
+def mark_prefixes(fields: Tables, ngrams: NgramBatch, rows: np.ndarray) -> None:
     tables, order = by_reference(fields), ngrams.ids.shape[1]
     for row in rows:
         prefix = _look_up(tables, ngrams.ids[row], 0, order - 1)
@@ -129,7 +129,7 @@ def mark_prefixes(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
 
 
 @inner
-def mark_suffixes(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
+def mark_suffixes(fields: Tables, ngrams: NgramBatch, rows: np.ndarray) -> None:
     tables, order = by_reference(fields), ngrams.ids.shape[1]
     for row in rows:
         suffix = _look_up(tables, ngrams.ids[row], 1, order)
@@ -143,7 +143,7 @@ def mark_suffixes(fields: Tables, ngrams: Ngrams, rows: np.ndarray) -> None:
 
 
 @inner
-def complete(fields: Tables, ngrams: Ngrams, rows: np.ndarray, room: np.ndarray) -> bool:
+def complete(fields: Tables, ngrams: NgramBatch, rows: np.ndarray, room: np.ndarray) -> bool:
     """Finish irregular rows, in order, anywhere in the tables. False if `room` there runs out."""
     tables, order = by_reference(fields), ngrams.ids.shape[1]
     for row in rows:
@@ -158,7 +158,7 @@ def complete(fields: Tables, ngrams: Ngrams, rows: np.ndarray, room: np.ndarray)
 
 
 @inlined
-def _backs_off(tables: Tables, ngrams: Ngrams, row: int) -> bool:
+def _backs_off(tables: Tables, ngrams: NgramBatch, row: int) -> bool:
     return ngrams.backoffs[row] != 0 and ngrams.ids.shape[1] < tables.order
 
 

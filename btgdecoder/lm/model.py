@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from btgdecoder.cache import cached
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, check_expansion, read_binary
-from btgdecoder.integrity import MappedFile
 from btgdecoder.kernels import inner
 from btgdecoder.lm.binary import MAGIC, map_binary
 from btgdecoder.lm.probing import ABSENT, UNKNOWN, VOCABULARY, Tables, find, hash_word
+from btgdecoder.storage.cache import cached
+from btgdecoder.storage.files import PathLike, check_expansion, read_binary
+from btgdecoder.storage.integrity import MappedFile
 from btgdecoder.text.escaping import escape, unescape
 
 if TYPE_CHECKING:

@@ -12,11 +12,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, overload
 
 from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels.wide import multiply_high
 
 MAX_ORDER = 6
 VOCABULARY = 0  # The level below the unigrams.
@@ -76,7 +74,7 @@ def probe(tables: Tables, level: int, key: np.uint64) -> tuple[int, bool]:
     """The first cell of the entry that holds `key`, or else of the empty one where it belongs."""
     cells, table = tables.cells, tables.levels[np.uint64(level)]
     # key % buckets, without dividing: this quotient is at most one too small.
-    bucket = key - _multiply_high(key, table.reciprocal) * table.buckets
+    bucket = key - multiply_high(key, table.reciprocal) * table.buckets
     if bucket >= table.buckets:
         bucket -= table.buckets
     while True:
@@ -115,23 +113,3 @@ def extends_left(tables: Tables, value: int) -> bool:
 @inlined
 def extends_right(tables: Tables, value: int) -> bool:
     return tables.cells[np.uint64(value + 1)] != SIGN
-
-
-def _multiply_high(a: np.uint64, b: np.uint64) -> np.uint64:
-    """The upper half of a 128-bit product: one instruction, which Numba has no name for."""
-    return np.uint64(int(a) * int(b) >> 64)
-
-
-@intrinsic
-def _multiply_high_instruction(typing_context: Any, a: Any, b: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(argument, wide) for argument in arguments))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return types.uint64(types.uint64, types.uint64), generate
-
-
-@overload(_multiply_high, inline="always", strict=False)
-def _compile_multiply_high(a: Any, b: Any) -> Any:
-    return lambda a, b: _multiply_high_instruction(a, b)  # type: ignore[call-arg]

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import kernel
-from btgdecoder.lm.counting import ADJUSTED, BEGIN, Ngrams, Shard, is_kept
+from btgdecoder.lm.counting import ADJUSTED, BEGIN, Ngrams, NgramShard, is_kept
 from btgdecoder.lm.writer import Section
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
-from btgdecoder.runs import (
-    Run,
+from btgdecoder.sorting.fixed import (
+    FixedRun,
     as_columns,
     between,
     last_number,
@@ -33,16 +33,16 @@ _FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
 
 
 class _Smoothed(NamedTuple):
-    probabilities: Run  # Each n-gram that is kept, and its probability.
-    backoffs: Run  # Each context of those, and its back-off.
-    answers: Run  # The probability of each row that was merged into this shard.
+    probabilities: FixedRun  # Each n-gram that is kept, and its probability.
+    backoffs: FixedRun  # Each context of those, and its back-off.
+    answers: FixedRun  # The probability of each row that was merged into this shard.
 
 
 def smooth(orders: Sequence[Ngrams], resources: Resources) -> Iterator[Section]:
     """Each order in turn. Its back-offs are known once the order above is estimated."""
     below: list[_Smoothed] = []
     for ngrams in orders:
-        tasks = [(shard, list[Run]()) for shard in ngrams.shards]
+        tasks = [(shard, list[FixedRun]()) for shard in ngrams.shards]
         if below:
             cuts, answers = orders[ngrams.order - 2].cuts, [shard.answers for shard in below]
             tasks = [(shard, transpose(cuts, answers, i)) for i, shard in enumerate(ngrams.shards)]
@@ -71,7 +71,7 @@ def _discounts(ngrams: Ngrams) -> np.ndarray:
 
 
 def _smooth_shard(
-    ngrams: Ngrams, discounts: np.ndarray, is_top: bool, task: tuple[Shard, list[Run]]
+    ngrams: Ngrams, discounts: np.ndarray, is_top: bool, task: tuple[NgramShard, list[FixedRun]]
 ) -> _Smoothed:
     (shard, answers), order = task, ngrams.order
     rows, own = _with_whole_contexts(ngrams, shard)
@@ -91,7 +91,7 @@ def _smooth_shard(
     if order == 1:
         probabilities[rows[:, 0] == BEGIN] = 1  # Never predicted, and listed only for its back-off.
 
-    def write(kind: str, *columns: np.ndarray) -> Run:
+    def write(kind: str, *columns: np.ndarray) -> FixedRun:
         return write_run(shard.rows.path.with_suffix(kind), np.hstack(columns))
 
     listed = np.flatnonzero(kept)
@@ -104,7 +104,7 @@ def _smooth_shard(
     )
 
 
-def _with_whole_contexts(ngrams: Ngrams, shard: Shard) -> tuple[np.ndarray, slice]:
+def _with_whole_contexts(ngrams: Ngrams, shard: NgramShard) -> tuple[np.ndarray, slice]:
     """A shard's rows amid the others of its first and last contexts, and where its own are.
 
     A context has at most a row for each word, however frequent it is.

@@ -10,14 +10,14 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from btgdecoder.files import atomic_path
 from btgdecoder.kernels import inner
 from btgdecoder.lm.counting import MARKERS
 from btgdecoder.resources import Resources
-from btgdecoder.runs import Run, between, last_number, read_runs, same_key
+from btgdecoder.sorting.fixed import FixedRun, between, last_number, read_runs, same_key
+from btgdecoder.storage.files import atomic_path
+from btgdecoder.storage.printing import MAX_NUMBER_BYTES, Spellings, put_byte, put_float, put_word
+from btgdecoder.storage.scanning import NEWLINE, SPACE, TAB
 from btgdecoder.text.escaping import escape
-from btgdecoder.text.printing import MAX_NUMBER_BYTES, Spellings, put_byte, put_float, put_word
-from btgdecoder.text.scanning import NEWLINE, SPACE, TAB
 
 _BATCH_LINES = 1 << 15
 _BLOCK_BYTES = 1 << 20
@@ -27,8 +27,8 @@ _DIGITS = 8
 class Section(NamedTuple):
     """One order of a model, in sorted rows of word ids and a number, not yet a logarithm."""
 
-    probabilities: list[Run]
-    backoffs: list[Run] | None  # The top order has none. For an n-gram not listed, it is 1.
+    probabilities: list[FixedRun]
+    backoffs: list[FixedRun] | None  # The top order has none. For an n-gram not listed, it is 1.
 
 
 def write_spellings(vocabulary: str, path: Path) -> None:
@@ -71,7 +71,9 @@ def _text(
     yield b"\n\\end\\\n"
 
 
-def _format_shard(spellings: Path, order: int, backoffs: list[Run] | None, shard: Run) -> Path:
+def _format_shard(
+    spellings: Path, order: int, backoffs: list[FixedRun] | None, shard: FixedRun
+) -> Path:
     rows, spelt = read_runs([shard]), _read_spellings(spellings)
     columns = [last_number(rows)]
     if backoffs is not None:

@@ -1,1 +1,1 @@
-"""Word alignment, phrase extraction and the compiled table. Imports `lm` and `text`."""
+"""Word alignment, and the phrase table from extraction to look-up."""

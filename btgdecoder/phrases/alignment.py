@@ -14,12 +14,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from btgdecoder.files import PathLike, write_text
-from btgdecoder.outputs import check_outputs
-from btgdecoder.phrases.eflomal import EMPTY_ALIGNER, Aligner, Schedule, memory_for_pairs
-from btgdecoder.phrases.symmetrize import UNALIGNED, symmetrize
+from btgdecoder.phrases.aligning.eflomal import (
+    EMPTY_ALIGNER,
+    Aligner,
+    SamplingSchedule,
+    memory_for_pairs,
+)
+from btgdecoder.phrases.aligning.symmetrize import UNALIGNED, symmetrize
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import Resources
+from btgdecoder.storage.files import PathLike, write_text
+from btgdecoder.storage.outputs import check_outputs
 from btgdecoder.text.corpus import AlignedCorpus, Text, read_text, require_parallel
 
 MAX_WORDS = 1000
@@ -28,21 +33,21 @@ _PAIRS_AT_ONCE = 20_000
 _BYTES_A_WORD = 100  # Of a vocabulary.
 
 
-class Part(NamedTuple):
+class AlignmentJob(NamedTuple):
     first: int
     end: int
     usable: int  # How many of its pairs can be aligned,
     memory: int  # and the bytes that they take in an aligner.
 
     @property
-    def schedule(self) -> Schedule:
-        return Schedule.for_pairs(max(self.usable, 1))
+    def schedule(self) -> SamplingSchedule:
+        return SamplingSchedule.for_pairs(max(self.usable, 1))
 
 
 class Direction(NamedTuple):
     given: Text
     explained: Text
-    part: Part
+    part: AlignmentJob
     seed: int
 
 
@@ -94,7 +99,7 @@ def align(
                 bar.update(max(done - bar.n, 0))  # A cluster's aligners report no steps.
 
 
-def cut_into_parts(source: Text, target: Text) -> list[Part]:
+def cut_into_parts(source: Text, target: Text) -> list[AlignmentJob]:
     """As few runs of pairs as keep each near or under PART_BYTES, all of about the same size."""
     total = too_long = 0
     for lengths in _lengths(source, target):
@@ -111,15 +116,17 @@ def cut_into_parts(source: Text, target: Text) -> list[Part]:
         np.add.at(sums, numbers, np.stack([np.ones_like(memory), memory > 0, memory], axis=1))
         before += int(memory.sum())
     ends = np.cumsum(sums[:, 0]).tolist()
-    return [Part(end - pairs, end, *rest) for end, (pairs, *rest) in zip(ends, sums.tolist())]
+    return [
+        AlignmentJob(end - pairs, end, *rest) for end, (pairs, *rest) in zip(ends, sums.tolist())
+    ]
 
 
 def _lengths(source: Text, target: Text) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for first in range(0, len(source), _PAIRS_AT_ONCE):
         run = slice(first, first + _PAIRS_AT_ONCE + 1)
         yield np.diff(source.starts[run]), np.diff(target.starts[run])
-        source.let_go()
-        target.let_go()
+        source.release_pages()
+        target.release_pages()
 
 
 def _usable(*lengths: np.ndarray) -> np.ndarray:
@@ -131,7 +138,7 @@ def _memory(*lengths: np.ndarray) -> np.ndarray:
 
 
 def _symmetrized(
-    source: Text, target: Text, part: Part, of_source: np.ndarray, of_target: np.ndarray
+    source: Text, target: Text, part: AlignmentJob, of_source: np.ndarray, of_target: np.ndarray
 ) -> Iterator[AlignedCorpus]:
     for first in range(part.first, part.end, _PAIRS_AT_ONCE):
         end = min(first + _PAIRS_AT_ONCE, part.end)

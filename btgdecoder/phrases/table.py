@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from btgdecoder.cache import cached
-from btgdecoder.files import PathLike, atomic_path
-from btgdecoder.integrity import MappedFile
 from btgdecoder.kernels import inlined
-from btgdecoder.outputs import check_outputs
-from btgdecoder.phrases.storage import LINK_BASE, VERSION, TableArrays, is_compiled, map_table
-from btgdecoder.text.vocabulary import Vocabulary
+from btgdecoder.phrases.compiling.storage import (
+    LINK_BASE,
+    VERSION,
+    TableArrays,
+    is_compiled,
+    map_table,
+)
+from btgdecoder.storage.cache import cached
+from btgdecoder.storage.files import PathLike, atomic_path
+from btgdecoder.storage.integrity import MappedFile
+from btgdecoder.storage.outputs import check_outputs
+from btgdecoder.storage.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from btgdecoder.resources import Resources
@@ -75,7 +81,7 @@ def compile_table(
 
 def _compile(source: PathLike, output: Path, resources: Resources | None = None) -> None:
     # Imported here so that opening a compiled table does not set up the parser's kernels.
-    from btgdecoder.phrases.compiling import compile_text
+    from btgdecoder.phrases.compiling.trie import compile_text
 
     compile_text(source, output, resources)
 

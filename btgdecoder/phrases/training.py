@@ -17,26 +17,34 @@ from typing import BinaryIO
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, write_binary
-from btgdecoder.phrases.bitext import divide, items_before
-from btgdecoder.phrases.counting import Extraction, cut_between_pairs, extract_part
-from btgdecoder.phrases.lexicon import count_links
-from btgdecoder.phrases.orientation_types import LexicalizedType
-from btgdecoder.phrases.scoring import Lines, Phrase, Scoring, Shard, Survey, survey, write_lines
+from btgdecoder.parallel.threads import available_cores
+from btgdecoder.phrases.extraction.bitext import divide, items_before
+from btgdecoder.phrases.extraction.counting import Extraction, cut_between_pairs, extract_part
+from btgdecoder.phrases.extraction.lexicon import count_links
+from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
+from btgdecoder.phrases.extraction.scoring import (
+    PairShard,
+    Phrase,
+    Scoring,
+    Survey,
+    TableLines,
+    survey,
+    write_lines,
+)
+from btgdecoder.phrases.extraction.significance import count_target_sentences
+from btgdecoder.phrases.extraction.smoothing import estimate_smoothing
 from btgdecoder.phrases.settings import (
     DEFAULT_MAX_LENGTH,
     LONGEST_MAX_LENGTH,
     SMOOTHINGS,
     significance_threshold,
 )
-from btgdecoder.phrases.significance import count_target_sentences
-from btgdecoder.phrases.smoothing import estimate_smoothing
-from btgdecoder.phrases.spilling import Run, plan_shards
-from btgdecoder.phrases.tally import Tally, add_up
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
+from btgdecoder.sorting.spilling import RaggedRun, plan_shards
+from btgdecoder.sorting.tally import Tally, add_up
+from btgdecoder.storage.files import PathLike, write_binary
 from btgdecoder.text.corpus import AlignedCorpus
-from btgdecoder.threads import available_cores
 
 _GROWTH = 3  # A shard in hand takes this many times its size, and once more for each unit.
 _WORD_BYTES = 300  # For each word of a vocabulary, while they are sorted.
@@ -114,7 +122,7 @@ def _check(corpus: AlignedCorpus, max_length: int, smoothing: str, min_count: in
         raise InputError("the alignment has no points; make one with btg align")
 
 
-def _extract(job: Extraction, resources: Resources) -> list[Run]:
+def _extract(job: Extraction, resources: Resources) -> list[RaggedRun]:
     links = count_links(job.corpus, job.folder, job.size, resources)
     extract = partial(extract_part, job, links)
     runs = list(
@@ -130,8 +138,8 @@ def _extract(job: Extraction, resources: Resources) -> list[Run]:
 
 
 def _count(
-    job: Extraction, runs: Sequence[Run], with_sentences: bool, resources: Resources
-) -> tuple[list[Shard], np.ndarray, Tally]:
+    job: Extraction, runs: Sequence[RaggedRun], with_sentences: bool, resources: Resources
+) -> tuple[list[PairShard], np.ndarray, Tally]:
     """The shards to score, how many pairs have each count, and the totals of target phrases."""
     ranges, visit = cut_between_pairs(job, runs), partial(survey, job, runs, with_sentences)
     surveys = list(resources.map(visit, ranges, "Counting phrase pairs"))
@@ -140,7 +148,7 @@ def _count(
         count = partial(count_target_sentences, job)
         targets += resources.map(count, job.corpus.parts, "Counting sentences")
     return (
-        list(map(Shard, ranges, _outer_totals(surveys))),
+        list(map(PairShard, ranges, _outer_totals(surveys))),
         np.sum([shard.pairs_by_count for shard in surveys], axis=0),
         add_up(targets, job.size, resources, "Adding up phrases"),
     )
@@ -157,7 +165,7 @@ def _outer_totals(surveys: Sequence[Survey]) -> list[dict[Phrase, np.ndarray]]:
 
 
 def _join(
-    shards: Iterator[Lines], streams: Sequence[BinaryIO], kinds: Sequence[LexicalizedType]
+    shards: Iterator[TableLines], streams: Sequence[BinaryIO], kinds: Sequence[LexicalizedType]
 ) -> int:
     """Move the ranges' lines into the tables, and return the number of pairs."""
     by_source = [False, *(kind.conditioning == "f" for kind in kinds)]

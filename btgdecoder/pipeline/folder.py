@@ -16,8 +16,8 @@ from typing import Any
 import portalocker
 
 from btgdecoder.errors import BtgError, InputError
-from btgdecoder.files import PARTIAL, PathLike, write_text
 from btgdecoder.progress import log
+from btgdecoder.storage.files import PARTIAL, PathLike, write_text
 
 MANIFEST = "btg-train.json"
 FORMAT = "btgdecoder training folder"

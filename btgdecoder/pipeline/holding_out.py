@@ -17,10 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import write_text
 from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.progress import log
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.files import write_text
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.normalizing import compose, fold
 
 MAX_HELD_OUT = 1500

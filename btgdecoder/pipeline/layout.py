@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 
-class Layout:
+class FolderLayout:
     def __init__(self, root: Path, home: Path | None = None) -> None:
         """A retraining's draft has the folder that it is for as its `home`."""
         self.root, self.home = root, home or root

@@ -8,20 +8,24 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, write_text
 from btgdecoder.pipeline.holding_out import choose_held_out, pair_keys, text_key
-from btgdecoder.pipeline.layout import Layout
+from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import Resources
+from btgdecoder.storage.files import PathLike, write_text
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.cleaning import Cleaner
 from btgdecoder.text.corpus import read_aligned
-from btgdecoder.text.lines import read_lines
 from btgdecoder.text.pairs import ParallelText
 
 
 def prepare_corpus(
-    recipe: Recipe, corpus: ParallelText, files: Layout, resources: Resources, chooses_dev: bool
+    recipe: Recipe,
+    corpus: ParallelText,
+    files: FolderLayout,
+    resources: Resources,
+    chooses_dev: bool,
 ) -> str:
     """Write the training pairs, with any alignment given and any held-out set. Say what is kept."""
     size, languages = sum(1 for _ in corpus), corpus.languages
@@ -77,7 +81,7 @@ def lm_lines(recipe: Recipe) -> Iterator[str]:
         yield from read_lines(path, recipe.encoding)
 
 
-def _write_held_out(corpus: ParallelText, is_kept: bytearray, files: Layout) -> int:
+def _write_held_out(corpus: ParallelText, is_kept: bytearray, files: FolderLayout) -> int:
     keys = pair_keys(zip(read_lines(files.source), read_lines(files.target), strict=True))
     chosen, kept = set(choose_held_out(keys).tolist()), itertools.compress(corpus, is_kept)
     pairs = [pair for row, pair in enumerate(kept) if row in chosen]

@@ -10,20 +10,20 @@ from typing import NamedTuple
 
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
-from btgdecoder.files import PathLike, check_readable, listed
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.estimation import prune_thresholds
+from btgdecoder.parallel.threads import available_cores
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, significance_threshold
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
 from btgdecoder.resources import DEFAULT_MEMORY
+from btgdecoder.storage.files import PathLike, check_readable, listed
+from btgdecoder.storage.lines import read_lines, split_ascii
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.diagnosis import Language, check_direction
-from btgdecoder.text.lines import read_lines, split_ascii
 from btgdecoder.text.pairs import ParallelText, count_parallel, open_parallel, require_rereadable
 from btgdecoder.text.source import MAX_SENTENCE_WORDS
 from btgdecoder.text.tokenizing import tokenize
-from btgdecoder.threads import available_cores
 
 _SAMPLE_PAIRS = 3000
 

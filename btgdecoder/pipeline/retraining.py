@@ -17,13 +17,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from btgdecoder.config import Config, files_of, load_config, with_paths, write_config
 from btgdecoder.errors import InputError
-from btgdecoder.files import PARTIAL, atomic_path
 from btgdecoder.pipeline import MODELS
 from btgdecoder.pipeline.folder import MANIFEST, Stage, TrainingFolder
-from btgdecoder.pipeline.layout import Layout
+from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.progress import log
+from btgdecoder.storage.files import PARTIAL, atomic_path
+from btgdecoder.system.config import Config, files_of, load_config, with_paths, write_config
 
 
 def start_draft(folder: TrainingFolder, path: Path) -> None:
@@ -37,7 +37,7 @@ def start_draft(folder: TrainingFolder, path: Path) -> None:
 
 def publish(draft: TrainingFolder, folder: TrainingFolder, stages: Sequence[Stage]) -> None:
     """`stages` are the folder's own, and the draft has done their like."""
-    files, recorded = Layout(folder.path), folder.recorded_outputs()
+    files, recorded = FolderLayout(folder.path), folder.recorded_outputs()
     names = draft.recorded_outputs(stage.name for stage in stages)
     changing = {
         _resolved(folder.path / name) for name in names if names[name] != recorded.get(name)
@@ -58,7 +58,7 @@ def publish(draft: TrainingFolder, folder: TrainingFolder, stages: Sequence[Stag
         folder.save()
 
 
-def tidy(files: Layout) -> None:
+def tidy(files: FolderLayout) -> None:
     """Remove the draft, and the earlier models that their config no longer names."""
     with suppress(FileNotFoundError):
         (files.draft / MANIFEST).unlink()  # First, so that half a draft is never resumed.
@@ -76,7 +76,7 @@ def tidy(files: Layout) -> None:
 
 
 def _keep_earlier_models(
-    folder: TrainingFolder, files: Layout, model: str, changing: Container[Path]
+    folder: TrainingFolder, files: FolderLayout, model: str, changing: Container[Path]
 ) -> None:
     path = files.config(model)
     config = _readable(path)

@@ -10,11 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from btgdecoder.config import Config, ReorderingSettings, files_of, with_paths, write_config
 from btgdecoder.evaluation.comparison import compare
 from btgdecoder.evaluation.report import render_text, render_unseen
-from btgdecoder.files import PathLike, atomic_path, write_text
-from btgdecoder.integrity import checksum
 from btgdecoder.lm.compiler import compile_arpa
 from btgdecoder.lm.estimation import estimate_language_model
 from btgdecoder.lm.model import LanguageModel
@@ -23,16 +20,19 @@ from btgdecoder.phrases.table import compile_table
 from btgdecoder.phrases.training import train_phrase_table
 from btgdecoder.pipeline.folder import Stage
 from btgdecoder.pipeline.holding_out import Overlap, withhold
-from btgdecoder.pipeline.layout import Layout
+from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.preparation import lm_lines, prepare_corpus, prepare_lm_text
 from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.reordering.training import train_reordering
 from btgdecoder.resources import Resident, Resources, give_back_freed_memory
 from btgdecoder.search.settings import PRESETS, SearchSettings
-from btgdecoder.system import System
-from btgdecoder.text.casing import train_casing
+from btgdecoder.storage.files import PathLike, atomic_path, write_text
+from btgdecoder.storage.integrity import checksum
+from btgdecoder.storage.lines import read_lines, split_ascii
+from btgdecoder.system.config import Config, ReorderingSettings, files_of, with_paths, write_config
+from btgdecoder.system.system import System
 from btgdecoder.text.corpus import AlignedCorpus, read_aligned
-from btgdecoder.text.lines import read_lines, split_ascii
+from btgdecoder.text.output.casing import train_casing
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.settings import TextSettings
@@ -48,13 +48,13 @@ _CLASSIFIERS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """Stages pass only files to one another, so each one's memory is free before the next."""
 
     recipe: Recipe
     corpus: ParallelText
     overlap: Overlap
-    files: Layout
+    files: FolderLayout
     resources: Resources  # No result depends on them, so they are in no stage's settings.
     _at_start: Resident = field(default_factory=Resident.now)
 

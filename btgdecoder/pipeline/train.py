@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
 from btgdecoder.pipeline import MODELS
 from btgdecoder.pipeline.folder import MANIFEST, Stage, TrainingFolder, open_folder
 from btgdecoder.pipeline.holding_out import find_overlap
-from btgdecoder.pipeline.layout import Layout
+from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe, open_inputs
 from btgdecoder.pipeline.retraining import publish, start_draft, tidy
-from btgdecoder.pipeline.stages import Plan
+from btgdecoder.pipeline.stages import TrainingPlan
 from btgdecoder.progress import log
 from btgdecoder.resources import open_resources
+from btgdecoder.storage.files import PathLike
 
 _LEAST_WORKING_BYTES = 350 << 20  # Tuning's, which would otherwise refuse after all the rest.
 
@@ -44,10 +44,10 @@ def train(output: PathLike, **settings: Any) -> Trained:
         resources.fitting(_LEAST_WORKING_BYTES, 0, "training and tuning on any corpus")
         corpus = open_inputs(recipe)
         overlap = find_overlap(recipe, corpus)
-        return _follow(Plan(recipe, corpus, overlap, Layout(Path(output)), resources))
+        return _follow(TrainingPlan(recipe, corpus, overlap, FolderLayout(Path(output)), resources))
 
 
-def _follow(plan: Plan) -> Trained:
+def _follow(plan: TrainingPlan) -> Trained:
     recipe, files = plan.recipe, plan.files
     comparing = [plan.compare(recipe.test_source)] if recipe.test_source is not None else []
     stages = [*plan.stages(), *comparing]
@@ -72,14 +72,14 @@ def _follow(plan: Plan) -> Trained:
     )
 
 
-def _make_systems(plan: Plan, folder: TrainingFolder) -> dict[str, Any]:
+def _make_systems(plan: TrainingPlan, folder: TrainingFolder) -> dict[str, Any]:
     """In place if no system is there to be disturbed, and otherwise in a draft."""
     files, stages = plan.files, plan.stages()
     if all(map(folder.is_done, stages)) or not any(files.config(m).exists() for m in MODELS):
         results = {stage.name: folder.run(stage) for stage in stages}
     else:
         start_draft(folder, files.draft)
-        drafted = replace(plan, files=Layout(files.draft, files.root)).stages()
+        drafted = replace(plan, files=FolderLayout(files.draft, files.root)).stages()
         with open_folder(files.draft, drafted) as draft:
             results = {stage.name: draft.run(stage) for stage in drafted}
             publish(draft, folder, stages)

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.reordering import scoring
+from btgdecoder.neural import part as encoder
+from btgdecoder.reordering import blocks as scoring
 from btgdecoder.reordering.autoencoder import part as autoencoder
-from btgdecoder.reordering.blocks import BLOCK, Room
-from btgdecoder.reordering.encoder import part as encoder
+from btgdecoder.reordering.block_parts import BLOCK, Room
 from btgdecoder.reordering.maxent import part as maxent
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.text.vocabulary import Vocabulary
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.storage.vocabulary import Vocabulary
 
 _FLAT_WEIGHT = 3.4
 _LOWEST_PROBABILITY = math.exp(-100)
@@ -24,7 +24,7 @@ _KINDS: dict[str, Any] = {"maxent": maxent, "autoencoder": autoencoder, "encoder
 
 
 class _Loaded(NamedTuple):
-    model: ReorderingModel
+    model: ModelFile
     weights: Any
     column: int
     target_ids: np.ndarray
@@ -59,7 +59,7 @@ class Combination:
         self.score_names.append("flat")
         self.default_weights.append(_FLAT_WEIGHT)
 
-    def add_trained(self, model: ReorderingModel, path: Path) -> None:
+    def add_trained(self, model: ModelFile, path: Path) -> None:
         target_ids = self._target_vocabulary.places_in(model.target_vocabulary)
         column = len(self.score_names)
         for kind in model.parts:
@@ -76,7 +76,7 @@ class Combination:
         if column != len(self.score_names):
             raise InputError("is damaged (its scores do not fit its parts); train it again", path)
 
-    def make_scorer(self, weights: np.ndarray, room: Room) -> scoring.Scorer:
+    def make_scorer(self, weights: np.ndarray, room: Room) -> scoring.BlockModels:
         """One thread's scorer."""
         parts = {}
         for kind, module in _KINDS.items():
@@ -94,7 +94,7 @@ class Combination:
             )
         loaded = self._parts.get("encoder")
         encoder_scores = encoder.score_count(loaded.weights) if loaded else 0
-        return scoring.Scorer(
+        return scoring.BlockModels(
             weights=weights.copy(),
             flat_column=self._flat_column,
             flat=self._flat,
@@ -104,7 +104,7 @@ class Combination:
         )
 
     def read_words(
-        self, scorer: scoring.Scorer, words: Sequence[str], extra_words: Sequence[str]
+        self, scorer: scoring.BlockModels, words: Sequence[str], extra_words: Sequence[str]
     ) -> None:
         """Give a scorer a sentence, and the words whose ids follow the target vocabulary's."""
         first_extra = len(self._target_vocabulary)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
+from btgdecoder.features.orders import INVERTED
 from btgdecoder.progress import progress
-from btgdecoder.reordering.blocks import INVERTED
 from btgdecoder.reordering.examples import extract_examples
-from btgdecoder.reordering.model import UNKNOWN
-from btgdecoder.reordering.shards import Shards, Shelf
+from btgdecoder.storage.model_file import UNKNOWN
 from btgdecoder.text.corpus import AlignedCorpus, Text
+from btgdecoder.text.corpus_shards import ArrayStore, Shards
 
 DEFAULT_WEIGHT = 3.4  # Of ln P(order), beside the config's other default weights.
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 3000  # Of the sentences.
@@ -22,7 +22,7 @@ _LEAST_COUNT = 2  # Rarer words become the unknown word, which is how that gets 
 MOST_WORDS = 100_000  # In each language's vocabulary.
 
 
-class Words(NamedTuple):
+class EncodedCorpus(NamedTuple):
     """A corpus in a model's word ids. Sentence i begins at `source[source_starts[i]]`."""
 
     source: np.ndarray
@@ -31,8 +31,8 @@ class Words(NamedTuple):
     target_starts: np.ndarray
 
 
-class Shard(NamedTuple):
-    words: Words
+class ExampleShard(NamedTuple):
+    words: EncodedCorpus
     examples: np.ndarray  # EXAMPLE, with the sentences numbered as in `words`.
 
 
@@ -44,15 +44,15 @@ class Dataset:
     target_vocabulary: list[str]
     sizes: dict[int, int]  # The number of examples in each shard that has any.
     inverted: int
-    validation: Shard  # From other sentences. Empty if the corpus is very small.
+    validation: ExampleShard  # From other sentences. Empty if the corpus is very small.
     shards: Shards
-    shelf: Shelf
+    store: ArrayStore
 
-    def __iter__(self) -> Iterator[Shard]:
+    def __iter__(self) -> Iterator[ExampleShard]:
         vocabularies = self.source_vocabulary, self.target_vocabulary
         for shard in self.sizes:
             words = encode_words(self.shards.read(shard), *vocabularies)
-            yield Shard(words, self.shelf.get("examples", shard))
+            yield ExampleShard(words, self.store.get("examples", shard))
 
     @property
     def size(self) -> int:
@@ -102,10 +102,10 @@ def make_dataset(
     rule: str = "sampled",
     max_examples: int | None = None,
     seed: int = 1,
-    shelf: Shelf | None = None,
+    store: ArrayStore | None = None,
 ) -> Dataset:
     """The held-out examples do not depend on `max_examples`, and smaller samples lie in larger."""
-    shards, shelf, rng = Shards(corpus), shelf or Shelf(), np.random.default_rng([seed, 1])
+    shards, store, rng = Shards(corpus), store or ArrayStore(), np.random.default_rng([seed, 1])
     counts = [np.zeros(len(text.vocabulary), np.int64) for text in (corpus.source, corpus.target)]
     sizes: dict[int, int] = {}
     inverted = 0
@@ -118,7 +118,7 @@ def make_dataset(
             wanted = max_examples - sum(sizes.values())
             examples = examples[np.sort(rng.permutation(len(examples))[:wanted])]
         if len(examples):
-            shelf.put("examples", shard, examples)
+            store.put("examples", shard, examples)
             sizes[shard] = len(examples)
             inverted += int(np.count_nonzero(examples["order"] == INVERTED))
             _count_words(part, examples, counts)
@@ -131,8 +131,8 @@ def make_dataset(
             "give tokenised sentences of several words, and their alignment"
         )
     source, target = map(_vocabulary, (corpus.source, corpus.target), counts)
-    validation = Shard(encode_words(shards.read(0), source, target), held_out)
-    return Dataset(source, target, sizes, inverted, validation, shards, shelf)
+    validation = ExampleShard(encode_words(shards.read(0), source, target), held_out)
+    return Dataset(source, target, sizes, inverted, validation, shards, store)
 
 
 def most_words(shards: Shards) -> int:
@@ -146,13 +146,13 @@ def most_words(shards: Shards) -> int:
 
 def encode_words(
     corpus: AlignedCorpus, source_vocabulary: list[str], target_vocabulary: list[str]
-) -> Words:
+) -> EncodedCorpus:
     def encode(text: Text, vocabulary: list[str]) -> tuple[np.ndarray, np.ndarray]:
         ids = {word: index for index, word in enumerate(vocabulary, 1)}
         by_corpus_id = np.array([ids.get(word, UNKNOWN) for word in text.vocabulary], np.int32)
         return by_corpus_id[text.words], text.starts
 
-    return Words(
+    return EncodedCorpus(
         *encode(corpus.source, source_vocabulary), *encode(corpus.target, target_vocabulary)
     )
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import inner, kernel
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
 from btgdecoder.text.corpus import AlignedCorpus
 
 RULES = ("sampled", "classic")

@@ -5,20 +5,26 @@ from __future__ import annotations
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
+from btgdecoder.neural.supervision.word_vectors import WordVectors, read_word_vectors
+from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import log
 from btgdecoder.reordering.autoencoder import parameters
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.objective import network_logits
 from btgdecoder.reordering.autoencoder.training import paper_threads, train_paper
-from btgdecoder.reordering.dataset import Accuracy, Shard, Words, encode_words, make_dataset
+from btgdecoder.reordering.dataset import (
+    Accuracy,
+    EncodedCorpus,
+    ExampleShard,
+    encode_words,
+    make_dataset,
+)
 from btgdecoder.reordering.maxent.training import maxent_logits, maxent_threads, train_maxent
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.shards import Shards, Shelf
-from btgdecoder.reordering.word_vectors import WordVectors, read_word_vectors
 from btgdecoder.resources import Resources
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.text.corpus import AlignedCorpus
-from btgdecoder.threads import available_cores
+from btgdecoder.text.corpus_shards import ArrayStore, Shards
 
 # The first of each is the default.
 ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("encoder", "paper")}
@@ -40,7 +46,7 @@ def train_reordering(
     orientations: str | None = None,
     source_vectors: PathLike | WordVectors | None = None,
     target_vectors: PathLike | WordVectors | None = None,
-) -> ReorderingModel:
+) -> ModelFile:
     """Train a classifier, log its held-out accuracy, and write it to `output`.
 
     With `orientations` it is for the stack search; without, for the BTG search.
@@ -65,7 +71,7 @@ def train_reordering(
             target_vectors=vectors[1],
         )
     elif architecture == "encoder":
-        from btgdecoder.reordering.encoder.training import train_encoder
+        from btgdecoder.reordering.encoder_training import train_encoder
 
         with resources.scratch(output) as folder:
             trained = train_encoder(
@@ -74,7 +80,7 @@ def train_reordering(
                 threads=resources.threads,
                 memory=resources.memory,
                 max_examples=max_examples,
-                shelf=Shelf(folder),
+                store=ArrayStore(folder),
                 vectors=vectors,
             )
     else:
@@ -84,7 +90,7 @@ def train_reordering(
         else:
             threads = paper_threads(Shards(corpus), settings, resources)
         with resources.scratch(output) as folder:
-            dataset = make_dataset(corpus, examples, max_examples, seed, Shelf(folder))
+            dataset = make_dataset(corpus, examples, max_examples, seed, ArrayStore(folder))
             inverted = dataset.inverted / dataset.size
             log.info(f"Training on {dataset.size:,} examples, {inverted:.1%} of them inverted.")
             if model == "maxent":
@@ -138,7 +144,7 @@ def choose_architecture(
     return architecture
 
 
-def predict(model: ReorderingModel, corpus: AlignedCorpus, examples: np.ndarray) -> np.ndarray:
+def predict(model: ModelFile, corpus: AlignedCorpus, examples: np.ndarray) -> np.ndarray:
     """ln P(inverted) - ln P(straight) for examples extracted from `corpus`.
 
     For MaxEnt and the paper's network, which are trained on such examples.
@@ -147,7 +153,7 @@ def predict(model: ReorderingModel, corpus: AlignedCorpus, examples: np.ndarray)
     return logits_of(model, words, examples)
 
 
-def logits_of(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.ndarray:
+def logits_of(model: ModelFile, words: EncodedCorpus, examples: np.ndarray) -> np.ndarray:
     if model.model == "maxent":
         return maxent_logits(model, words, examples)
     if "orientation" in model.parts:
@@ -157,7 +163,7 @@ def logits_of(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.
     return network_logits(parameters.from_model(model), words, examples)
 
 
-def _report_accuracy(model: ReorderingModel, held_out: Shard) -> None:
+def _report_accuracy(model: ModelFile, held_out: ExampleShard) -> None:
     if len(held_out.examples):
         accuracy = Accuracy.of(logits_of(model, *held_out), held_out.examples)
         log.info(f"Held-out accuracy: {accuracy}.")

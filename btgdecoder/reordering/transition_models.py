@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS, LexicalizedType
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS, LexicalizedType
 from btgdecoder.reordering import transitions
-from btgdecoder.reordering.blocks import Room
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.orientation import part as neural
 from btgdecoder.reordering.transitions import (
     ABSENT,
@@ -22,7 +21,8 @@ from btgdecoder.reordering.transitions import (
     RELATIONS,
     SWAP,
 )
-from btgdecoder.text.vocabulary import Vocabulary
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.storage.vocabulary import Vocabulary
 
 _MOSES_WEIGHT = 0.3
 _RELATIONS_OF = {
@@ -39,7 +39,7 @@ _PHRASE_VIEWS = {"backward": transitions.BACKWARD, "forward": transitions.FORWAR
 _BLOCK_VIEWS = {"backward": transitions.BLOCK_BACKWARD, "forward": transitions.BLOCK_FORWARD}
 
 
-class TransitionModels:
+class StackModels:
     """Models are added one by one; their scores follow one another."""
 
     def __init__(self, target_vocabulary: Vocabulary) -> None:
@@ -50,7 +50,7 @@ class TransitionModels:
         self._tables: list[np.ndarray] = []
         self._columns: list[tuple[int, ...]] = []
         self._reads_blocks = False
-        self._model: ReorderingModel | None = None
+        self._model: ModelFile | None = None
         self._network = neural.absent()
         self._orientations = np.zeros(len(RELATIONS), np.int32)
         self._target_ids = np.zeros(0, np.int32)
@@ -79,7 +79,7 @@ class TransitionModels:
         self._tables.append(scores)
         self._reads_blocks |= kind.unit == "hier"
 
-    def add_trained(self, model: ReorderingModel, path: Path) -> None:
+    def add_trained(self, model: ModelFile, path: Path) -> None:
         if self._model:
             raise InputError("two neural models are listed; keep one")
         try:
@@ -97,7 +97,7 @@ class TransitionModels:
 
     def make_scorer(
         self, weights: np.ndarray, phrase_words: np.ndarray, room: Room, pairs: int, histories: int
-    ) -> transitions.Scorer:
+    ) -> transitions.TransitionModels:
         """One thread's scorer. `phrase_words` is where the search keeps its phrases' targets."""
         room = room if self._model else Room(1, 1, 1, 1)
         model = transitions.Neural(
@@ -112,7 +112,7 @@ class TransitionModels:
         )
         no_table = np.zeros((0, 0), np.float32)
         no_table.flags.writeable = False  # Like the others, or it would be of another type.
-        return transitions.Scorer(
+        return transitions.TransitionModels(
             weights.copy(),
             self._distance_column,
             (*self._tables, *[no_table] * (MOST_TABLES - len(self._tables))),
@@ -126,7 +126,7 @@ class TransitionModels:
         )
 
     def read_words(
-        self, scorer: transitions.Scorer, words: Sequence[str], extra_words: Sequence[str]
+        self, scorer: transitions.TransitionModels, words: Sequence[str], extra_words: Sequence[str]
     ) -> None:
         """Give a scorer a sentence, and the words whose ids follow the target vocabulary's."""
         if self._model:

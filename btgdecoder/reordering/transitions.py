@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix
 from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels.hashing import mix
 from btgdecoder.reordering.orientation import part as neural
 
 ABSENT = -1
@@ -62,14 +62,14 @@ class Neural(NamedTuple):
     column: int  # Of the first orientation's score, or ABSENT.
     jump_column: int
     orientations: np.ndarray  # By relation.
-    part: neural.Part
+    part: neural.OrientationScratch
     words: np.ndarray  # The sentence, in the model's ids.
     target_ids: np.ndarray  # By the search's id for a word.
     target: np.ndarray
     row_entries: np.ndarray  # 1 + the table entry whose vectors a row holds, or less.
 
 
-class Scorer(NamedTuple):
+class TransitionModels(NamedTuple):
     weights: np.ndarray
     distance_column: int
     tables: tuple[np.ndarray, ...]  # MOST_TABLES of them, each by entry and column.
@@ -83,7 +83,7 @@ class Scorer(NamedTuple):
 
 
 @inner
-def read_sentence(scorer: Scorer, length: int) -> None:
+def read_sentence(scorer: TransitionModels, length: int) -> None:
     scorer.length[0] = length
     if scorer.neural.column != ABSENT:
         neural.read_sentence(scorer.neural.part, scorer.neural.words[:length])
@@ -91,7 +91,7 @@ def read_sentence(scorer: Scorer, length: int) -> None:
 
 @inner
 def read_pair(
-    scorer: Scorer, index: int, row: int, phrase: np.record, start: int, end: int
+    scorer: TransitionModels, index: int, row: int, phrase: np.record, start: int, end: int
 ) -> None:
     """Describe a pair. Its vectors go in `row`, which should be the same whenever it recurs."""
     pair = scorer.pairs[index]
@@ -111,14 +111,14 @@ def read_pair(
 
 
 @inlined
-def distance_score(scorer: Scorer, distance: int) -> float:
+def distance_score(scorer: TransitionModels, distance: int) -> float:
     if scorer.distance_column == ABSENT:
         return 0.0
     return -distance * scorer.weights[scorer.distance_column]
 
 
 @inlined
-def span_score(scorer: Scorer, start: int, end: int) -> float:
+def span_score(scorer: TransitionModels, start: int, end: int) -> float:
     """The weighted score of translating these words as one phrase."""
     model = scorer.neural
     if model.jump_column == ABSENT:
@@ -127,7 +127,7 @@ def span_score(scorer: Scorer, start: int, end: int) -> float:
 
 
 @inlined
-def jump_score(scorer: Scorer, end: int, start: int) -> float:
+def jump_score(scorer: TransitionModels, end: int, start: int) -> float:
     """The weighted score that depends only on where one phrase ends and the next starts."""
     model, score = scorer.neural, distance_score(scorer, abs(start - end))
     if model.jump_column != ABSENT:
@@ -136,7 +136,7 @@ def jump_score(scorer: Scorer, end: int, start: int) -> float:
 
 
 @inlined
-def orientation_score(scorer: Scorer, previous: int, index: int) -> float:
+def orientation_score(scorer: TransitionModels, previous: int, index: int) -> float:
     """The weighted score that depends on a history and on the pair that follows it."""
     history, pair = scorer.histories[previous], scorer.pairs[index]
     last = scorer.pairs[history.pair]
@@ -153,7 +153,7 @@ def orientation_score(scorer: Scorer, previous: int, index: int) -> float:
 
 
 @inner
-def add_features(scorer: Scorer, previous: int, index: int, features: np.ndarray) -> None:
+def add_features(scorer: TransitionModels, previous: int, index: int, features: np.ndarray) -> None:
     """The span, jump and orientation scores of a step, unweighted and apart."""
     history, pair, model = scorer.histories[previous], scorer.pairs[index], scorer.neural
     last = scorer.pairs[history.pair]
@@ -173,20 +173,20 @@ def add_features(scorer: Scorer, previous: int, index: int, features: np.ndarray
 
 
 @inlined
-def ending_score(scorer: Scorer, last: int) -> float:
+def ending_score(scorer: TransitionModels, last: int) -> float:
     """The weighted score of stopping after a history. As in Moses, the classic models have none."""
     column = scorer.neural.jump_column
     return 0.0 if column == ABSENT else scorer.weights[column] * _last_jump(scorer, last)
 
 
 @inlined
-def add_ending_features(scorer: Scorer, last: int, features: np.ndarray) -> None:
+def add_ending_features(scorer: TransitionModels, last: int, features: np.ndarray) -> None:
     if scorer.neural.jump_column != ABSENT:
         features[scorer.neural.jump_column] += _last_jump(scorer, last)
 
 
 @inner
-def estimate(scorer: Scorer, entry: int) -> float:
+def estimate(scorer: TransitionModels, entry: int) -> float:
     """A guess at an entry's weighted orientation scores: that it is monotone on both sides."""
     score = 0.0
     for column in scorer.columns:
@@ -196,7 +196,7 @@ def estimate(scorer: Scorer, entry: int) -> float:
 
 
 @inlined
-def pending_score(scorer: Scorer, index: int, first_free_word: int) -> float:
+def pending_score(scorer: TransitionModels, index: int, first_free_word: int) -> float:
     """The part of that guess which the next step, if there is one, will settle."""
     if first_free_word == scorer.length[0]:
         return 0.0
@@ -205,7 +205,7 @@ def pending_score(scorer: Scorer, index: int, first_free_word: int) -> float:
 
 
 @inner
-def likeliest_arrival(scorer: Scorer, start: int) -> float:
+def likeliest_arrival(scorer: TransitionModels, start: int) -> float:
     """A guess at the weighted score of the jump to `start`."""
     best = 0.0 if scorer.neural.jump_column == ABSENT else -np.inf
     if scorer.neural.jump_column != ABSENT:
@@ -216,7 +216,7 @@ def likeliest_arrival(scorer: Scorer, start: int) -> float:
 
 
 @inlined
-def start_history(scorer: Scorer, new: int, empty_pair: int) -> None:
+def start_history(scorer: TransitionModels, new: int, empty_pair: int) -> None:
     history = scorer.histories[new]
     history.pair, history.free_before, history.free_after = empty_pair, False, True
     history.block_start = history.block_end = history.blocks_key = 0
@@ -225,7 +225,12 @@ def start_history(scorer: Scorer, new: int, empty_pair: int) -> None:
 
 @inlined
 def advance(
-    scorer: Scorer, previous: int, index: int, new: int, free_before: bool, free_after: bool
+    scorer: TransitionModels,
+    previous: int,
+    index: int,
+    new: int,
+    free_before: bool,
+    free_after: bool,
 ) -> np.uint64:
     """Write the history that adds a pair to `previous`, and return its recombination key."""
     history, pair = scorer.histories[new], scorer.pairs[index]
@@ -281,18 +286,20 @@ def _is_forward(column: np.record) -> bool:
 
 
 @inlined
-def _table_score(scorer: Scorer, column: np.record, entry: int) -> float:
+def _table_score(scorer: TransitionModels, column: np.record, entry: int) -> float:
     return scorer.tables[column.table][entry, column.column] if entry >= 0 else 0.0
 
 
 @inlined
-def _last_jump(scorer: Scorer, last: int) -> float:
+def _last_jump(scorer: TransitionModels, last: int) -> float:
     end = scorer.pairs[scorer.histories[last].pair].end
     return neural.jump_score(scorer.neural.part, end, scorer.length[0])
 
 
 @inlined
-def _neural_score(scorer: Scorer, last: np.record, pair: np.record, orientation: int) -> float:
+def _neural_score(
+    scorer: TransitionModels, last: np.record, pair: np.record, orientation: int
+) -> float:
     if not last.has_vectors:
         _compute_vectors(scorer, last)
     if not pair.has_vectors:
@@ -301,7 +308,7 @@ def _neural_score(scorer: Scorer, last: np.record, pair: np.record, orientation:
 
 
 @inner
-def _compute_vectors(scorer: Scorer, pair: np.record) -> None:
+def _compute_vectors(scorer: TransitionModels, pair: np.record) -> None:
     """Most pairs are never tried, and a common one's row is left from an earlier sentence."""
     model, length = scorer.neural, pair.word_end - pair.word_start
     pair.has_vectors = True

@@ -1,1 +1,1 @@
-"""The chart search and k-best lists. Imports `reordering` and below; names no model."""
+"""Options, the two searches, and k-best lists."""

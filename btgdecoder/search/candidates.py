@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from btgdecoder.features.orders import INVERTED
 from btgdecoder.phrases.table import PhraseTable
-from btgdecoder.reordering.blocks import INVERTED
 from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.search.options import COPIED, FORCED
 from btgdecoder.text.source import Output, Source

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined
-from btgdecoder.search.room import Room
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.kernels import CapacityExceeded, inlined
 
 NONE = -1
 BOUNDARY = 2  # The label of an edge that adds <s> or </s>.
@@ -33,7 +33,7 @@ class Forest(NamedTuple):
     strings: np.ndarray  # By phrase.
 
 
-def make_forest(strings: np.ndarray, room: Room) -> Forest:
+def make_forest(strings: np.ndarray, room: Capacity) -> Forest:
     edges = np.empty(room.edges, EDGE)
     return Forest(np.empty(room.nodes, np.int32), edges, np.zeros(1, np.int64), strings)
 
@@ -42,7 +42,7 @@ def make_forest(strings: np.ndarray, room: Room) -> Forest:
 def new_edge(forest: Forest, label: int, first: int, second: int, score: float, lm: float) -> int:
     index = forest.edge_count[0]
     if index == len(forest.edges):
-        raise OutOfRoom("edges")
+        raise CapacityExceeded("edges")
     forest.edge_count[0] += 1
     edge = forest.edges[index]
     edge.label, edge.first, edge.second, edge.next = label, first, second, NONE

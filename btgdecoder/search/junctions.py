@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, slot_of
 from btgdecoder.kernels import inlined
+from btgdecoder.kernels.hashing import mix, slot_of
 from btgdecoder.lm.model import Tables
 from btgdecoder.lm.state import STATE, State, join
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, next_slot, slot_of
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.kernels.hashing import mix, next_slot, slot_of
 from btgdecoder.search.forest import NONE, Forest
 
 # A polynomial hash, modulo a prime: modulo 2**64 it would confuse strings of regular patterns.
@@ -214,7 +214,7 @@ def _take_candidate(kbest: KBest, forest: Forest, node: int) -> bool:
 def _derive(kbest: KBest, forest: Forest, node: int, edge: int, first: int, second: int) -> int:
     index = kbest.counts[0].derivations
     if index == len(kbest.derivations):
-        raise OutOfRoom("derivations")
+        raise CapacityExceeded("derivations")
     kbest.counts[0].derivations += 1
     new = kbest.derivations[index]
     new.node, new.edge, new.first, new.second = node, edge, first, second

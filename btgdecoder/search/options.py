@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, slot_of
-from btgdecoder.kernels import OutOfRoom, inlined, inner, slicing
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.kernels import CapacityExceeded, inlined, inner, slicing
+from btgdecoder.kernels.hashing import mix, slot_of
 from btgdecoder.lm.model import LanguageModel, Tables
 from btgdecoder.lm.state import STATE, begin_sentence, score_words
 from btgdecoder.phrases.table import NO_NODE, ROOT, TableArrays, next_node
 from btgdecoder.search import heap
 from btgdecoder.search.kbest import STRING, hash_words
-from btgdecoder.search.room import Room
-from btgdecoder.search.sentence import FREE, Sentence
+from btgdecoder.search.sentence import FREE, SentenceIds
 from btgdecoder.search.settings import SearchSettings
 
 UNKNOWN_WORD_PENALTY = -100.0
@@ -76,7 +76,7 @@ def make_options(
     weights: PhraseWeights,
     lm: LanguageModel,
     lm_ids: np.ndarray,
-    room: Room,
+    room: Capacity,
 ) -> Options:
     return Options(
         table,
@@ -99,7 +99,7 @@ def make_options(
 
 
 @inner
-def collect_options(options: Options, sentence: Sentence, width: int) -> None:
+def collect_options(options: Options, sentence: SentenceIds, width: int) -> None:
     """Fill `offers` for every span up to `width` words wide."""
     used = options.counts[0]
     fullness = max(used.phrases / len(options.phrases), used.words / len(options.words))
@@ -145,7 +145,7 @@ def _start_afresh(options: Options) -> None:
 
 @inlined
 def _add_constrained(
-    options: Options, sentence: Sentence, trie_node: int, start: int, end: int
+    options: Options, sentence: SentenceIds, trie_node: int, start: int, end: int
 ) -> None:
     """Add what agrees with the forced spans that `start:end` touches."""
     first, last = sentence.words[start].forced, sentence.words[end - 1].forced
@@ -161,7 +161,7 @@ def _add_constrained(
 
 @inner
 def _add_best_entries(
-    options: Options, sentence: Sentence, trie_node: int, start: int, end: int
+    options: Options, sentence: SentenceIds, trie_node: int, start: int, end: int
 ) -> None:
     """Add the `table_limit` entries that rank highest, best first."""
     table, worst_first, kept = options.table, options.worst_first, 0
@@ -179,7 +179,7 @@ def _add_best_entries(
             heap.pop(worst_first, kept)
             kept -= 1
         elif kept == len(worst_first):
-            raise OutOfRoom("phrases")
+            raise CapacityExceeded("phrases")
         heap.push(worst_first, kept, -score, entry)
         kept += 1
     for size in range(kept, 0, -1):
@@ -208,7 +208,7 @@ def _estimate(options: Options, entry: int, table_score: float) -> float:
 
 
 @inner
-def _obeys_forced(sentence: Sentence, start: int, end: int, target: np.ndarray) -> bool:
+def _obeys_forced(sentence: SentenceIds, start: int, end: int, target: np.ndarray) -> bool:
     """Whether `target` holds each forced translation in `start:end` once, in words of its own."""
     claimed = 0  # A bit for each word of the target.
     for position in range(start, end):
@@ -234,11 +234,11 @@ def _add_phrase(options: Options, entry: int, score: float, target: np.ndarray) 
     """Store a phrase, adding the language model and the penalties to `score`."""
     used, length, weights = options.counts[0], len(target), options.weights
     if used.phrases == len(options.phrases):
-        raise OutOfRoom("phrases")
+        raise CapacityExceeded("phrases")
     if used.words + length > len(options.words):
-        raise OutOfRoom("phrase_words")
+        raise CapacityExceeded("phrase_words")
     if length > len(options.target):
-        raise OutOfRoom("phrase_length")
+        raise CapacityExceeded("phrase_length")
     for position in range(length):
         options.words[used.words + position] = target[position]
         options.target[position] = options.lm_ids[target[position]]
@@ -263,6 +263,6 @@ def _entry_target(table: TableArrays, entry: int) -> np.ndarray:
 
 
 @slicing
-def _forced_target(sentence: Sentence, index: int) -> np.ndarray:
+def _forced_target(sentence: SentenceIds, index: int) -> np.ndarray:
     forced = sentence.forced[index]
     return sentence.forced_words[forced.target_start : forced.target_end]

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner, slicing
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.kernels import CapacityExceeded, inlined, inner, slicing
 from btgdecoder.search.forest import NONE, Forest
 from btgdecoder.search.kbest import KBest
 from btgdecoder.search.options import COPIED, MARKER, UNKNOWN_WORD_PENALTY, Options, target_of
-from btgdecoder.search.room import Room
 
 END_OF_LINE = -1
 
@@ -46,7 +46,7 @@ class Replay(NamedTuple):
     counts: np.ndarray
 
 
-def make_replay(feature_count: int, room: Room) -> Replay:
+def make_replay(feature_count: int, room: Capacity) -> Replay:
     return Replay(
         np.empty(room.derivations, np.int32),
         np.empty(room.derivations, np.int32),
@@ -136,7 +136,7 @@ def _add_step(replay: Replay, forest: Forest, options: Options, derivation: np.r
 def _write_words(replay: Replay, options: Options, root: int, stack: np.ndarray) -> None:
     position = replay.counts[0].words
     if position + replay.steps[root].length >= len(replay.words):
-        raise OutOfRoom("output_words")
+        raise CapacityExceeded("output_words")
     stack[0], size = root, 1
     while size:
         size -= 1

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inner
+from btgdecoder.kernels.pointers import pin
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, TableArrays, next_node
-from btgdecoder.references import pin
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
 
 FREE = -1
@@ -30,7 +30,7 @@ _UNCONSTRAINED = FREE, -1, MAX_SENTENCE_WORDS, -1
 FORCED = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
 
 
-class Sentence(NamedTuple):
+class SentenceIds(NamedTuple):
     length: int
     words: np.ndarray  # One more than `length`, for the gap at the end.
     forced: np.ndarray
@@ -38,7 +38,7 @@ class Sentence(NamedTuple):
     has_zones: bool
 
 
-class Lexicon:
+class WordIds:
     """A table's words, and the ids that a sentence's other words borrow after them.
 
     It contains the source words that have an entry of their own.
@@ -59,7 +59,7 @@ class Lexicon:
             self._rows[word] = _row(source_id, -1, *_UNCONSTRAINED)
         return self._rows[word]
 
-    def encode(self, source: Source) -> tuple[Sentence, list[str]]:
+    def encode(self, source: Source) -> tuple[SentenceIds, list[str]]:
         """The sentence, and the extra words that its translation may hold."""
         source_ids, target_ids = self._table.source_ids, self._table.target_ids
         extra: dict[str, int] = {}
@@ -84,7 +84,7 @@ class Lexicon:
             words["forced"][start:end] = index
             forced[index] = start, end, len(targets), len(targets) + len(target)
             targets += map(target_id, target)
-        sentence = Sentence(
+        sentence = SentenceIds(
             len(rows), words, forced, np.array(targets, np.int32), bool(source.zones)
         )
         return sentence, list(extra)

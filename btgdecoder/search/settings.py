@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from btgdecoder.schema import Between
+from btgdecoder.storage.schema import Between
 
 MAX_NBEST = 10_000
 LONGEST_JUMP = 60  # So that a stack hypothesis' coverage fits in one integer.

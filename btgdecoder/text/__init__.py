@@ -1,1 +1,1 @@
-"""Reading lines, tokenising, and turning words into ids. Imports no other subpackage."""
+"""Tokenising, corpora, and restoring real text."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sized
 
-from btgdecoder.files import PathLike, write_text
-from btgdecoder.outputs import check_outputs
 from btgdecoder.progress import progress
+from btgdecoder.storage.files import PathLike, write_text
+from btgdecoder.storage.outputs import check_outputs
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.tokenizing import tokenize
 

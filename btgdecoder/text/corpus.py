@@ -2,7 +2,7 @@
 
 Read with a `folder`, a corpus keeps its arrays in files there, and only its vocabulary in memory.
 It then pickles as its paths, and a process that is sent it many times opens it once. The pages
-that a stage touches count as its memory until `let_go`; `part` copies a shard out and lets go.
+that a stage touches count as its memory until `release_pages`, which `part` calls itself.
 """
 
 from __future__ import annotations
@@ -22,9 +22,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, atomic_path
-from btgdecoder.mapped import let_go, map_array
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.files import PathLike, atomic_path
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.mapped import map_array, release_pages
 
 Rows = tuple[np.ndarray, np.ndarray]  # int32 values, then each row's length or where it starts.
 
@@ -58,8 +58,8 @@ class Text:
         """A copy in memory of the sentences from `first` up to `end`, with the same word ids."""
         return Text(self.vocabulary, *_copy_rows(self.words, self.starts, first, end))
 
-    def let_go(self) -> None:
-        let_go(self.words, self.starts)
+    def release_pages(self) -> None:
+        release_pages(self.words, self.starts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._home is None:
@@ -88,10 +88,10 @@ class AlignedCorpus:
         links = _copy_rows(self.links, self.link_starts, first, end)
         return AlignedCorpus(self.source.part(first, end), self.target.part(first, end), *links)
 
-    def let_go(self) -> None:
-        self.source.let_go()
-        self.target.let_go()
-        let_go(self.links, self.link_starts)
+    def release_pages(self) -> None:
+        self.source.release_pages()
+        self.target.release_pages()
+        release_pages(self.links, self.link_starts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if not self._homes:
@@ -140,7 +140,7 @@ def read_aligned(
             if misfit or end > pairs:
                 continue  # Files of unlike length explain a misfit, so read on to find out.
             lengths = np.stack([np.diff(text.starts[first : end + 1]) for text in texts], axis=1)
-            let_go(*(text.starts for text in texts))
+            release_pages(*(text.starts for text in texts))
             misfit = _first_misfit(points, counts, lengths, alignment, first)
             if not misfit:
                 yield _sorted_links(points, counts, lengths)
@@ -180,7 +180,7 @@ def _sorted_links(points: np.ndarray, counts: np.ndarray, lengths: np.ndarray) -
 def _copy_rows(values: np.ndarray, starts: np.ndarray, first: int, end: int) -> Rows:
     bounds = starts[first : end + 1]
     rows = values[bounds[0] : bounds[-1]].copy(), bounds - bounds[0]
-    let_go(values, starts)
+    release_pages(values, starts)
     return rows
 
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
+from btgdecoder.documents.languages import HAN
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
-from btgdecoder.text.normalizing import HAN
+from btgdecoder.storage.files import PathLike
 
 UNSEGMENTED = (
     "looks like unsegmented Chinese, but this system takes tokenised text; "

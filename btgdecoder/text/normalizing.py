@@ -7,7 +7,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"  # For use in a character class.
+from btgdecoder.documents.languages import HAN
+
 HAN_CHARACTER = re.compile(f"[{HAN}]")
 
 # Composing sorts accents in quadratic time, so it is given a few characters at once.

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
 from btgdecoder.kernels import inner
-from btgdecoder.text.lines import read_lines
-from btgdecoder.text.scanning import (
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.scanning import (
     MINUS,
     NEWLINE,
     Chunk,

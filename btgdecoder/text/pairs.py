@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from btgdecoder.documents.delimited import read_saved_lines
+from btgdecoder.documents.languages import normal_tag, primary_language
+from btgdecoder.documents.tables import Table, open_tables
+from btgdecoder.documents.tmx import read_tmx, tmx_languages
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, is_device, listed
+from btgdecoder.storage.files import PathLike, is_device, listed
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.delimited import read_saved_lines
-from btgdecoder.text.languages import normal_tag, primary_language
-from btgdecoder.text.tables import Table, open_tables
-from btgdecoder.text.tmx import read_tmx, tmx_languages
 from btgdecoder.text.tokenizing import guess_language
 
 _TMX_NAME = re.compile(r"\.tmx(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)

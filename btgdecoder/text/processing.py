@@ -6,12 +6,12 @@ import string
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from btgdecoder.text.casing import CasingModel, load_casing
-from btgdecoder.text.detokenizing import Piece, detokenize
 from btgdecoder.text.escaping import unescape
-from btgdecoder.text.glossary import Glossary
-from btgdecoder.text.markup import read_markup
-from btgdecoder.text.preparing import Sentence, prepare_line
+from btgdecoder.text.input.glossary import Glossary
+from btgdecoder.text.input.markup import read_markup
+from btgdecoder.text.input.preparing import RawSource, prepare_line
+from btgdecoder.text.output.casing import CasingModel, load_casing
+from btgdecoder.text.output.detokenizing import Piece, detokenize
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Output, Source
 from btgdecoder.text.spans import Span
@@ -67,7 +67,7 @@ class TextProcessor:
     def finish(self, sources: Sequence[Source], outputs: Sequence[Output]) -> Finished:
         """One line from the translations of the sentences that `prepare` gave."""
         unknown_words = [
-            source.spans[position].text if isinstance(source, Sentence) else source.words[position]
+            source.spans[position].text if isinstance(source, RawSource) else source.words[position]
             for source, output in zip(sources, outputs)
             for position in sorted(output.copied.values())
         ]
@@ -81,7 +81,7 @@ class TextProcessor:
             return Finished(" ".join(filter(None, words)), unknown_words)
 
         pieces: list[Piece] = []
-        for sentence, output in zip(cast(Sequence[Sentence], sources), outputs):
+        for sentence, output in zip(cast(Sequence[RawSource], sources), outputs):
             if found := [piece for piece in self._pieces(sentence, output) if piece.text]:
                 found[0].starts_sentence = not sentence.continues
                 pieces += found
@@ -96,7 +96,7 @@ class TextProcessor:
             return word if any(digit in word for digit in string.digits) else ""
         return {"copy": word, "mark": f"⟦{word}⟧", "drop": ""}[self.settings.unknown]
 
-    def _pieces(self, sentence: Sentence, output: Output) -> Iterator[Piece]:
+    def _pieces(self, sentence: RawSource, output: Output) -> Iterator[Piece]:
         forced = {position: sentence.forced[index] for index, position in output.forced.items()}
         repeated = _repeated_words(sentence, output)
         stops = {target for source, target in output.alignment if sentence.words[source] == "。"}
@@ -117,7 +117,7 @@ class TextProcessor:
             position += 1
 
 
-def _repeated_words(sentence: Sentence, output: Output) -> dict[int, Span]:
+def _repeated_words(sentence: RawSource, output: Output) -> dict[int, Span]:
     """The target words that the table translated as themselves, and how the input spelt them."""
     repeated = {}
     for source, target in output.alignment:

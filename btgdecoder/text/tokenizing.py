@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from btgdecoder.text.lines import require_text
+from btgdecoder.documents.languages import HAN
+from btgdecoder.storage.lines import require_text
 from btgdecoder.text.normalizing import (
-    HAN,
     HAN_CHARACTER,
     compose,
     fold,

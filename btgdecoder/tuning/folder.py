@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.evaluation.bleu import bleu
-from btgdecoder.files import PathLike, atomic_path, write_text
+from btgdecoder.metrics.bleu import bleu
 from btgdecoder.progress import log
+from btgdecoder.storage.files import PathLike, atomic_path, write_text
 from btgdecoder.tuning.pool import Pool
 
 FORMAT = "btgdecoder tuning"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.evaluation.bleu import bleu
 from btgdecoder.kernels import kernel
+from btgdecoder.metrics.bleu import bleu
 
 # Candidates whose features agree to this precision, and whose statistics agree, are the same.
 _PRECISION = 1e-3

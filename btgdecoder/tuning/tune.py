@@ -12,24 +12,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from btgdecoder.config import Config, write_config
 from btgdecoder.decoder import Decoder
-from btgdecoder.decoding import decode_each
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
-from btgdecoder.files import PathLike, listed
-from btgdecoder.outputs import check_outputs
+from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import log
 from btgdecoder.resources import UNLIMITED, Resources
-from btgdecoder.system import System
+from btgdecoder.storage.files import PathLike, listed
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.outputs import check_outputs
+from btgdecoder.system.config import Config, write_config
+from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.diagnosis import UNSEGMENTED, Language, check_direction, looks_unsegmented
-from btgdecoder.text.lines import read_lines
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
-from btgdecoder.threads import available_cores
+from btgdecoder.translating.batches import decode_each
 from btgdecoder.tuning.folder import Tuned, TuningFolder
-from btgdecoder.tuning.mert import Task, mert
+from btgdecoder.tuning.loop import Task, mert
 
 _HOPELESS_BLEU, _TELLING_LINES = 2, 50
 # Config keys that came after version 1 of the tuning folder, with the values that it implies.

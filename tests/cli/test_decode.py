@@ -9,8 +9,8 @@ import pytest
 
 from btgdecoder import Decoder
 from btgdecoder.cli import main
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.escaping import unescape
-from btgdecoder.text.lines import read_lines
 
 
 @pytest.fixture(scope="module")

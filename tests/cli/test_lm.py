@@ -60,7 +60,7 @@ def test_other_encodings_give_the_same_model():
 )
 def test_a_mistake_is_one_line_and_loses_nothing(capsys, flags, message):
     Path("lm.arpa").write_text("earlier")
-    assert btg(f"lm --text text -o lm.arpa {flags}") == 2
+    assert btg(f"lm --text text {flags}" + " -o lm.arpa" * ("-o " not in flags)) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert (Path("lm.arpa").read_text(), Path("text").read_bytes()) == ("earlier", TEXT.encode())

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from btgdecoder.cli import main
-from btgdecoder.reordering import shards
+from btgdecoder.neural.supervision.word_vectors import read_word_vectors
 from btgdecoder.reordering.dataset import Accuracy
 from btgdecoder.reordering.examples import extract_examples
-from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.training import predict
-from btgdecoder.reordering.word_vectors import read_word_vectors
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.text import corpus_shards as shards
 from oracles.examples import aligned_corpus, postposition_language, write_corpus, write_vectors
 
 MAXENT = ["--model", "maxent"]
@@ -35,7 +35,7 @@ def test_a_rule_is_learnt_from_fifty_lines(tmp_path, capsys, flags):
     )
     unseen = aligned_corpus(postposition_language(np.random.default_rng(2), 200))
     examples = extract_examples(unseen)
-    logits = predict(ReorderingModel.load(tmp_path / "model.npz"), unseen, examples)
+    logits = predict(ModelFile.load(tmp_path / "model.npz"), unseen, examples)
     accuracy = Accuracy.of(logits, examples)
     assert accuracy.straight_right > 0.9 * accuracy.straight
     assert accuracy.inverted_right > 0.9 * accuracy.inverted
@@ -54,7 +54,7 @@ def test_the_model_depends_on_the_seed_and_not_on_the_threads(tmp_path, flags):
 def test_one_example_is_enough(tmp_path, capsys, flags):
     assert train(tmp_path, 1, *flags, "--max-examples", "1", "--examples", "classic") == 0
     assert "too small to hold any sentences out" in capsys.readouterr().err
-    assert ReorderingModel.load(tmp_path / "model.npz").source_vocabulary == []
+    assert ModelFile.load(tmp_path / "model.npz").source_vocabulary == []
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_many_shards_give_one_model_whatever_the_memory(tmp_path, capsys, monkey
     if flags != NEURAL:
         unseen = aligned_corpus(postposition_language(np.random.default_rng(2), 200))
         examples = extract_examples(unseen)
-        logits = predict(ReorderingModel.load(tmp_path / "model.npz"), unseen, examples)
+        logits = predict(ModelFile.load(tmp_path / "model.npz"), unseen, examples)
         assert Accuracy.of(logits, examples).overall > 0.9
 
 
@@ -135,7 +135,7 @@ def test_word_vectors_stay_near_those_given(tmp_path, flags, arrays, tolerance):
         files[side] = write_vectors(tmp_path / f"{side}.vec", text.vocabulary[1:], 40)
         flags = [*flags, f"--{side}-vectors", str(files[side])]
     assert train(tmp_path, 30, *flags) == 0
-    model = ReorderingModel.load(tmp_path / "model.npz")
+    model = ModelFile.load(tmp_path / "model.npz")
     for name in arrays:
         side = "target" if name == "target_words" else "source"
         trained = model.parts["encoder" if name == "words" else "autoencoder"][name]
@@ -148,7 +148,7 @@ def test_word_vectors_stay_near_those_given(tmp_path, flags, arrays, tolerance):
 
 def test_a_model_of_orientations_can_be_trained_and_looked_at(tmp_path, capsys):
     assert train(tmp_path, 30, *PAPER, "--orientations", "leftright") == 0
-    model = ReorderingModel.load(tmp_path / "model.npz")
+    model = ModelFile.load(tmp_path / "model.npz")
     assert "orientation" in model.parts
     word = model.target_vocabulary[0]
     assert main(["vectors", str(tmp_path / "model.npz"), "--near", word, "--show", "2"]) == 0

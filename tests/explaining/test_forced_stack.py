@@ -13,9 +13,9 @@ from explaining.questions import (
     write_letters,
 )
 
-from btgdecoder.config import Config, ReorderingSettings
 from btgdecoder.explaining import prefixes
-from btgdecoder.system import System
+from btgdecoder.system.config import Config, ReorderingSettings
+from btgdecoder.system.system import System
 from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import TOLERANCE, Phrase, random_sentence
 from oracles.stack import BruteForce, RandomSystem, within_limit

@@ -14,14 +14,14 @@ from explaining.questions import (
     write_letters,
 )
 
-from btgdecoder.config import Config
 from btgdecoder.explaining import bitext
 from btgdecoder.explaining.derivation import Derivation
 from btgdecoder.explaining.forcing import MAX_WORDS
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import judge
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
-from btgdecoder.system import System
+from btgdecoder.features.orders import INVERTED, STRAIGHT
+from btgdecoder.system.config import Config
+from btgdecoder.system.system import System
 from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import UNPRUNED, BruteForce, Phrase, RandomSystem, merge, random_sentence
 

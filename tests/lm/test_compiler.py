@@ -8,8 +8,9 @@ from btgdecoder.errors import InputError
 from btgdecoder.lm import compiler, insertion
 from btgdecoder.lm.binary import lay_out
 from btgdecoder.lm.probing import UNKNOWN, Tables, extend_key, find, probability_at
-from btgdecoder.mapped import map_array
 from btgdecoder.resources import Resources
+from btgdecoder.storage.integrity import SEAL
+from btgdecoder.storage.mapped import map_array
 from oracles.ngrams import format_arpa, random_model
 
 ONE_BY_ONE = compiler._Steps(batch_rows=1, stretch_cells=None, irregular_rows=1)
@@ -43,9 +44,9 @@ def test_sweeps_give_the_bytes_of_entering_ngrams_one_by_one(compile_in, order, 
     assert all(compile_in(steps, text) == expected for steps in SWEEPS)
 
 
-def test_the_bytes_are_those_of_version_1(compile_in):
+def test_the_bytes_are_those_of_version_1_and_a_seal(compile_in):
     binary = compile_in(SWEEPS[0], pruned_arpa(1, 5, 0.6))
-    assert hashlib.sha256(binary).hexdigest()[:16] == "53391d79f65fd1c9"
+    assert hashlib.sha256(binary[: -SEAL.size]).hexdigest()[:16] == "53391d79f65fd1c9"
 
 
 @pytest.mark.parametrize("steps", [ONE_BY_ONE, *SWEEPS])
@@ -75,7 +76,7 @@ def test_cells_past_two_to_the_32_are_reached(tmp_path):
         file.truncate(4 * size)
     tables = Tables(map_array(tmp_path / "binary", np.uint32), levels, 3, UNKNOWN)
     ids, numbers, rows = np.array([[3, 4, 5]], np.int32), np.float32([-1.5]), np.arange(1)
-    ngrams = insertion.Ngrams(ids, numbers, numbers, rows, np.zeros(1, np.uint8))
+    ngrams = insertion.NgramBatch(ids, numbers, numbers, rows, np.zeros(1, np.uint8))
     insertion.claim_buckets(tables, ngrams, rows)
     insertion.store_numbers(tables, ngrams, rows)
     value = find(tables, 3, np.uint64(extend_key(np.uint64(extend_key(np.uint64(5), 4)), 3)))

@@ -11,7 +11,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.lm import arpa, compiler
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.lm.state import STATE, begin_sentence, join, score_words
-from btgdecoder.text import scanning
+from btgdecoder.storage import scanning
 from oracles.ngrams import format_arpa, random_model, sentence_score
 
 ARPA = """\\data\\
@@ -153,8 +153,13 @@ def test_other_encodings_are_refused_by_line(load):
         load(ARPA.replace("猫", "狗").encode("gb18030"))
 
 
+def unsealed(model):
+    """As KenLM would write it."""
+    return bytearray(model.path.read_bytes()[: model.file.size])
+
+
 def test_a_file_cut_anywhere_is_refused(load):
-    for content in (CLEAN.rstrip(), gzip.compress(CLEAN), load(CLEAN).path.read_bytes()):
+    for content in (CLEAN.rstrip(), gzip.compress(CLEAN), unsealed(load(CLEAN))):
         for size in range(0, len(content), 3):
             with pytest.raises(InputError):
                 load(content[:size])
@@ -185,7 +190,7 @@ def test_a_binary_opens_in_place_whatever_its_multiplier(load, tmp_path, monkeyp
 
 
 def test_a_binary_with_spellings_must_have_them_all(load):
-    binary = bytearray(load(ARPA).path.read_bytes())
+    binary = unsealed(load(ARPA))
     binary[100] = 1
     binary += "<unk>\0<s>\0</s>\0猫\0sat\0".encode()
     assert load(binary).word_ids(["sat"]).tolist() == [4]
@@ -210,7 +215,7 @@ def test_a_binary_with_spellings_must_have_them_all(load):
     ],
 )
 def test_other_binaries_are_refused_by_name(load, offset, patch, problem):
-    binary = bytearray(load(ARPA).path.read_bytes())
+    binary = unsealed(load(ARPA))
     offset %= len(binary)
     binary[offset : offset + len(patch)] = patch
     with pytest.raises(InputError, match=problem):

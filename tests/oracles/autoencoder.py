@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.reordering.blocks import INVERTED
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.features.orders import INVERTED
+from btgdecoder.storage.model_file import ModelFile
 
 
 def unit(vector):
@@ -89,7 +89,7 @@ def random_model(rng, source_words, target_words, dimension=5):
         }
     part = {name: rng.normal(0, 0.6, shape).astype(np.float32) for name, shape in shapes.items()}
     vocabularies = list(source_words), list(target_words)
-    return ReorderingModel("neural", "paper", {"order": 3.4}, *vocabularies, {"autoencoder": part})
+    return ModelFile("neural", "paper", {"order": 3.4}, *vocabularies, {"autoencoder": part})
 
 
 def objective(arrays, examples, settings, starts=None):

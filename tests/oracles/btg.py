@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from scipy.special import log_expit
 
-from btgdecoder.config import Config, ReorderingSettings
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.search.settings import SearchSettings
-from btgdecoder.system import System
+from btgdecoder.system.config import Config, ReorderingSettings
+from btgdecoder.system.system import System
 from oracles import autoencoder, encoder, maxent, ngrams
 
 SOURCE_WORDS, TARGET_WORDS = list("甲乙丙丁戊"), list("abcdef")

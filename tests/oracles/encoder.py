@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp
 
-from btgdecoder.reordering.encoder import heads
-from btgdecoder.reordering.encoder.network import parameter_shapes
-from btgdecoder.reordering.encoder.part import LONGEST_SUM, SCORES
-from btgdecoder.reordering.encoder.spelling import Speller
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.neural import heads
+from btgdecoder.neural.encoder import parameter_shapes
+from btgdecoder.neural.part import LONGEST_SUM, SCORES
+from btgdecoder.neural.spelling import Speller
+from btgdecoder.storage.model_file import ModelFile
 
 
 def random_model(rng, source_words, target_words, width=16):
@@ -17,7 +17,7 @@ def random_model(rng, source_words, target_words, width=16):
     characters = np.array(sorted(set(map(ord, "".join(source_words)))), np.int32)
     shapes = parameter_shapes(len(source_words), len(target_words), len(characters), width)
     part = {name: rng.normal(0, 0.25, shape).astype(np.float32) for name, shape in shapes.items()}
-    return ReorderingModel(
+    return ModelFile(
         "neural",
         "encoder",
         {name: float(rng.uniform(0.2, 1)) for name in SCORES},

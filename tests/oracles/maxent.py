@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.reordering.blocks import INVERTED, NO_WORD
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.features.orders import INVERTED
+from btgdecoder.reordering.block_parts import NO_WORD
+from btgdecoder.storage.model_file import ModelFile
 
 
 class Block(NamedTuple):
@@ -64,4 +65,4 @@ def random_model(rng, source_words, target_words):
         "bias": rng.normal(0, 0.5, 1).astype(np.float32),
     }
     vocabularies = list(source_words), list(target_words)
-    return ReorderingModel("maxent", "context", {"order": 3.4}, *vocabularies, {"maxent": part})
+    return ModelFile("maxent", "context", {"order": 3.4}, *vocabularies, {"maxent": part})

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import log_softmax
 
-from btgdecoder.reordering.encoder.heads import UNITS
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.orientation import jumps
+from btgdecoder.neural import jumps
+from btgdecoder.neural.heads import UNITS
 from btgdecoder.reordering.orientation.network import named_views, zero_network
 from btgdecoder.reordering.orientation.part import JUMP, score_names
+from btgdecoder.storage.model_file import ModelFile
 from oracles.autoencoder import Autoencoder
 from oracles.encoder import Encoder
 
@@ -30,7 +30,7 @@ def random_model(
         part["jump_characters"] = characters
     scores = {name: float(rng.uniform(0.2, 1)) for name in score_names(orientations, linear)}
     vocabularies = list(source_words), list(target_words)
-    return ReorderingModel("neural", architecture, scores, *vocabularies, {"orientation": part})
+    return ModelFile("neural", architecture, scores, *vocabularies, {"orientation": part})
 
 
 def orientation_of(orientations, previous, current):

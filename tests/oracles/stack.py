@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from btgdecoder.config import ReorderingSettings
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS, LexicalizedType
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS, LexicalizedType
+from btgdecoder.system.config import ReorderingSettings
 from oracles import btg, ngrams, orientation
 from oracles.btg import SOURCE_WORDS, TARGET_WORDS, Phrase
 

@@ -3,7 +3,8 @@
 import random
 
 from btgdecoder.cli import main
-from btgdecoder.phrases import spilling, training
+from btgdecoder.phrases import training
+from btgdecoder.sorting import spilling
 from btgdecoder.text.corpus import read_aligned
 
 WORDS = ["a", "a\x01", "的", "|||", "&amp;", "~", "<s>", "x\u2028y"]

@@ -1,7 +1,7 @@
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.phrases.orientation_types import LexicalizedType
+from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import random
 import pytest
 from phrases.aligned import extract, random_corpus, save, train, use_small_shards
 
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.text.escaping import unescape
 from oracles.lexicalized import reordering_table
 

@@ -11,11 +11,11 @@ from phrases.aligned import extract, random_corpus, save, train, use_small_shard
 
 from btgdecoder.errors import InputError
 from btgdecoder.phrases import training
+from btgdecoder.phrases.extraction.smoothing import count_counts, estimate_smoothing, summands
 from btgdecoder.phrases.settings import SMOOTHINGS
-from btgdecoder.phrases.smoothing import count_counts, estimate_smoothing, summands
-from btgdecoder.phrases.sorting import sum_by_group
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.resources import Resources
+from btgdecoder.sorting.rows import sum_by_group
 from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.escaping import unescape
 from oracles import phrases as oracle

@@ -1,11 +1,11 @@
 import pytest
 from phrases.aligned import extract, random_corpus, save, train, use_small_shards
 
-from btgdecoder.phrases.significance import fisher
+from btgdecoder.phrases.extraction.significance import fisher
 from btgdecoder.phrases.training import train_phrase_table
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.escaping import unescape
-from btgdecoder.text.lines import read_lines
 from oracles import phrases as oracle
 
 

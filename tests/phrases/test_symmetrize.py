@@ -1,6 +1,6 @@
 import numpy as np
 
-from btgdecoder.phrases.symmetrize import symmetrize
+from btgdecoder.phrases.aligning.symmetrize import symmetrize
 from btgdecoder.text.corpus import Text
 from oracles.symmetrize import grow_diag_final_and
 

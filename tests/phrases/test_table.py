@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.phrases import compiling, storage
-from btgdecoder.phrases.spilling import OnDisk
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.phrases.compiling import storage
+from btgdecoder.phrases.compiling import trie as compiling
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, compile_table, next_node
-from btgdecoder.references import by_reference
 from btgdecoder.resources import Resources
+from btgdecoder.sorting.spilling import OnDisk
 from btgdecoder.text.escaping import escape
 
 TABLE = """\
@@ -81,7 +82,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
 
 @pytest.mark.parametrize("score_count", [1, 4, 5])
 def test_a_random_table_equals_a_dictionary(tmp_path, monkeypatch, score_count):
-    monkeypatch.setattr("btgdecoder.text.scanning.MAX_LINE_BYTES", 1000)  # Many chunks.
+    monkeypatch.setattr("btgdecoder.storage.scanning.MAX_LINE_BYTES", 1000)  # Many chunks.
     rng, words = random.Random(score_count), ["a", "的", "|", "<s>", "&", "x\u00a0y", "[X]"]
     lines, expected = [], defaultdict(list)
     for _ in range(600):
@@ -104,7 +105,7 @@ def test_a_random_table_equals_a_dictionary(tmp_path, monkeypatch, score_count):
 def test_a_table_compiles_alike_in_shards_and_ties_keep_their_order(
     tmp_path, monkeypatch, shard_size
 ):
-    monkeypatch.setattr("btgdecoder.text.scanning.MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr("btgdecoder.storage.scanning.MAX_LINE_BYTES", 1000)
     rng = random.Random(0)
     entries = [
         ("".join(rng.choices("abc", k=rng.choice([1, 3, 6]))), str(n), rng.choice([0, 0.5, 1, 2]))

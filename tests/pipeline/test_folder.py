@@ -76,7 +76,7 @@ def test_a_newer_or_foreign_folder_is_refused(shout):
 def test_a_second_run_is_refused_until_the_first_is_killed(shout):
     program = """
 import sys, pathlib
-from btgdecoder.files import write_text
+from btgdecoder.storage.files import write_text
 from btgdecoder.pipeline.folder import Stage, open_folder
 root = pathlib.Path(sys.argv[1])
 def make():

@@ -10,11 +10,11 @@ import pytest
 
 from btgdecoder import Decoder, InputError
 from btgdecoder.cli import main
-from btgdecoder.config import load_config
-from btgdecoder.integrity import SEAL
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.pipeline.train import train
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.integrity import SEAL
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.system.config import load_config
 from oracles.orientation_table import table_pairs
 
 CORPUS = "--source train.zh --target train.en"

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from btgdecoder.cli import main
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 
 PAGE = Path(__file__).parents[2] / "docs" / "training.md"
 

@@ -15,13 +15,13 @@ import pytest
 
 from btgdecoder import Decoder
 from btgdecoder.cli import main
-from btgdecoder.config import load_config, write_config
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.phrases.table import PhraseTable
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.text.casing import load_casing
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.system.config import load_config, write_config
 from btgdecoder.text.escaping import unescape
-from btgdecoder.text.lines import read_lines
+from btgdecoder.text.output.casing import load_casing
 from oracles.ngrams import read_arpa, sentence_score
 from oracles.orientation_table import table_pairs
 
@@ -81,7 +81,7 @@ def test_a_language_model_binary_holds_every_ngram_of_its_text(folder):
 
 @pytest.mark.parametrize("name", ["maxent", "paper", "neural"])
 def test_a_reordering_model_keeps_every_array(name):
-    model = ReorderingModel.load(f"systems/{name}.npz")
+    model = ModelFile.load(f"systems/{name}.npz")
     with np.load(f"systems/{name}.npz") as archive:
         stored = dict(archive)
     header = json.loads(bytes(stored.pop("header")))

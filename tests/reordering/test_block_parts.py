@@ -6,8 +6,9 @@ import functools
 import numpy as np
 import pytest
 
+from btgdecoder.features.orders import INVERTED
 from btgdecoder.reordering.autoencoder import part as autoencoder_part
-from btgdecoder.reordering.blocks import BLOCK, INVERTED, NO_WORD, Room
+from btgdecoder.reordering.block_parts import BLOCK, NO_WORD, Room
 from btgdecoder.reordering.maxent import part as maxent_part
 from oracles import autoencoder, maxent
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.reordering.blocks import STRAIGHT
+from btgdecoder.features.orders import STRAIGHT
 from btgdecoder.reordering.dataset import Accuracy, make_dataset
 from btgdecoder.reordering.examples import EXAMPLE, MAX_BLOCK, extract_examples
 from oracles.examples import aligned_corpus, all_examples, postposition_language

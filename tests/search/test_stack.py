@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from btgdecoder.search import worker
-from btgdecoder.search.room import Room
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.search import search as worker
 from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import TOLERANCE, assert_same_ranking, random_sentence
 from oracles.stack import BruteForce, RandomSystem, derivation_of, jumps_of, within_limit
@@ -132,6 +132,6 @@ def test_results_depend_on_neither_room_nor_threads_nor_history(tmp_path, monkey
     sources = [Source(random_sentence(rng, length)) for length in [0, *rng.integers(0, 25, 40)]]
     expected = [found.texts for found in system.search_all(sources, 20)]
 
-    monkeypatch.setattr(worker, "Room", lambda: Room(*[4] * len(Room._fields)))
+    monkeypatch.setattr(worker, "Room", lambda: Capacity(*[4] * len(Capacity._fields)))
     cramped = system.with_weights(system.weights).search_all(sources[::-1], 20, threads=3)
     assert [found.texts for found in cramped] == expected[::-1]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from btgdecoder.reordering.blocks import INVERTED
+from btgdecoder.features.orders import INVERTED
 from btgdecoder.search.stack.coverage import cover, may_follow
 from btgdecoder.text.source import Source
 from oracles import btg, stack

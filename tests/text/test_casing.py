@@ -4,8 +4,8 @@ import pytest
 
 from btgdecoder.errors import InputError
 from btgdecoder.resources import INTERPRETER, Resources
-from btgdecoder.text.casing import load_casing, train_casing
-from btgdecoder.text.detokenizing import Piece, detokenize
+from btgdecoder.text.output.casing import load_casing, train_casing
+from btgdecoder.text.output.detokenizing import Piece, detokenize
 
 ENGLISH = [
     "Now I use Red Hat on a red laptop, e.g. with Node.js.",

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
+from btgdecoder.storage.lines import split_ascii
 from btgdecoder.text import numbering
 from btgdecoder.text.corpus import Text, read_aligned, read_text
-from btgdecoder.text.lines import split_ascii
 from oracles.corpus import links_of
 
 

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.text.glossary import Glossary
+from btgdecoder.text.input.glossary import Glossary
 from btgdecoder.text.source import Forced
 from btgdecoder.text.spans import Span
 from oracles.word_for_word import WordForWord

@@ -1,6 +1,6 @@
 import pytest
 
-from btgdecoder.text.protecting import find_protected
+from btgdecoder.text.input.protecting import find_protected
 
 
 def protected(line, language="zh", target="en"):

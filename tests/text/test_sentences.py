@@ -1,6 +1,6 @@
 import pytest
 
-from btgdecoder.text.sentences import MAX_PIECE_WORDS
+from btgdecoder.text.input.sentences import MAX_PIECE_WORDS
 from btgdecoder.text.source import MAX_SENTENCE_WORDS
 from oracles.word_for_word import WordForWord
 

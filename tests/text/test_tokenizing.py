@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.normalizing import compose
 from btgdecoder.text.tokenizing import guess_language, locate, tokenize
 

@@ -1,6 +1,6 @@
 import pytest
 
-from btgdecoder.text.unknown import split_unknown
+from btgdecoder.text.input.unknown import split_unknown
 
 KNOWN = {"数据", "数据库", "库", "系统", "数", "据", "well", "used", "user", "'"}
 

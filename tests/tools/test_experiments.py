@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from toy_language import write_toy_system
 
-from btgdecoder.config import load_config
 from btgdecoder.evaluation.comparison import compare
+from btgdecoder.system.config import load_config
 from tools.experiments.__main__ import main
 
 COMMAND = shlex.split(

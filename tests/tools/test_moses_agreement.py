@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.escaping import escape
-from btgdecoder.text.lines import read_lines
 from tools.moses_agreement import main
 
 LINES = 30

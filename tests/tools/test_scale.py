@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toy_language import write_toy_system
 
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
 
 TOOLS = Path(__file__).parents[2] / "tools"
 

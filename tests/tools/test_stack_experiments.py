@@ -5,9 +5,9 @@ import pytest
 from toy_language import write_toy_system
 
 from btgdecoder import Decoder
-from btgdecoder.config import load_config
 from btgdecoder.evaluation.comparison import compare
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.system.config import load_config
 from tools.experiments.__main__ import main
 
 COMMAND = shlex.split(

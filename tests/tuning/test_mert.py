@@ -7,7 +7,7 @@ import pytest
 
 from btgdecoder.errors import InputError
 from btgdecoder.tuning.folder import TuningFolder
-from btgdecoder.tuning.mert import Task, mert
+from btgdecoder.tuning.loop import Task, mert
 
 PLANTED = np.array([0.5, 0.3, -0.2, 0.04, 2.0])
 SCALES = np.array([1, 1, 2, 10, 0.2])

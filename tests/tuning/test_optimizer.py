@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from btgdecoder.tuning import optimizer
-from btgdecoder.tuning.expected_bleu import expected_bleu
-from btgdecoder.tuning.line_search import Lines, line_search
+from btgdecoder.tuning.mert import optimizer
+from btgdecoder.tuning.mert.expected_bleu import expected_bleu
+from btgdecoder.tuning.mert.line_search import Lines, line_search
 from btgdecoder.tuning.pool import weigh, winners
 from oracles.tuning import bleu_of_winners, expected_statistics, random_pool, sacrebleu_score
 

@@ -5,9 +5,9 @@ import pytest
 from toy_language import write_toy_system
 
 from btgdecoder.cli import main
-from btgdecoder.config import load_config
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.comparison import compare
+from btgdecoder.system.config import load_config
 from btgdecoder.tuning.tune import tune
 
 TUNE = ["tune", "-c", "flat.yaml", "--source", "dev.f", "--reference", "dev.e"]

@@ -40,13 +40,13 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, add_threads, whole_number
-from btgdecoder.config import Config, load_config, write_config
 from btgdecoder.errors import BtgError, InputError
 from btgdecoder.evaluation.references import read_references
 from btgdecoder.progress import log
 from btgdecoder.search.settings import OWN_KEYS
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.system.config import Config, load_config, write_config
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.lines import read_lines
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.tuning.tune import development_set

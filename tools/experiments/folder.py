@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import write_text
 from btgdecoder.pipeline.folder import file_sha256
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.storage.files import write_text
+from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.text.source import Source
 from tools.experiments.rows import NEURAL, Classifier, Row
 
@@ -70,7 +70,7 @@ class Folder:
 
     def neural_scores(self) -> list[str]:
         path = self.classifier(NEURAL.classifiers[0])
-        return list(ReorderingModel.load(path).scores) if path.exists() else []
+        return list(ModelFile.load(path).scores) if path.exists() else []
 
     def require_same(self, row: Row, inputs: dict[str, Any]) -> None:
         """Record what a system's results are made from; refuse to mix in those of other inputs."""

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from btgdecoder.config import ReorderingSettings
+from btgdecoder.neural.supervision.word_vectors import read_word_vectors
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.phrases.training import train_phrase_table
 from btgdecoder.progress import log
 from btgdecoder.reordering.dataset import make_dataset
-from btgdecoder.reordering.model import ReorderingModel
 from btgdecoder.reordering.orientation.evaluation import GAPS, accuracy_by_gap
 from btgdecoder.reordering.training import predict, train_reordering
-from btgdecoder.reordering.word_vectors import read_word_vectors
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.system.config import ReorderingSettings
 from btgdecoder.text.corpus import AlignedCorpus, read_aligned
 from tools.experiments.folder import Folder, file_digest, read_record, write_record
 from tools.experiments.rows import Classifier, Row
@@ -91,13 +91,13 @@ class Models:
                 )
 
     def measure_by_length(self, classifier: Classifier) -> None:
-        def count(model: ReorderingModel) -> dict[str, Any]:
+        def count(model: ModelFile) -> dict[str, Any]:
             return accuracy_by_length(predict(model, self.corpus, self.held_out), self.held_out)
 
         self._measure(classifier, "by_length", count)
 
     def measure_by_gap(self, classifier: Classifier) -> None:
-        def count(model: ReorderingModel) -> dict[str, Any]:
+        def count(model: ModelFile) -> dict[str, Any]:
             counts = accuracy_by_gap(model, self.corpus, held_out=True)
             return {
                 gap: {"examples": int(examples), "correct": int(correct)}
@@ -107,9 +107,9 @@ class Models:
         self._measure(classifier, "by_gap", count)
 
     def _measure(
-        self, classifier: Classifier, key: str, count: Callable[[ReorderingModel], dict[str, Any]]
+        self, classifier: Classifier, key: str, count: Callable[[ModelFile], dict[str, Any]]
     ) -> None:
         path, results = self.train(classifier), self.folder.accuracy(classifier)
         if read_record(results).get("classifier") != file_digest(path):
-            counts = count(ReorderingModel.load(path))
+            counts = count(ModelFile.load(path))
             write_record(results, {"classifier": file_digest(path), key: counts})

@@ -11,8 +11,8 @@ from btgdecoder.evaluation.lengths import length_bins, outcomes
 from btgdecoder.evaluation.metrics import Metrics
 from btgdecoder.evaluation.plots import marker, new_axes
 from btgdecoder.evaluation.significance import TRIALS
-from btgdecoder.files import write_text
 from btgdecoder.reordering.dataset import Accuracy
+from btgdecoder.storage.files import write_text
 from tools.experiments import rows
 from tools.experiments.folder import TestSet, read_record
 from tools.experiments.results import Results, markdown, mean

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 
 from btgdecoder.evaluation.plots import to_svg
 from btgdecoder.evaluation.significance import p_value
-from btgdecoder.files import write_text
+from btgdecoder.storage.files import write_text
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.lines import read_lines
 from tools.experiments.folder import Folder, TestSet
 from tools.experiments.rows import Row
 from tools.experiments.scoring import corpus_bleu, statistics

@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
-from btgdecoder.config import Config, ReorderingSettings, load_config, write_config
-from btgdecoder.files import write_text
 from btgdecoder.progress import log, progress
 from btgdecoder.search.candidates import Candidates
-from btgdecoder.system import System
-from btgdecoder.text.lines import read_lines
+from btgdecoder.storage.files import write_text
+from btgdecoder.storage.lines import read_lines
+from btgdecoder.system.config import Config, ReorderingSettings, load_config, write_config
+from btgdecoder.system.system import System
 from btgdecoder.tuning.folder import TuningFolder
-from btgdecoder.tuning.mert import mert
+from btgdecoder.tuning.loop import mert
 from btgdecoder.tuning.tune import fingerprint, make_task
 from tools.experiments.folder import Folder, TestSet, file_digest, read_record, write_record
 from tools.experiments.models import Models

@@ -7,9 +7,9 @@ from dataclasses import asdict
 
 import numpy as np
 
-from btgdecoder.evaluation.bleu import bleu
+from btgdecoder.metrics.bleu import bleu
+from btgdecoder.metrics.statistics import bleu_statistics
 from btgdecoder.reordering.dataset import Accuracy
-from btgdecoder.tuning.statistics import bleu_statistics
 from tools.experiments.folder import TestSet
 
 # By the summed length of the two source blocks. Long examples are rare, so their bins are wider.

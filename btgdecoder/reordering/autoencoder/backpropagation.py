@@ -10,8 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.reordering.autoencoder.lanes import LANES, load, store, zero_rows
-from btgdecoder.reordering.autoencoder.network import Autoencoder, Forest, add_row, clear_row, dot
+from btgdecoder.kernels.lanes import LANES, load, store, zero_rows
+from btgdecoder.reordering.autoencoder.network import (
+    Autoencoder,
+    VectorTrees,
+    add_row,
+    clear_row,
+    dot,
+)
 
 
 class Learner(NamedTuple):
@@ -35,7 +41,7 @@ def transpose(autoencoder: Autoencoder) -> Autoencoder:
     return Autoencoder(n, autoencoder.words, flip(autoencoder.encoder), flip(autoencoder.decoder))
 
 
-def make_deltas(forest: Forest) -> np.ndarray:
+def make_deltas(forest: VectorTrees) -> np.ndarray:
     """A row for each node, and one to spare."""
     return zero_rows(len(forest.nodes) + 1, forest.vectors.shape[1])
 
@@ -43,7 +49,7 @@ def make_deltas(forest: Forest) -> np.ndarray:
 @inner
 def backpropagate_tree(
     learner: Learner,
-    forest: Forest,
+    forest: VectorTrees,
     deltas: np.ndarray,
     words: np.ndarray,
     first: int,
@@ -64,7 +70,7 @@ def backpropagate_tree(
 
 @inlined
 def _through_decoder(
-    learner: Learner, forest: Forest, deltas: np.ndarray, parent: int, error_weight: float
+    learner: Learner, forest: VectorTrees, deltas: np.ndarray, parent: int, error_weight: float
 ) -> None:
     n, node, spare = learner.gradient.dimension, forest.nodes[parent], len(deltas) - 1
     layer, gradient = learner.transposed.decoder, learner.gradient.decoder
@@ -84,7 +90,9 @@ def _through_decoder(
 
 
 @inlined
-def _through_encoder(learner: Learner, forest: Forest, deltas: np.ndarray, parent: int) -> None:
+def _through_encoder(
+    learner: Learner, forest: VectorTrees, deltas: np.ndarray, parent: int
+) -> None:
     n, node = learner.gradient.dimension, forest.nodes[parent]
     layer, gradient = learner.transposed.encoder, learner.gradient.encoder
     _through_activation(forest.vectors, parent, node["length"], deltas, parent)

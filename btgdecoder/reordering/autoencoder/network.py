@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.reordering.autoencoder.lanes import (
+from btgdecoder.kernels.lanes import (
     LANES,
     clip,
     load,
@@ -47,7 +47,7 @@ class Autoencoder(NamedTuple):
     decoder: np.ndarray  # n rows towards the left child, n towards the right, and their biases.
 
 
-class Forest(NamedTuple):
+class VectorTrees(NamedTuple):
     """Room for trees. A parent always has a higher index than its children."""
 
     nodes: np.ndarray  # NODE
@@ -57,10 +57,10 @@ class Forest(NamedTuple):
     candidates: np.ndarray  # and the parent that each would form with the next.
 
 
-def make_forest(words: int, dimension: int) -> Forest:
+def make_forest(words: int, dimension: int) -> VectorTrees:
     """Room for trees over `words` words in all."""
     nodes = NODES_PER_WORD * words
-    return Forest(
+    return VectorTrees(
         np.zeros(nodes, NODE),
         zero_rows(nodes, dimension),
         zero_rows(2 * nodes, dimension),
@@ -135,7 +135,7 @@ def encode(
 
 
 @inner
-def reconstruct(autoencoder: Autoencoder, forest: Forest, parent: int) -> None:
+def reconstruct(autoencoder: Autoencoder, forest: VectorTrees, parent: int) -> None:
     """Equations 8 and 11: guess a node's children from its vector, and record the error."""
     n, layer = autoencoder.dimension, autoencoder.decoder
     vectors, guesses, node = forest.vectors, forest.guesses, forest.nodes[parent]
@@ -159,7 +159,7 @@ def reconstruct(autoencoder: Autoencoder, forest: Forest, parent: int) -> None:
 
 
 @inlined
-def join(autoencoder: Autoencoder, forest: Forest, left: int, right: int, parent: int) -> None:
+def join(autoencoder: Autoencoder, forest: VectorTrees, left: int, right: int, parent: int) -> None:
     """Make `parent` the node over `left` and `right`."""
     node = forest.nodes[parent]
     node["left"], node["right"], node["chosen"] = left, right, False
@@ -168,7 +168,7 @@ def join(autoencoder: Autoencoder, forest: Forest, left: int, right: int, parent
 
 @inner
 def grow_greedy_tree(
-    autoencoder: Autoencoder, forest: Forest, words: np.ndarray, first: int
+    autoencoder: Autoencoder, forest: VectorTrees, words: np.ndarray, first: int
 ) -> int:
     """Join the neighbours with the least reconstruction error until one node is left: the root.
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.references import by_reference
+from btgdecoder.kernels.lanes import LANES, load, store
+from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.reordering.autoencoder.backpropagation import (
     Learner,
     backpropagate_tree,
@@ -17,10 +18,9 @@ from btgdecoder.reordering.autoencoder.backpropagation import (
     transpose,
 )
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.lanes import LANES, load, store
 from btgdecoder.reordering.autoencoder.network import (
     Autoencoder,
-    Forest,
+    VectorTrees,
     add_row,
     clear_row,
     copy_row,
@@ -38,7 +38,7 @@ from btgdecoder.reordering.autoencoder.parameters import (
     named_views,
     zeros_like,
 )
-from btgdecoder.reordering.dataset import Shard, Words
+from btgdecoder.reordering.dataset import EncodedCorpus, ExampleShard
 
 _CHUNKS, _LARGEST_CHUNK = 8, 8192  # Float32 sums stay accurate over so many examples.
 _SMALLEST_CHUNK = 128
@@ -47,12 +47,12 @@ _SMALLEST_CHUNK = 128
 class _Job(NamedTuple):
     """All that one thread needs. An example's strings are numbered as the classifier's rows."""
 
-    words: Words
+    words: EncodedCorpus
     classifier: np.ndarray
     classifier_gradient: np.ndarray
     source: Learner
     target: Learner
-    forest: Forest
+    forest: VectorTrees
     deltas: np.ndarray
     firsts: (
         np.ndarray
@@ -60,7 +60,7 @@ class _Job(NamedTuple):
 
 
 class _Workspace:
-    def __init__(self, network: Network, words: Words) -> None:
+    def __init__(self, network: Network, words: EncodedCorpus) -> None:
         self.network = network
         self.gradient = zeros_like(network)
         self.touched = np.zeros(len(network.rows), np.bool_)
@@ -70,7 +70,7 @@ class _Workspace:
         self.layers = self.touched[:layers]
         self.touched_words = np.split(self.touched[layers:], [len(network.source.words)])
 
-    def read(self, words: Words) -> None:
+    def read(self, words: EncodedCorpus) -> None:
         self.words = words
         longest = sum(np.diff(s).max(initial=1) for s in (words.source_starts, words.target_starts))
         self.forest = make_forest(int(longest), self.network.source.dimension)
@@ -95,7 +95,7 @@ class Objective:
     def __init__(
         self,
         network: Network,
-        words: Words,
+        words: EncodedCorpus,
         settings: Hyperparameters,
         threads: int = 1,
         spread: Callable[..., Iterator[float]] = map,
@@ -107,7 +107,7 @@ class Objective:
         self.penalties = _penalties(network, settings)
         self.workspaces = [_Workspace(network, words) for _ in range(max(threads, _CHUNKS))]
 
-    def read(self, words: Words) -> None:
+    def read(self, words: EncodedCorpus) -> None:
         """Take examples from another shard from now on."""
         for workspace in self.workspaces:
             workspace.read(words)
@@ -116,7 +116,7 @@ class Objective:
         """Return J, and leave its gradient in `self.gradient`."""
         return self._add_errors(self._start(), examples, count_terms(examples))
 
-    def over(self, shards: Iterable[Shard], terms: np.ndarray) -> float:
+    def over(self, shards: Iterable[ExampleShard], terms: np.ndarray) -> float:
         """The same for all these shards together, whose `count_terms` add up to `terms`."""
         value = self._start()
         for words, examples in shards:
@@ -154,7 +154,7 @@ def count_terms(examples: np.ndarray) -> np.ndarray:
     return np.array([len(examples), source_nodes, target_nodes])
 
 
-def network_logits(network: Network, words: Words, examples: np.ndarray) -> np.ndarray:
+def network_logits(network: Network, words: EncodedCorpus, examples: np.ndarray) -> np.ndarray:
     """ln P(inverted) - ln P(straight) for each example, with greedy trees for its four strings."""
     logits = np.empty(len(examples))
     job = _Workspace(network, words).job([network.source, network.target])  # Nothing flows back.
@@ -261,7 +261,7 @@ def _is_source(string: int) -> bool:
 
 
 @inlined
-def _bounds(words: Words, example: np.void, string: int) -> tuple[int, int]:
+def _bounds(words: EncodedCorpus, example: np.void, string: int) -> tuple[int, int]:
     """Where one of the four strings lies in its language's words."""
     if _is_source(string):
         offset = words.source_starts[example["sentence"]]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.reordering.autoencoder.lanes import zero_rows
+from btgdecoder.kernels.lanes import zero_rows
 from btgdecoder.reordering.autoencoder.network import Autoencoder
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.storage.model_file import ModelFile
 
 KIND = "autoencoder"
 # The classifier's rows. The bias is the first number in its row.
@@ -45,7 +45,7 @@ def to_arrays(network: Network) -> dict[str, np.ndarray]:
     return {name: view.copy() for name, view in named_views(network).items()}
 
 
-def from_model(model: ReorderingModel) -> Network:
+def from_model(model: ModelFile) -> Network:
     arrays = model.parts[KIND]
     shapes = {name: array.shape for name, array in arrays.items()}
     dimension = math.prod(shapes.get("source_encoder_bias", [0]))

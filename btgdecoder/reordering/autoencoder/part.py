@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, slot_of
+from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.reordering.autoencoder.lanes import zero_rows
+from btgdecoder.kernels.hashing import mix, slot_of
+from btgdecoder.kernels.lanes import zero_rows
 from btgdecoder.reordering.autoencoder.network import (
     Autoencoder,
-    Forest,
+    VectorTrees,
     clear_row,
     copy_row,
     dot,
@@ -32,15 +33,15 @@ from btgdecoder.reordering.autoencoder.parameters import (
     from_model,
     zero_network,
 )
-from btgdecoder.reordering.blocks import INVERTED, NO_WORD, Room
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.block_parts import NO_WORD, Room
+from btgdecoder.storage.model_file import ModelFile
 
 Weights = Network
 _REMEMBERED = 1024
 _PHRASE, _MERGE = np.uint64(1), np.uint64(2)
 
 
-class Side(NamedTuple):
+class BlockSide(NamedTuple):
     """One language's side of every block.
 
     Many blocks have the same tree on one side: all translations of a phrase share their source.
@@ -54,15 +55,15 @@ class Side(NamedTuple):
     recent_keys: np.ndarray
 
 
-class Part(NamedTuple):
-    source: Side
-    target: Side
+class AutoencoderScratch(NamedTuple):
+    source: BlockSide
+    target: BlockSide
     classifier: np.ndarray
-    forest: Forest
+    forest: VectorTrees
     terms: np.ndarray  # What a block adds to the logit on the left of a merge, and on the right.
 
 
-def load(model: ReorderingModel) -> Weights:
+def load(model: ModelFile) -> Weights:
     return from_model(model)
 
 
@@ -70,9 +71,9 @@ def absent() -> Weights:
     return zero_network(1, 1, 1)
 
 
-def make_part(weights: Weights, room: Room) -> Part:
-    def make_side(autoencoder: Autoencoder) -> Side:
-        return Side(
+def make_part(weights: Weights, room: Room) -> AutoencoderScratch:
+    def make_side(autoencoder: Autoencoder) -> BlockSide:
+        return BlockSide(
             autoencoder,
             zero_rows(room.blocks, autoencoder.dimension),
             np.empty(room.blocks, np.uint64),
@@ -83,17 +84,17 @@ def make_part(weights: Weights, room: Room) -> Part:
     forest = make_forest(room.phrase_words, weights.source.dimension)
     terms = np.empty((room.blocks, 2), np.float32)
     sides = make_side(weights.source), make_side(weights.target)
-    return Part(*sides, weights.classifier, forest, terms)
+    return AutoencoderScratch(*sides, weights.classifier, forest, terms)
 
 
 @inlined
-def read_sentence(part: Part, words: np.ndarray) -> None:
+def read_sentence(part: AutoencoderScratch, words: np.ndarray) -> None:
     """Nothing to do: a vector depends on its own words alone."""
 
 
 @inner
 def start_block(
-    part: Part, blocks: np.ndarray, block: int, words: np.ndarray, target: np.ndarray
+    part: AutoencoderScratch, blocks: np.ndarray, block: int, words: np.ndarray, target: np.ndarray
 ) -> None:
     source = words[blocks[block]["start"] : blocks[block]["end"]]
     _start_side(part.source, part.forest, block, source)
@@ -102,7 +103,9 @@ def start_block(
 
 
 @inner
-def compose(part: Part, blocks: np.ndarray, block: int, left: int, right: int, order: int) -> None:
+def compose(
+    part: AutoencoderScratch, blocks: np.ndarray, block: int, left: int, right: int, order: int
+) -> None:
     _compose_side(part.source, block, left, right)
     first, second = (right, left) if order == INVERTED else (left, right)
     if blocks[first]["first"] == NO_WORD:
@@ -115,12 +118,14 @@ def compose(part: Part, blocks: np.ndarray, block: int, left: int, right: int, o
 
 
 @inlined
-def logit(part: Part, blocks: np.ndarray, words: np.ndarray, left: int, right: int) -> float:
+def logit(
+    part: AutoencoderScratch, blocks: np.ndarray, words: np.ndarray, left: int, right: int
+) -> float:
     return np.float64(part.terms[left, 0] + part.terms[right, 1])
 
 
 @inner
-def _start_side(side: Side, forest: Forest, block: int, words: np.ndarray) -> None:
+def _start_side(side: BlockSide, forest: VectorTrees, block: int, words: np.ndarray) -> None:
     key = _PHRASE
     for word in words:
         key = mix(key, word)
@@ -134,7 +139,7 @@ def _start_side(side: Side, forest: Forest, block: int, words: np.ndarray) -> No
 
 
 @inner
-def _compose_side(side: Side, block: int, first: int, second: int) -> None:
+def _compose_side(side: BlockSide, block: int, first: int, second: int) -> None:
     key = mix(mix(_MERGE, side.keys[first]), side.keys[second])
     if not _recall(side, block, key):
         encode(side.autoencoder, side.vectors, first, second, block)
@@ -143,13 +148,13 @@ def _compose_side(side: Side, block: int, first: int, second: int) -> None:
 
 
 @inlined
-def _inherit_side(side: Side, block: int, child: int) -> None:
+def _inherit_side(side: BlockSide, block: int, child: int) -> None:
     copy_row(side.vectors, child, side.vectors, block)
     side.keys[block] = side.keys[child]
 
 
 @inlined
-def _recall(side: Side, block: int, key: np.uint64) -> bool:
+def _recall(side: BlockSide, block: int, key: np.uint64) -> bool:
     slot = slot_of(key, side.recent_keys)
     if side.recent_keys[slot] != key:
         return False
@@ -158,14 +163,14 @@ def _recall(side: Side, block: int, key: np.uint64) -> bool:
 
 
 @inlined
-def _remember(side: Side, block: int, key: np.uint64) -> None:
+def _remember(side: BlockSide, block: int, key: np.uint64) -> None:
     slot = slot_of(key, side.recent_keys)
     side.recent_keys[slot] = key
     copy_row(side.vectors, block, side.recent_vectors, slot)
 
 
 @inner
-def _store_terms(part: Part, block: int) -> None:
+def _store_terms(part: AutoencoderScratch, block: int) -> None:
     classifier, source, target = part.classifier, part.source.vectors, part.target.vectors
     left = dot(classifier, LEFT_SOURCE, source, block) + dot(classifier, LEFT_TARGET, target, block)
     right = dot(classifier, RIGHT_SOURCE, source, block)

@@ -18,7 +18,7 @@ from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike, atomic_path
+from btgdecoder.storage.files import PathLike, atomic_path
 
 MOST_POINTS = 1000
 _LONGEST_LABEL = 40

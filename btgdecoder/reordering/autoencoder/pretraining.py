@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from btgdecoder.neural.supervision.word_vectors import WordVectors
 from btgdecoder.reordering.autoencoder.parameters import Network, zeros_like
-from btgdecoder.reordering.word_vectors import WordVectors
 
 
 def start_words(

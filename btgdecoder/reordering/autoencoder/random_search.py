@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from btgdecoder.errors import InputError
+from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.progress import log
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.objective import network_logits
 from btgdecoder.reordering.autoencoder.parameters import from_model
 from btgdecoder.reordering.autoencoder.training import train_paper
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
-from btgdecoder.reordering.dataset import Accuracy, Dataset, Shard
+from btgdecoder.reordering.dataset import Accuracy, Dataset, ExampleShard
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def run_trials(
     halves = examples[for_development], examples[~for_development]
     sets = [balanced_sample(half, held_out, rng) for half in halves]
     # Early stopping must not see the test sentences.
-    dataset = replace(dataset, validation=Shard(words, halves[0]))
+    dataset = replace(dataset, validation=ExampleShard(words, halves[0]))
     for number in range(1, trials + 1):
         log.info(f"Trial {number} of {trials}.")
         settings = draw_settings(fixed, rng)

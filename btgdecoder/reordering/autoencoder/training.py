@@ -9,9 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from btgdecoder.kernels import vectorized
+from btgdecoder.kernels.lanes import LANES
+from btgdecoder.neural.supervision.word_vectors import WordVectors
 from btgdecoder.progress import log, progress
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.lanes import LANES
 from btgdecoder.reordering.autoencoder.objective import Objective, count_terms, network_logits
 from btgdecoder.reordering.autoencoder.parameters import (
     KIND,
@@ -22,10 +23,9 @@ from btgdecoder.reordering.autoencoder.parameters import (
 )
 from btgdecoder.reordering.autoencoder.pretraining import start_words
 from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, Dataset, cross_entropy, most_words
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.shards import Shards, fewer_passes
-from btgdecoder.reordering.word_vectors import WordVectors
 from btgdecoder.resources import Resources
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.text.corpus_shards import Shards, fewer_passes
 
 _LEARNING_RATE = 0.01
 _STEPS_PER_PASS, _SMALLEST_BATCH, _LARGEST_BATCH = 400, 8, 4096
@@ -65,7 +65,7 @@ def train_paper(
     seed: int,
     threads: int,
     vectors: tuple[WordVectors | None, WordVectors | None] = (None, None),
-) -> ReorderingModel:
+) -> ModelFile:
     settings = settings.with_defaults_lowered(lambda count: fewer_passes(count, dataset.size))
     rng = np.random.default_rng(seed)
     vocabularies = dataset.source_vocabulary, dataset.target_vocabulary
@@ -80,7 +80,7 @@ def train_paper(
             _run_lbfgs(objective, dataset, settings.iterations, stopping)
     network.rows[...] = stopping.best_rows
     parts = {KIND: to_arrays(network)}
-    return ReorderingModel("neural", "paper", {"order": DEFAULT_WEIGHT}, *vocabularies, parts)
+    return ModelFile("neural", "paper", {"order": DEFAULT_WEIGHT}, *vocabularies, parts)
 
 
 def _initialize(network: Network, rng: np.random.Generator) -> None:

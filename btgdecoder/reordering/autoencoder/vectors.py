@@ -9,18 +9,18 @@ from dataclasses import replace
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.files import PathLike
 from btgdecoder.kernels import inner
 from btgdecoder.reordering.autoencoder.network import (
     Autoencoder,
-    Forest,
+    VectorTrees,
     grow_greedy_tree,
     make_forest,
 )
 from btgdecoder.reordering.autoencoder.parameters import BIAS, KIND, from_model
-from btgdecoder.reordering.model import UNKNOWN, ReorderingModel
+from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.lines import read_lines, split_ascii
+from btgdecoder.storage.model_file import UNKNOWN, ModelFile
 from btgdecoder.text.corpus import Text
-from btgdecoder.text.lines import read_lines, split_ascii
 
 Phrase = tuple[str, ...]
 MAX_PHRASE_WORDS = 200
@@ -30,7 +30,7 @@ class VectorSpace:
     """One language of a model that has autoencoders."""
 
     def __init__(self, path: PathLike, side: str) -> None:
-        model = ReorderingModel.load(path)
+        model = ModelFile.load(path)
         if "orientation" in model.parts:
             model = _without_classifier(model, model.parts["orientation"])
         if KIND not in model.parts:
@@ -74,7 +74,7 @@ class VectorSpace:
         ]
 
 
-def _without_classifier(model: ReorderingModel, arrays: dict[str, np.ndarray]) -> ReorderingModel:
+def _without_classifier(model: ModelFile, arrays: dict[str, np.ndarray]) -> ModelFile:
     """The stack search's model has the same autoencoders, under a classifier of another shape."""
     dimension = np.size(arrays.get("source_encoder_bias", []))
     blank = {"classifier": np.zeros((BIAS, dimension)), "classifier_bias": np.zeros(1)}
@@ -121,7 +121,7 @@ def cluster(vectors: np.ndarray, count: int, seed: int) -> list[np.ndarray]:
 @inner
 def _fill_roots(
     autoencoder: Autoencoder,
-    forest: Forest,
+    forest: VectorTrees,
     words: np.ndarray,
     starts: np.ndarray,
     vectors: np.ndarray,

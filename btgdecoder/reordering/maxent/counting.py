@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from btgdecoder.kernels import inner
-from btgdecoder.reordering.dataset import Words
+from btgdecoder.reordering.dataset import EncodedCorpus
 from btgdecoder.reordering.maxent.features import (
     LEFT,
     RIGHT,
@@ -18,7 +18,7 @@ from btgdecoder.reordering.maxent.features import (
     feature_key,
     fill_source_slots,
 )
-from btgdecoder.reordering.shards import Shelf
+from btgdecoder.text.corpus_shards import ArrayStore
 
 DROPPED = -1
 MOST_FITTED = 8_000_000
@@ -26,26 +26,26 @@ _LEAST_COUNT = 2
 
 
 def count_shard(
-    shelf: Shelf, shard: int, templates: np.ndarray, slots: np.ndarray, threads: int
+    store: ArrayStore, shard: int, templates: np.ndarray, slots: np.ndarray, threads: int
 ) -> None:
     """Shelve each template's sorted keys, their counts, and each example's place in them."""
 
     def count(template: int) -> None:
         found = template_keys(template, templates, slots)
         keys, places, counts = np.unique(found, return_inverse=True, return_counts=True)
-        shelf.put(f"keys{template}", shard, keys)
-        shelf.put(f"counts{template}", shard, counts.astype(np.int32))
-        shelf.put(f"places{template}", shard, places.astype(np.int32))
+        store.put(f"keys{template}", shard, keys)
+        store.put(f"counts{template}", shard, counts.astype(np.int32))
+        store.put(f"places{template}", shard, places.astype(np.int32))
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(count, range(len(templates))))
 
 
-def choose_features(shelf: Shelf, shards: int, templates: int, most: int) -> np.ndarray:
+def choose_features(store: ArrayStore, shards: int, templates: int, most: int) -> np.ndarray:
     """The sorted keys of those that recur: as often as it takes to leave at most `most`."""
     keys, counts, least = np.empty(0, np.int64), np.empty(0, np.int64), _LEAST_COUNT
     for template in range(templates):
-        for more_keys, totals in _totals(shelf, shards, template):
+        for more_keys, totals in _totals(store, shards, template):
             keys = np.concatenate([keys, more_keys[totals >= least]])
             counts = np.concatenate([counts, totals[totals >= least]])
             if len(keys) > most:
@@ -55,15 +55,15 @@ def choose_features(shelf: Shelf, shards: int, templates: int, most: int) -> np.
 
 
 def index_shard(
-    shelf: Shelf, shard: int, examples: int, templates: int, keys: np.ndarray
+    store: ArrayStore, shard: int, examples: int, templates: int, keys: np.ndarray
 ) -> np.ndarray:
     """For each example and template, an index into `keys` or DROPPED. Clears the shard's counts."""
     features = np.empty((examples, templates), np.int32)
     for template in range(templates):
-        indices = find_keys(keys, shelf.get(f"keys{template}", shard))
-        features[:, template] = indices[shelf.get(f"places{template}", shard)]
+        indices = find_keys(keys, store.get(f"keys{template}", shard))
+        features[:, template] = indices[store.get(f"places{template}", shard)]
         for name in ("keys", "counts", "places"):
-            shelf.remove(f"{name}{template}", shard)
+            store.remove(f"{name}{template}", shard)
     return features
 
 
@@ -75,20 +75,22 @@ def find_keys(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     )
 
 
-def _totals(shelf: Shelf, shards: int, template: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _totals(
+    store: ArrayStore, shards: int, template: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """A template's keys with their counts in all shards, a range of keys at a time.
 
     Shards are alike, so ranges that cut the first one evenly each gather about a shard's worth.
     """
-    first = np.array_split(shelf.get(f"keys{template}", 0), shards)
+    first = np.array_split(store.get(f"keys{template}", 0), shards)
     bounds = [0, *(part[0] for part in first[1:] if len(part)), np.iinfo(np.int64).max]
     for low, high in zip(bounds, bounds[1:]):
         keys, counts = [], []
         for shard in range(shards):
-            own = shelf.get(f"keys{template}", shard, mapped=True)
+            own = store.get(f"keys{template}", shard, mapped=True)
             inside = slice(*np.searchsorted(own, [low, high]))
             keys.append(own[inside].copy())
-            counts.append(shelf.get(f"counts{template}", shard, mapped=True)[inside].copy())
+            counts.append(store.get(f"counts{template}", shard, mapped=True)[inside].copy())
         yield _add_up(np.concatenate(keys), np.concatenate(counts))
 
 
@@ -98,7 +100,7 @@ def _add_up(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return keys[order[starts]], np.add.reduceat(counts[order], starts, dtype=np.int64)
 
 
-def slot_values(words: Words, examples: np.ndarray) -> np.ndarray:
+def slot_values(words: EncodedCorpus, examples: np.ndarray) -> np.ndarray:
     slots = np.empty((len(examples), SLOTS), np.int32)
     _fill_slots(words, examples, slots)
     return slots
@@ -118,7 +120,7 @@ def _fill_keys(template: int, first: int, second: int, slots: np.ndarray, keys: 
 
 
 @inner
-def _fill_slots(words: Words, examples: np.ndarray, slots: np.ndarray) -> None:
+def _fill_slots(words: EncodedCorpus, examples: np.ndarray, slots: np.ndarray) -> None:
     for i in range(len(examples)):
         example, row = examples[i], slots[i]
         sentence = example["sentence"]

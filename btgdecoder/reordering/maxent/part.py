@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, next_slot, slot_of
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.reordering.blocks import Room
+from btgdecoder.kernels.hashing import mix, next_slot, slot_of
+from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.maxent.features import (
     LEFT,
     MAX_TEMPLATES,
@@ -23,7 +23,7 @@ from btgdecoder.reordering.maxent.features import (
     feature_key,
     fill_source_slots,
 )
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.storage.model_file import ModelFile
 
 KIND = "maxent"
 _FREE = -1
@@ -31,7 +31,7 @@ _ENTRY = np.dtype([("key", np.int64), ("weight", np.float32)])
 _SPLIT = np.dtype([("start", np.int32), ("end", np.int32), ("term", np.float64)])
 
 
-class Weights(NamedTuple):
+class MaxentParameters(NamedTuple):
     """The templates are grouped by what they read. Each row is a template and its two slots."""
 
     table: np.ndarray  # _ENTRY, by open addressing
@@ -42,14 +42,14 @@ class Weights(NamedTuple):
     of_candidate: np.ndarray
 
 
-class Part(NamedTuple):
-    weights: Weights
+class MaxentScratch(NamedTuple):
+    weights: MaxentParameters
     slots: np.ndarray
     terms: np.ndarray  # What a block adds to the logit on the left of a merge, and on the right.
     splits: np.ndarray  # For each position, the last span that was split there, and its term.
 
 
-def load(model: ReorderingModel) -> Weights:
+def load(model: ModelFile) -> MaxentParameters:
     arrays = model.parts[KIND]
     if {name: (array.dtype.kind, array.ndim) for name, array in arrays.items()} != {
         "templates": ("i", 2),
@@ -69,16 +69,18 @@ def load(model: ReorderingModel) -> Weights:
         raise ValueError("the MaxEnt part's arrays do not fit together")
     table = _empty_table(len(keys))
     _fill_table(table, np.asarray(keys, np.int64), np.asarray(weights, np.float32))
-    return Weights(table, float(arrays["bias"][0]), *_group(templates))
+    return MaxentParameters(table, float(arrays["bias"][0]), *_group(templates))
 
 
-def absent() -> Weights:
-    return Weights(_empty_table(0), 0.0, *_group(np.zeros((0, 2), np.int64)))
+def absent() -> MaxentParameters:
+    return MaxentParameters(_empty_table(0), 0.0, *_group(np.zeros((0, 2), np.int64)))
 
 
-def make_part(weights: Weights, room: Room) -> Part:
+def make_part(weights: MaxentParameters, room: Room) -> MaxentScratch:
     terms = np.empty((room.blocks, 2), np.float32)
-    return Part(weights, np.zeros(SLOTS, np.int64), terms, np.zeros(room.words + 1, _SPLIT))
+    return MaxentScratch(
+        weights, np.zeros(SLOTS, np.int64), terms, np.zeros(room.words + 1, _SPLIT)
+    )
 
 
 def _group(templates: np.ndarray) -> list[np.ndarray]:
@@ -112,25 +114,29 @@ def _fill_table(table: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> Non
 
 
 @inner
-def read_sentence(part: Part, words: np.ndarray) -> None:
+def read_sentence(part: MaxentScratch, words: np.ndarray) -> None:
     for split in range(len(words)):
         part.splits[split]["end"] = 0
 
 
 @inlined
 def start_block(
-    part: Part, blocks: np.ndarray, block: int, words: np.ndarray, target: np.ndarray
+    part: MaxentScratch, blocks: np.ndarray, block: int, words: np.ndarray, target: np.ndarray
 ) -> None:
     _forget_terms(part, block)
 
 
 @inlined
-def compose(part: Part, blocks: np.ndarray, block: int, left: int, right: int, order: int) -> None:
+def compose(
+    part: MaxentScratch, blocks: np.ndarray, block: int, left: int, right: int, order: int
+) -> None:
     _forget_terms(part, block)
 
 
 @inner
-def logit(part: Part, blocks: np.ndarray, words: np.ndarray, left: int, right: int) -> float:
+def logit(
+    part: MaxentScratch, blocks: np.ndarray, words: np.ndarray, left: int, right: int
+) -> float:
     weights, terms = part.weights, part.terms
     _fill_slots(part.slots, LEFT, words, blocks[left])
     _fill_slots(part.slots, RIGHT, words, blocks[right])
@@ -152,7 +158,7 @@ def logit(part: Part, blocks: np.ndarray, words: np.ndarray, left: int, right: i
 
 
 @inlined
-def _forget_terms(part: Part, block: int) -> None:
+def _forget_terms(part: MaxentScratch, block: int) -> None:
     """Most blocks are never merged again, so their terms wait until they are."""
     part.terms[block, 0] = part.terms[block, 1] = np.nan
 
@@ -164,7 +170,7 @@ def _fill_slots(slots: np.ndarray, side: int, words: np.ndarray, block: np.void)
 
 
 @inner
-def _sum_weights(part: Part, templates: np.ndarray) -> float:
+def _sum_weights(part: MaxentScratch, templates: np.ndarray) -> float:
     table, slots = part.weights.table, part.slots
     total = 0.0
     for i in range(len(templates)):

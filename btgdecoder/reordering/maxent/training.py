@@ -8,14 +8,14 @@ import numpy as np
 
 from btgdecoder.kernels import inner
 from btgdecoder.progress import log, progress
-from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, Dataset, Words
+from btgdecoder.reordering.dataset import DEFAULT_WEIGHT, Dataset, EncodedCorpus
 from btgdecoder.reordering.maxent import counting
 from btgdecoder.reordering.maxent.counting import DROPPED
 from btgdecoder.reordering.maxent.features import TEMPLATES
 from btgdecoder.reordering.maxent.part import KIND
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.shards import Shards, Shelf, fewer_passes
 from btgdecoder.resources import Resources
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
 
 _VARIANCE = 0.3  # Of the Gaussian prior on each weight: the inverse of the L2 penalty.
 _MOST_FEATURES = 1_000_000  # Those with the smallest weights are dropped, so that loading is quick.
@@ -31,13 +31,13 @@ def maxent_threads(shards: Shards, architecture: str, resources: Resources) -> i
     return shards.fit_threads(resources, shared, 50 * examples)
 
 
-def train_maxent(dataset: Dataset, architecture: str, seed: int, threads: int) -> ReorderingModel:
+def train_maxent(dataset: Dataset, architecture: str, seed: int, threads: int) -> ModelFile:
     templates = np.array(TEMPLATES[architecture], np.int32)
     keys = _shelve_features(dataset, templates, threads)
     passes = max(fewer_passes(_PASSES, dataset.size), _FEWEST_PASSES)
     log.info(f"Fitting {len(keys):,} features in {passes} passes.")
     weights, bias = fit_weights(
-        dataset.shelf, len(dataset.sizes), len(keys), _VARIANCE, passes, seed
+        dataset.store, len(dataset.sizes), len(keys), _VARIANCE, passes, seed
     )
     kept = np.sort(np.argsort(-np.abs(weights), kind="stable")[:_MOST_FEATURES])
     part = {
@@ -47,12 +47,10 @@ def train_maxent(dataset: Dataset, architecture: str, seed: int, threads: int) -
         "bias": np.array([bias], np.float32),
     }
     vocabularies = dataset.source_vocabulary, dataset.target_vocabulary
-    return ReorderingModel(
-        "maxent", architecture, {"order": DEFAULT_WEIGHT}, *vocabularies, {KIND: part}
-    )
+    return ModelFile("maxent", architecture, {"order": DEFAULT_WEIGHT}, *vocabularies, {KIND: part})
 
 
-def maxent_logits(model: ReorderingModel, words: Words, examples: np.ndarray) -> np.ndarray:
+def maxent_logits(model: ModelFile, words: EncodedCorpus, examples: np.ndarray) -> np.ndarray:
     part, slots = model.parts[KIND], counting.slot_values(words, examples)
     logits = np.full(len(examples), part["bias"][0], np.float64)
     for template in range(len(part["templates"])):
@@ -64,37 +62,37 @@ def maxent_logits(model: ReorderingModel, words: Words, examples: np.ndarray) ->
 
 def _shelve_features(dataset: Dataset, templates: np.ndarray, threads: int) -> np.ndarray:
     """Shelve what `fit_weights` reads, and return the features' keys."""
-    shelf, sizes = dataset.shelf, list(dataset.sizes.values())
+    store, sizes = dataset.store, list(dataset.sizes.values())
     shards = iter(dataset)
     for shard in progress(range(len(sizes)), "Counting features"):
         words, examples = next(shards)
-        shelf.put("labels", shard, examples["order"].astype(np.int8))
+        store.put("labels", shard, examples["order"].astype(np.int8))
         slots = counting.slot_values(words, examples)
         del words, examples
-        counting.count_shard(shelf, shard, templates, slots, threads)
+        counting.count_shard(store, shard, templates, slots, threads)
         del slots
-    keys = counting.choose_features(shelf, len(sizes), len(templates), counting.MOST_FITTED)
+    keys = counting.choose_features(store, len(sizes), len(templates), counting.MOST_FITTED)
     for shard, size in enumerate(progress(sizes, "Numbering features")):
-        shelf.put("features", shard, counting.index_shard(shelf, shard, size, len(templates), keys))
+        store.put("features", shard, counting.index_shard(store, shard, size, len(templates), keys))
     return keys
 
 
 def fit_weights(
-    shelf: Shelf, shards: int, size: int, variance: float, passes: int, seed: int
+    store: ArrayStore, shards: int, size: int, variance: float, passes: int, seed: int
 ) -> tuple[np.ndarray, float]:
     """The weights and bias that minimise the summed cross-entropy + |weights|² / (2 variance).
 
-    The shelf has each shard's `features` and `labels`. This is stochastic dual coordinate ascent.
+    The store has each shard's `features` and `labels`. This is stochastic dual coordinate ascent.
     It needs no learning rate, and few passes.
     """
     rng, weights = np.random.default_rng(seed), np.zeros(size + 1, np.float32)
     for visit in progress(range(passes * shards), "MaxEnt"):
         done, shard = divmod(visit, shards)
-        labels = shelf.get("labels", shard)
-        residuals = shelf.get("residuals", shard) if done else np.zeros(len(labels), np.float32)
+        labels = store.get("labels", shard)
+        residuals = store.get("residuals", shard) if done else np.zeros(len(labels), np.float32)
         sequence = rng.permutation(len(labels))
-        _ascend(shelf.get("features", shard), labels, sequence, variance, residuals, weights)
-        shelf.put("residuals", shard, residuals)
+        _ascend(store.get("features", shard), labels, sequence, variance, residuals, weights)
+        store.put("residuals", shard, residuals)
     return weights[:-1], float(weights[-1])
 
 

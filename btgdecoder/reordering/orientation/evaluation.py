@@ -8,51 +8,51 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inner
-from btgdecoder.references import by_reference
-from btgdecoder.reordering.blocks import Room
-from btgdecoder.reordering.dataset import Words, encode_words
-from btgdecoder.reordering.encoder.data import LONGEST_SENTENCE, Batch
-from btgdecoder.reordering.encoder.evidence import gather_evidence
-from btgdecoder.reordering.encoder.sample import Sample
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.neural.supervision.alignment_index import index_alignment
+from btgdecoder.neural.supervision.data import LONGEST_SENTENCE, Batch
+from btgdecoder.neural.supervision.sample import Sample
+from btgdecoder.reordering.block_parts import Room
+from btgdecoder.reordering.dataset import EncodedCorpus, encode_words
 from btgdecoder.reordering.orientation import examples, part
-from btgdecoder.reordering.shards import Shards, Shelf
+from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.text.corpus import AlignedCorpus
+from btgdecoder.text.corpus_shards import ArrayStore, Shards
 
 GAPS = ("0", "1", "2", "3+")  # Unaligned source words between the two phrases.
 _DERIVATIONS = 5  # Of each sentence.
 
 
-class Counts(NamedTuple):
+class OrientationCounts(NamedTuple):
     examples: np.ndarray
     correct: np.ndarray
 
 
 def accuracy_by_gap(
-    model: ReorderingModel, corpus: AlignedCorpus, *, held_out: bool = False, seed: int = 1
-) -> Counts:
+    model: ModelFile, corpus: AlignedCorpus, *, held_out: bool = False, seed: int = 1
+) -> OrientationCounts:
     """Counts for each of GAPS. Every model gets the same examples from one corpus and seed.
 
     With `held_out`, only the sentences are used that training with this seed held out.
     """
     if held_out:
-        data = Sample(Shards(corpus), Shelf(), 1, np.random.default_rng(seed)).data
+        data = Sample(Shards(corpus), ArrayStore(), 1, np.random.default_rng(seed)).data
         counts = count_correct(model, data.corpus, data.held_out, seed).sum(axis=1)
     else:
         shards, counts = Shards(corpus), np.zeros((2, len(GAPS)), np.int64)
         for shard in map(shards.read, range(len(shards))):
             counts += count_correct(model, shard, np.arange(len(shard)), seed).sum(axis=1)
-    return Counts(*counts)
+    return OrientationCounts(*counts)
 
 
 def count_correct(
-    model: ReorderingModel, corpus: AlignedCorpus, sentences: np.ndarray, seed: int
+    model: ModelFile, corpus: AlignedCorpus, sentences: np.ndarray, seed: int
 ) -> np.ndarray:
     """Indexed [examples or correct, true class, gap]."""
     weights, rng = part.load(model), np.random.default_rng(seed)
     scorer = part.make_part(weights, Room(1, 1, 2, LONGEST_SENTENCE))
     words = encode_words(corpus, model.source_vocabulary, model.target_vocabulary)
-    evidence = gather_evidence(corpus)
+    evidence = index_alignment(corpus)
     unaligned = np.append(0, np.cumsum(evidence.last < 0))  # Before each position.
     counts = np.zeros((2, scorer.rivals + 1, len(GAPS)), np.int64)
     for batch in _batches(corpus, sentences):
@@ -71,8 +71,8 @@ def _batches(corpus: AlignedCorpus, sentences: np.ndarray) -> Iterator[Batch]:
 
 @inner
 def _count(
-    whole: part.Part,
-    words: Words,
+    whole: part.OrientationScratch,
+    words: EncodedCorpus,
     unaligned: np.ndarray,
     pairs: np.ndarray,
     classes: np.ndarray,

@@ -9,10 +9,10 @@ from __future__ import annotations
 import numpy as np
 
 from btgdecoder.kernels import inner
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
-from btgdecoder.reordering.encoder.data import Batch
-from btgdecoder.reordering.encoder.derivations import LONGEST_PHRASE, share_unaligned
-from btgdecoder.reordering.encoder.evidence import NOWHERE, Evidence, is_block
+from btgdecoder.neural.supervision.alignment_index import NOWHERE, AlignmentIndex, is_block
+from btgdecoder.neural.supervision.data import Batch
+from btgdecoder.neural.supervision.derivations import LONGEST_PHRASE, share_unaligned
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.text.corpus import AlignedCorpus
 
 # How often the classifier sees unaligned source words left between two phrases.
@@ -28,7 +28,7 @@ PAIR = np.dtype(
 
 def sample_derivations(
     corpus: AlignedCorpus,
-    evidence: Evidence,
+    evidence: AlignmentIndex,
     batch: Batch,
     left_between: float,
     rng: np.random.Generator,
@@ -57,7 +57,7 @@ def classes_of(pairs: np.ndarray, orientations: str) -> np.ndarray:
 
 @inner
 def _sample(
-    evidence: Evidence,
+    evidence: AlignmentIndex,
     offsets: np.ndarray,
     lows: np.ndarray,
     highs: np.ndarray,
@@ -84,7 +84,7 @@ def _sample(
 
 
 @inner
-def _segment(evidence: Evidence, offset: int, draws: np.ndarray, pairs: np.ndarray) -> int:
+def _segment(evidence: AlignmentIndex, offset: int, draws: np.ndarray, pairs: np.ndarray) -> int:
     """Cut the words into phrases, mostly short, that begin and end with aligned words.
 
     A word that can begin none is passed over as if it were unaligned, so any alignment will do.

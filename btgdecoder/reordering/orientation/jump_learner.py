@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from btgdecoder.kernels import inner, vectorized
-from btgdecoder.reordering.encoder.data import Batch, TrainingData
-from btgdecoder.reordering.encoder.heads import UNITS, ZERO
-from btgdecoder.reordering.encoder.losses import Scored
-from btgdecoder.reordering.encoder.lstm_learner import LstmLearner
-from btgdecoder.reordering.encoder.tally import BLOCK, CORRECT, EXAMPLES, LOSS, ORDER, make_tally
-from btgdecoder.reordering.orientation import jumps
+from btgdecoder.neural import jumps
+from btgdecoder.neural.heads import UNITS, ZERO
+from btgdecoder.neural.jumps import JUMPS, REACH, SPANS
+from btgdecoder.neural.supervision.data import Batch, TrainingData
+from btgdecoder.neural.training.losses import Scored
+from btgdecoder.neural.training.lstm_learner import LstmLearner
+from btgdecoder.neural.training.tally import BLOCK, CORRECT, EXAMPLES, LOSS, ORDER, make_tally
 from btgdecoder.reordering.orientation.examples import sample_derivations
-from btgdecoder.reordering.orientation.jumps import JUMPS, REACH, SPANS
 
 WIDTH = 64  # At the BTG model's, the encoder alone would add a third to the search's time.
 _DERIVATIONS = 4  # Of each sentence, at each visit. They cost far less than encoding it.

@@ -6,18 +6,18 @@ import math
 
 import numpy as np
 
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
+from btgdecoder.kernels.lanes import zero_rows
+from btgdecoder.neural.supervision.data import LONGEST_SENTENCE, Batch, TrainingData
+from btgdecoder.neural.supervision.derivations import LONGEST_PHRASE, MOST_UNALIGNED
+from btgdecoder.neural.supervision.word_vectors import WordVectors
+from btgdecoder.neural.training.adam import SHARDS, Adam
+from btgdecoder.neural.training.tally import make_tally
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.reordering.autoencoder.backpropagation import Learner, make_deltas, transpose
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.lanes import zero_rows
 from btgdecoder.reordering.autoencoder.network import make_forest
 from btgdecoder.reordering.autoencoder.parameters import Network
-from btgdecoder.reordering.encoder.adam import SHARDS, Adam
-from btgdecoder.reordering.encoder.data import LONGEST_SENTENCE, Batch, TrainingData
-from btgdecoder.reordering.encoder.derivations import LONGEST_PHRASE, MOST_UNALIGNED
-from btgdecoder.reordering.encoder.tally import make_tally
 from btgdecoder.reordering.orientation import examples, network, objective
-from btgdecoder.reordering.word_vectors import WordVectors
 
 _MOST_WORDS = LONGEST_SENTENCE * (LONGEST_PHRASE + 2 * MOST_UNALIGNED)  # In one derivation.
 
@@ -89,9 +89,11 @@ class ClassifierLearner:
         layers, *touched = np.split(self.optimizer.touched[shard], [-sum(ids), -ids[1]])
         layers[:] = True
 
-        def side(index: int, name: str, words: np.ndarray, lengths: np.ndarray) -> objective.Side:
+        def side(
+            index: int, name: str, words: np.ndarray, lengths: np.ndarray
+        ) -> objective.PairSide:
             autoencoders = getattr(own, name), self._transposed[index], getattr(gradient, name)
-            return objective.Side(
+            return objective.PairSide(
                 Learner(*autoencoders, touched[index]),
                 words,
                 *self._trees[2 * shard + index],

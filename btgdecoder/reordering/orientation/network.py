@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels.lanes import LANES, load, store, zero_rows, zeros
 from btgdecoder.reordering.autoencoder import parameters
-from btgdecoder.reordering.autoencoder.lanes import LANES, load, store, zero_rows, zeros
 from btgdecoder.reordering.autoencoder.network import Autoencoder
 from btgdecoder.reordering.autoencoder.parameters import Network
 

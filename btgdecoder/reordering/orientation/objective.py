@@ -12,23 +12,23 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inner
-from btgdecoder.references import by_reference
-from btgdecoder.reordering.autoencoder.backpropagation import Learner, backpropagate_tree
-from btgdecoder.reordering.autoencoder.lanes import load, store, total, zeros
-from btgdecoder.reordering.autoencoder.network import (
-    Forest,
-    add_row,
-    clear_row,
-    grow_greedy_tree,
-    reconstruct,
-)
-from btgdecoder.reordering.encoder.tally import (
+from btgdecoder.kernels.lanes import load, store, total, zeros
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.neural.training.tally import (
     CORRECT,
     EXAMPLES,
     LOSS,
     ORDER,
     RECONSTRUCTION,
     count,
+)
+from btgdecoder.reordering.autoencoder.backpropagation import Learner, backpropagate_tree
+from btgdecoder.reordering.autoencoder.network import (
+    VectorTrees,
+    add_row,
+    clear_row,
+    grow_greedy_tree,
+    reconstruct,
 )
 from btgdecoder.reordering.orientation.network import (
     BIAS,
@@ -46,20 +46,20 @@ from btgdecoder.reordering.orientation.network import (
 )
 
 
-class Side(NamedTuple):
+class PairSide(NamedTuple):
     """One language's trees for the derivation in hand. Pair k has the nodes up to `ends[k]`."""
 
     learner: Learner
     words: np.ndarray  # Of the corpus.
-    forest: Forest
+    forest: VectorTrees
     deltas: np.ndarray
     ends: np.ndarray
     error_weight: float  # Of one node's reconstruction error.
 
 
 class Job(NamedTuple):
-    source: Side
-    target: Side
+    source: PairSide
+    target: PairSide
     classifier: np.ndarray
     gradient: np.ndarray  # The classifier's.
     floor: np.float32
@@ -98,7 +98,7 @@ def _learn_derivation(job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
 
 
 @inner
-def _grow(job: Job, side: Side, which: int, pair: int, start: int, end: int) -> None:
+def _grow(job: Job, side: PairSide, which: int, pair: int, start: int, end: int) -> None:
     autoencoder, forest, first = side.learner.autoencoder, side.forest, side.ends[pair - 1]
     root = grow_greedy_tree(autoencoder, forest, side.words[start:end], first)
     side.ends[pair] = root + 1
@@ -143,7 +143,7 @@ def _classify(job: Job, pair: int, truth: int) -> None:
 
 
 @inner
-def _backpropagate(job: Job, side: Side, which: int, pair: int, start: int, end: int) -> None:
+def _backpropagate(job: Job, side: PairSide, which: int, pair: int, start: int, end: int) -> None:
     n, first, root = side.learner.autoencoder.dimension, side.ends[pair - 1], side.ends[pair] - 1
     weights, gradient, vector = job.classifier, job.gradient, side.forest.vectors[root]
     as_previous = load(job.term_deltas, 2 * pair + PREVIOUS, 0)

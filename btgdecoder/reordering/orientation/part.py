@@ -12,16 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner, vectorized
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
-from btgdecoder.reordering.autoencoder.lanes import zero_rows
-from btgdecoder.reordering.autoencoder.network import Forest, grow_greedy_tree, make_forest
+from btgdecoder.kernels.lanes import zero_rows
+from btgdecoder.kernels.matmul import PANEL, aligned_zeros
+from btgdecoder.neural import encoder, jumps
+from btgdecoder.neural.spelling import FEATURES, Speller
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
+from btgdecoder.reordering.autoencoder.network import VectorTrees, grow_greedy_tree, make_forest
 from btgdecoder.reordering.autoencoder.parameters import Network
-from btgdecoder.reordering.blocks import Room
-from btgdecoder.reordering.encoder import network as encoder
-from btgdecoder.reordering.encoder.products import PANEL, aligned_zeros
-from btgdecoder.reordering.encoder.spelling import FEATURES, Speller
-from btgdecoder.reordering.model import ReorderingModel
-from btgdecoder.reordering.orientation import jumps
+from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.orientation.network import (
     CURRENT,
     HIDDEN,
@@ -37,6 +35,7 @@ from btgdecoder.reordering.orientation.network import (
     reset_terms,
     zero_network,
 )
+from btgdecoder.storage.model_file import ModelFile
 
 KIND = "orientation"
 ORIENTATIONS = ("msd", "leftright")
@@ -44,31 +43,31 @@ JUMP = "jump"  # The last score's name, and the prefix of the encoder's arrays.
 _HIGHEST_ODDS = np.float32(80)  # As a logarithm. A float32 holds no more.
 
 
-class Weights(NamedTuple):
+class OrientationParameters(NamedTuple):
     orientations: str
     network: Network
     linear: bool  # The paper's network, which has no encoder either.
-    encoder: encoder.Network
+    encoder: encoder.EncoderNetwork
     speller: Speller
 
 
-class Part(NamedTuple):
+class OrientationScratch(NamedTuple):
     network: Network
     floor: np.float32
     rivals: int  # The classes, less one.
     # By class and rival: the rival's output weights less the class's own, and likewise the bias.
     contrasts: np.ndarray
     contrast_bias: np.ndarray
-    forest: Forest
+    forest: VectorTrees
     terms: np.ndarray
     has_jumps: bool
-    encoder: encoder.Network
+    encoder: encoder.EncoderNetwork
     spellings: np.ndarray
     sentence: encoder.Pass
     moves: np.ndarray
 
 
-def load(model: ReorderingModel) -> Weights:
+def load(model: ModelFile) -> OrientationParameters:
     stored, linear = model.parts[KIND], model.architecture == "paper"
     by_scores = {score_names(name, linear): name for name in ORIENTATIONS}
     orientations = by_scores.get(tuple(model.scores))
@@ -90,29 +89,31 @@ def load(model: ReorderingModel) -> Weights:
     characters = stored[f"{JUMP}_characters"]
     parameters = _zero_encoder(words, len(characters), width)
     _fill(parameters, stored, f"{JUMP}_")
-    return Weights(
+    return OrientationParameters(
         orientations, network, False, encoder.make_network(parameters), Speller(characters)
     )
 
 
-def absent() -> Weights:
+def absent() -> OrientationParameters:
     nothing = encoder.make_network(_zero_encoder(0, 0, PANEL))
-    return Weights("msd", zero_network(1, 1, 1), True, nothing, Speller(np.zeros(0, np.int32)))
+    return OrientationParameters(
+        "msd", zero_network(1, 1, 1), True, nothing, Speller(np.zeros(0, np.int32))
+    )
 
 
 def score_names(orientations: str, linear: bool) -> tuple[str, ...]:
     return (*ORIENTATION_SETS[orientations], *([] if linear else [JUMP]))
 
 
-def orientation_set(weights: Weights) -> str:
+def orientation_set(weights: OrientationParameters) -> str:
     return weights.orientations
 
 
-def has_jumps(weights: Weights) -> bool:
+def has_jumps(weights: OrientationParameters) -> bool:
     return not weights.linear
 
 
-def make_part(weights: Weights, room: Room) -> Part:
+def make_part(weights: OrientationParameters, room: Room) -> OrientationScratch:
     classes, rows = len(ORIENTATION_SETS[weights.orientations]), weights.network.classifier
     contrasts, contrast_bias = aligned_zeros(classes, 2, HIDDEN), aligned_zeros(classes, 2)
     for own in range(classes):
@@ -120,7 +121,7 @@ def make_part(weights: Weights, room: Room) -> Part:
             contrasts[own, index] = rows[OUTPUT + rival, :HIDDEN] - rows[OUTPUT + own, :HIDDEN]
             contrast_bias[own, index] = rows[OUTPUT_BIAS, rival] - rows[OUTPUT_BIAS, own]
     words = room.words if has_jumps(weights) else 1
-    return Part(
+    return OrientationScratch(
         weights.network,
         hidden_floor(weights.linear),
         classes - 1,
@@ -136,14 +137,16 @@ def make_part(weights: Weights, room: Room) -> Part:
     )
 
 
-def read_words(part: Part, weights: Weights, model: ReorderingModel, words: Sequence[str]) -> None:
+def read_words(
+    part: OrientationScratch, weights: OrientationParameters, model: ModelFile, words: Sequence[str]
+) -> None:
     """Store what the encoder needs of the spellings, before `read_sentence`."""
     if has_jumps(weights):
         part.spellings[: len(words)] = weights.speller(words)
 
 
 @inner
-def read_sentence(part: Part, words: np.ndarray) -> None:
+def read_sentence(part: OrientationScratch, words: np.ndarray) -> None:
     if not part.has_jumps:
         return
     encoder.embed(part.encoder, words, part.spellings, part.sentence.inputs)
@@ -155,7 +158,9 @@ def read_sentence(part: Part, words: np.ndarray) -> None:
 
 
 @inner
-def start_phrase(part: Part, row: int, source: np.ndarray, target: np.ndarray) -> None:
+def start_phrase(
+    part: OrientationScratch, row: int, source: np.ndarray, target: np.ndarray
+) -> None:
     """Store a pair in `row`, for any sentence. With no source, it is the sentence's start."""
     reset_terms(part.network.classifier, part.terms, row, len(source) == 0)
     _add_side(part, row, SOURCE, source)
@@ -163,7 +168,9 @@ def start_phrase(part: Part, row: int, source: np.ndarray, target: np.ndarray) -
 
 
 @vectorized
-def log_probability(part: Part, previous_row: int, row: int, orientation: int) -> float:
+def log_probability(
+    part: OrientationScratch, previous_row: int, row: int, orientation: int
+) -> float:
     previous, current = part.terms[2 * previous_row + PREVIOUS], part.terms[2 * row + CURRENT]
     contrasts, floor = part.contrasts[orientation], part.floor
     first, second = part.contrast_bias[orientation, 0], part.contrast_bias[orientation, 1]
@@ -178,7 +185,7 @@ def log_probability(part: Part, previous_row: int, row: int, orientation: int) -
 
 
 @inlined
-def jump_score(part: Part, end: int, start: int) -> float:
+def jump_score(part: OrientationScratch, end: int, start: int) -> float:
     """ln P(the next phrase starts at `start`, given that one ended at `end`).
 
     With the sentence's length for `start`, it is ln P(no phrase follows).
@@ -187,13 +194,13 @@ def jump_score(part: Part, end: int, start: int) -> float:
 
 
 @inlined
-def span_score(part: Part, start: int, end: int) -> float:
+def span_score(part: OrientationScratch, start: int, end: int) -> float:
     """ln P(a phrase ends at `end`, given that it starts at `start`)."""
     return jumps.move_score(part.moves, jumps.SPANS, start, end - start) if part.has_jumps else 0.0
 
 
 @inlined
-def _add_side(part: Part, row: int, side: int, words: np.ndarray) -> None:
+def _add_side(part: OrientationScratch, row: int, side: int, words: np.ndarray) -> None:
     if len(words):
         autoencoder = part.network.source if side == SOURCE else part.network.target
         root = grow_greedy_tree(autoencoder, part.forest, words, 0)

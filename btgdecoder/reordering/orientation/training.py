@@ -8,22 +8,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from btgdecoder.errors import InputError
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
+from btgdecoder.neural.supervision.sample import Sample
+from btgdecoder.neural.supervision.word_vectors import WordVectors
+from btgdecoder.neural.training import tally
+from btgdecoder.neural.training.adam import SHARDS
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.progress import log
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.encoder import tally
-from btgdecoder.reordering.encoder.adam import SHARDS
-from btgdecoder.reordering.encoder.sample import Sample
-from btgdecoder.reordering.encoder.training import Schedule, fit
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.encoder_training import Schedule, fit
 from btgdecoder.reordering.orientation.evaluation import count_correct
 from btgdecoder.reordering.orientation.jump_learner import JumpLearner
 from btgdecoder.reordering.orientation.learner import ClassifierLearner
 from btgdecoder.reordering.orientation.part import JUMP, KIND, score_names
-from btgdecoder.reordering.shards import Shards, Shelf, fewer_passes
-from btgdecoder.reordering.word_vectors import WordVectors
 from btgdecoder.resources import Resources
+from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.text.corpus import AlignedCorpus
+from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
 
 # Chosen on Chinese-English, beside the config's other default weights and no distance penalty.
 DEFAULT_WEIGHTS = {
@@ -51,7 +51,7 @@ def train_orientation(
     hyperparameters: Hyperparameters | None = None,
     source_vectors: WordVectors | None = None,
     target_vectors: WordVectors | None = None,
-) -> ReorderingModel:
+) -> ModelFile:
     """`max_examples` samples whole sentences, until they have so many gaps between words."""
     settings, linear = hyperparameters or DEFAULT_SETTINGS[architecture], architecture == "paper"
     if settings.passes == 0:
@@ -59,7 +59,7 @@ def train_orientation(
     shards = Shards(corpus)
     needed = _BYTES + _BYTES_PER_WORD * shards.words
     threads = shards.fit_threads(resources or Resources(), needed, 0)
-    sample = Sample(shards, Shelf(), max_examples, np.random.default_rng(seed))
+    sample = Sample(shards, ArrayStore(), max_examples, np.random.default_rng(seed))
     log.info(f"Training on {sample.sentences:,} sentences of {sample.source_words:,} words.")
 
     vectors = source_vectors, target_vectors
@@ -69,7 +69,7 @@ def train_orientation(
     weights = DEFAULT_WEIGHTS[architecture, orientations]
     scores = dict(zip(score_names(orientations, linear), weights))
     vocabularies = sample.data.source_vocabulary, sample.data.target_vocabulary
-    model = ReorderingModel("neural", architecture, scores, *vocabularies, {KIND: arrays})
+    model = ModelFile("neural", architecture, scores, *vocabularies, {KIND: arrays})
     _report_accuracy(model, orientations, sample, seed)
     return model
 
@@ -120,7 +120,7 @@ def _run(
     sample.load(0)
 
 
-def _report_accuracy(model: ReorderingModel, orientations: str, sample: Sample, seed: int) -> None:
+def _report_accuracy(model: ModelFile, orientations: str, sample: Sample, seed: int) -> None:
     seen, correct = count_correct(model, sample.data.corpus, sample.data.held_out, seed).sum(axis=2)
     if not seen.any():
         log.info("The corpus is too small to hold any examples out.")

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, next_slot, slot_of
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.orders import INVERTED
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.kernels.hashing import mix, next_slot, slot_of
 from btgdecoder.lm.state import STATE, join
-from btgdecoder.reordering import scoring
-from btgdecoder.reordering.blocks import INVERTED, NO_WORD
+from btgdecoder.reordering import blocks as scoring
+from btgdecoder.reordering.block_parts import NO_WORD
 from btgdecoder.search.forest import BOUNDARY, NONE, Forest, add_edge, make_forest, new_edge
 from btgdecoder.search.junctions import Junctions, junction_score, make_junctions
 from btgdecoder.search.options import Options, target_of
-from btgdecoder.search.room import Room
 
 NODE = np.dtype(
     [
@@ -43,7 +44,7 @@ class Chart(NamedTuple):
     counts: np.ndarray
 
 
-def make_chart(recombine: bool, options: Options, room: Room) -> Chart:
+def make_chart(recombine: bool, options: Options, room: Capacity) -> Chart:
     return Chart(
         recombine,
         np.empty(room.nodes, NODE),
@@ -65,7 +66,7 @@ def clear(chart: Chart) -> None:
 
 
 @inner
-def add_phrase(chart: Chart, options: Options, scorer: scoring.Scorer, use: np.record) -> None:
+def add_phrase(chart: Chart, options: Options, scorer: scoring.BlockModels, use: np.record) -> None:
     new, phrase = chart.counts[0].nodes, use.phrase
     node, target = chart.nodes[new], target_of(options, phrase)
     node.score = use.score
@@ -80,7 +81,7 @@ def add_phrase(chart: Chart, options: Options, scorer: scoring.Scorer, use: np.r
 def add_merge(
     chart: Chart,
     options: Options,
-    scorer: scoring.Scorer,
+    scorer: scoring.BlockModels,
     first: int,
     second: int,
     order: int,
@@ -116,7 +117,7 @@ def add_goal(chart: Chart, options: Options, last_prefix: np.record, marker: np.
 
 
 @inner
-def _add_or_recombine(chart: Chart, scorer: scoring.Scorer, edge: int) -> None:
+def _add_or_recombine(chart: Chart, scorer: scoring.BlockModels, edge: int) -> None:
     """Keep the node written just past the last, or give its edge to one with the same future."""
     new = chart.counts[0].nodes
     node, state = chart.nodes[new], chart.states[new]
@@ -131,13 +132,13 @@ def _add_or_recombine(chart: Chart, scorer: scoring.Scorer, edge: int) -> None:
             slot = next_slot(slot, chart.by_key)
         chart.by_key[slot] = new
     if new + 1 == len(chart.nodes):
-        raise OutOfRoom("nodes")
+        raise CapacityExceeded("nodes")
     node.block, chart.forest.best_edges[new] = NONE, edge
     chart.counts[0].nodes += 1
 
 
 @inner
-def make_block(chart: Chart, options: Options, scorer: scoring.Scorer, node: int) -> None:
+def make_block(chart: Chart, options: Options, scorer: scoring.BlockModels, node: int) -> None:
     """Give a node the block of its best edge. Most nodes are never merged, and never get one."""
     edge = chart.forest.edges[chart.forest.best_edges[node]]
     if edge.first != NONE and edge.label == BOUNDARY:  # <s> changes nothing about a block.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
-from btgdecoder.reordering import scoring
-from btgdecoder.reordering.blocks import INVERTED
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.orders import INVERTED
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.reordering import blocks as scoring
 from btgdecoder.search import heap
 from btgdecoder.search.beam import Beam
 from btgdecoder.search.btg.chart import (
@@ -23,7 +24,6 @@ from btgdecoder.search.btg.plan import Plan
 from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.search.junctions import junction_score
 from btgdecoder.search.options import Options
-from btgdecoder.search.room import Room
 
 _CANDIDATE = np.dtype(
     [
@@ -40,29 +40,29 @@ _CANDIDATE = np.dtype(
 _COUNTS = np.dtype([("candidates", np.int64), ("queued", np.int64), ("lowest", np.float64)])
 
 
-class Queue(NamedTuple):
+class MergeQueue(NamedTuple):
     heap: np.ndarray
     candidates: np.ndarray
     counts: np.ndarray
 
 
-class Search(NamedTuple):
+class ChartState(NamedTuple):
     beam: Beam
     options: Options
-    scorer: scoring.Scorer
+    scorer: scoring.BlockModels
     plan: Plan
     chart: Chart
-    queue: Queue
+    queue: MergeQueue
 
 
-def make_queue(room: Room) -> Queue:
-    return Queue(
+def make_queue(room: Capacity) -> MergeQueue:
+    return MergeQueue(
         np.empty(room.queue, heap.HEAP_ITEM), np.empty(room.queue, _CANDIDATE), np.zeros(1, _COUNTS)
     )
 
 
 @inner
-def fill_chart(search: Search) -> int:
+def fill_chart(search: ChartState) -> int:
     """Build the planned cells, and return the goal node."""
     cells, goal = search.plan.cells, search.plan.counts[0].cells - 1
     clear(search.chart)
@@ -74,7 +74,7 @@ def fill_chart(search: Search) -> int:
 
 
 @inlined
-def _fill_cell(search: Search, cell: np.record) -> None:
+def _fill_cell(search: ChartState, cell: np.record) -> None:
     _start_cell(search, cell)
     _push_phrase(search, cell, 0)
     for merge in range(cell.first_merge, cell.first_merge + cell.merge_count):
@@ -88,7 +88,7 @@ def _fill_cell(search: Search, cell: np.record) -> None:
 
 
 @inlined
-def _start_cell(search: Search, cell: np.record) -> None:
+def _start_cell(search: ChartState, cell: np.record) -> None:
     chart, queue = search.chart, search.queue.counts[0]
     chart.counts[0].cell_start = chart.counts[0].nodes
     queue.candidates = queue.queued = 0
@@ -99,7 +99,7 @@ def _start_cell(search: Search, cell: np.record) -> None:
 
 
 @inlined
-def _pop_best(search: Search) -> int:
+def _pop_best(search: ChartState) -> int:
     """The best candidate within the threshold, or NONE.
 
     The reordering score of two blocks is a log probability, and can only lower a candidate's. So
@@ -122,7 +122,7 @@ def _pop_best(search: Search) -> int:
 
 
 @inlined
-def _take(search: Search, cell: np.record, candidate: np.record) -> None:
+def _take(search: ChartState, cell: np.record, candidate: np.record) -> None:
     """Add it to the chart and push its neighbours, by a rule that reaches each of them once."""
     chart, options, scorer = search.chart, search.options, search.scorer
     if candidate.merge == NONE:
@@ -137,7 +137,7 @@ def _take(search: Search, cell: np.record, candidate: np.record) -> None:
 
 
 @inlined
-def _push_phrase(search: Search, cell: np.record, rank: int) -> None:
+def _push_phrase(search: ChartState, cell: np.record, rank: int) -> None:
     if rank < cell.use_count:
         index = _new_candidate(search.queue, NONE, rank, 0)
         candidate = search.queue.candidates[index]
@@ -147,7 +147,7 @@ def _push_phrase(search: Search, cell: np.record, rank: int) -> None:
 
 
 @inner
-def _push_merge(search: Search, merge_index: int, left_rank: int, right_rank: int) -> None:
+def _push_merge(search: ChartState, merge_index: int, left_rank: int, right_rank: int) -> None:
     chart, merge = search.chart, search.plan.merges[merge_index]
     left_cell, right_cell = search.plan.cells[merge.left], search.plan.cells[merge.right]
     if left_rank == left_cell.node_count or right_rank == right_cell.node_count:
@@ -165,7 +165,7 @@ def _push_merge(search: Search, merge_index: int, left_rank: int, right_rank: in
 
 
 @inner
-def _add_pair_score(search: Search, candidate: np.record) -> None:
+def _add_pair_score(search: ChartState, candidate: np.record) -> None:
     order = search.plan.merges[candidate.merge].order
     first, second = _block_of(search, candidate.first), _block_of(search, candidate.second)
     left, right = (second, first) if order == INVERTED else (first, second)
@@ -174,17 +174,17 @@ def _add_pair_score(search: Search, candidate: np.record) -> None:
 
 
 @inlined
-def _block_of(search: Search, node: int) -> int:
+def _block_of(search: ChartState, node: int) -> int:
     if search.chart.nodes[node].block == NONE:
         make_block(search.chart, search.options, search.scorer, node)
     return search.chart.nodes[node].block
 
 
 @inlined
-def _new_candidate(queue: Queue, merge: int, left_rank: int, right_rank: int) -> int:
+def _new_candidate(queue: MergeQueue, merge: int, left_rank: int, right_rank: int) -> int:
     index = queue.counts[0].candidates
     if index == len(queue.candidates):
-        raise OutOfRoom("queue")
+        raise CapacityExceeded("queue")
     queue.counts[0].candidates += 1
     candidate = queue.candidates[index]
     candidate.merge, candidate.left_rank, candidate.right_rank = merge, left_rank, right_rank
@@ -192,7 +192,7 @@ def _new_candidate(queue: Queue, merge: int, left_rank: int, right_rank: int) ->
 
 
 @inlined
-def _enqueue(search: Search, index: int) -> None:
+def _enqueue(search: ChartState, index: int) -> None:
     counts, score = search.queue.counts[0], search.queue.candidates[index].score
     if score >= counts.lowest:
         heap.push(search.queue.heap, counts.queued, score, index)
@@ -200,7 +200,7 @@ def _enqueue(search: Search, index: int) -> None:
 
 
 @inner
-def _keep_best_nodes(search: Search, cell: np.record) -> None:
+def _keep_best_nodes(search: ChartState, cell: np.record) -> None:
     """Rank the cell's nodes, and apply histogram and threshold pruning."""
     chart, counts = search.chart, search.chart.counts[0]
     cell.first_node, count = counts.ranked, 0

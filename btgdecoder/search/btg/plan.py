@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
-from btgdecoder.reordering import scoring
-from btgdecoder.reordering.blocks import INVERTED, STRAIGHT
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.orders import INVERTED, STRAIGHT
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.reordering import blocks as scoring
 from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.search.options import BEGIN, END, Options, target_of
-from btgdecoder.search.room import Room
-from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.sentence import SentenceIds
 
 CELL = np.dtype(
     [
@@ -65,7 +65,7 @@ class Plan(NamedTuple):
     counts: np.ndarray
 
 
-def make_plan(limits: Limits, room: Room) -> Plan:
+def make_plan(limits: Limits, room: Capacity) -> Plan:
     return Plan(
         limits,
         np.empty(room.words * (2 * room.width + 1) + 3, CELL),
@@ -80,7 +80,7 @@ def make_plan(limits: Limits, room: Room) -> Plan:
 
 @inner
 def plan_sentence(
-    plan: Plan, options: Options, scorer: scoring.Scorer, sentence: Sentence, width: int
+    plan: Plan, options: Options, scorer: scoring.BlockModels, sentence: SentenceIds, width: int
 ) -> None:
     plan.counts[0].cells = plan.counts[0].uses = plan.counts[0].merges = 0
     plan.prefixes[0] = _add_marker(plan, options, BEGIN, 0)
@@ -96,7 +96,12 @@ def plan_sentence(
 
 @inner
 def _add_span(
-    plan: Plan, options: Options, scorer: scoring.Scorer, sentence: Sentence, start: int, end: int
+    plan: Plan,
+    options: Options,
+    scorer: scoring.BlockModels,
+    sentence: SentenceIds,
+    start: int,
+    end: int,
 ) -> None:
     limits, spans, width = plan.limits, plan.spans, end - start
     last_split = end if width <= limits.max_span else start
@@ -134,7 +139,7 @@ def _add_span(
 
 
 @inlined
-def may_invert(sentence: Sentence, start: int, split: int, end: int) -> bool:
+def may_invert(sentence: SentenceIds, start: int, split: int, end: int) -> bool:
     """Whether an inversion lies within every zone that it cuts, and takes no word past a wall."""
     if not sentence.has_zones:
         return True
@@ -144,7 +149,7 @@ def may_invert(sentence: Sentence, start: int, split: int, end: int) -> bool:
 
 
 @inner
-def _add_prefix(plan: Plan, scorer: scoring.Scorer, end: int, width: int) -> None:
+def _add_prefix(plan: Plan, scorer: scoring.BlockModels, end: int, width: int) -> None:
     cell = _open_cell(plan, 0, end)
     for split in range(max(end - width, 0), end):
         left, right = plan.prefixes[split], plan.spans[split, end - split].unit
@@ -216,7 +221,7 @@ def _add_marker(plan: Plan, options: Options, marker: int, position: int) -> int
 def _add_use(plan: Plan, cell: np.record, phrase: int, score: float) -> None:
     hole = plan.counts[0].uses
     if hole == len(plan.uses):
-        raise OutOfRoom("uses")
+        raise CapacityExceeded("uses")
     while hole > cell.first_use and plan.uses[hole - 1].score < score:
         plan.uses[hole] = plan.uses[hole - 1]
         hole -= 1
@@ -231,7 +236,7 @@ def _add_merge(
     plan: Plan, cell: np.record, left: int, right: int, order: int, score: float
 ) -> None:
     if plan.counts[0].merges == len(plan.merges):
-        raise OutOfRoom("merges")
+        raise CapacityExceeded("merges")
     merge = plan.merges[plan.counts[0].merges]
     merge.score, merge.left, merge.right, merge.order = score, left, right, order
     plan.counts[0].merges += 1

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import inner
-from btgdecoder.reordering import scoring
-from btgdecoder.reordering.blocks import INVERTED
-from btgdecoder.search.btg.cube import Search
+from btgdecoder.reordering import blocks as scoring
+from btgdecoder.search.btg.cube import ChartState
 from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.search.kbest import KBest
 from btgdecoder.search.options import MARKER, target_of
@@ -18,7 +18,7 @@ from btgdecoder.search.replay import Replay, reordering_features, start_features
 
 
 @inner
-def score_steps(replay: Replay, search: Search, kbest: KBest) -> None:
+def score_steps(replay: Replay, search: ChartState, kbest: KBest) -> None:
     for index in range(replay.counts[0].steps):
         step, derivation = replay.steps[index], kbest.derivations[replay.derivations[index]]
         edge, node = search.chart.forest.edges[derivation.edge], search.chart.nodes[derivation.node]
@@ -34,7 +34,7 @@ def score_steps(replay: Replay, search: Search, kbest: KBest) -> None:
 
 
 @inner
-def _score_phrase(search: Search, step: np.record, features: np.ndarray) -> None:
+def _score_phrase(search: ChartState, step: np.record, features: np.ndarray) -> None:
     target = target_of(search.options, step.label)
     scoring.add_phrase_features(search.scorer, step.start, step.end, target, features)
     if step.block == NONE and scoring.reads_blocks(search.scorer):
@@ -43,7 +43,7 @@ def _score_phrase(search: Search, step: np.record, features: np.ndarray) -> None
 
 @inner
 def _score_merge(
-    replay: Replay, scorer: scoring.Scorer, step: np.record, features: np.ndarray
+    replay: Replay, scorer: scoring.BlockModels, step: np.record, features: np.ndarray
 ) -> None:
     first, second = replay.steps[step.first], replay.steps[step.second]
     if step.label == BOUNDARY:

@@ -5,25 +5,25 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from btgdecoder.kernels import inner
-from btgdecoder.references import by_reference
-from btgdecoder.reordering import scoring
-from btgdecoder.search.btg.cube import Search, fill_chart
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.reordering import blocks as scoring
+from btgdecoder.search.btg.cube import ChartState, fill_chart
 from btgdecoder.search.btg.plan import plan_sentence
 from btgdecoder.search.btg.replay import score_steps
 from btgdecoder.search.kbest import KBest, find_best
 from btgdecoder.search.options import collect_options
 from btgdecoder.search.replay import Replay, list_steps
-from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.sentence import SentenceIds
 
 
-class Workspace(NamedTuple):
-    search: Search
+class BtgWorkspace(NamedTuple):
+    search: ChartState
     kbest: KBest
     replay: Replay
 
 
 @inner
-def translate(workspace: Workspace, sentence: Sentence, width: int, wanted: int) -> None:
+def translate(workspace: BtgWorkspace, sentence: SentenceIds, width: int, wanted: int) -> None:
     """Leave the `wanted` best translations in `workspace.replay`."""
     search, source = workspace.search, by_reference(sentence)
     scoring.read_sentence(search.scorer, source.length)

@@ -8,7 +8,7 @@ sentence of any length.
 from __future__ import annotations
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.settings import LONGEST_JUMP
 
 
@@ -37,7 +37,7 @@ def cover(gap: int, bits: int, start: int, end: int) -> tuple[int, int]:
 
 @inlined
 def may_follow(
-    sentence: Sentence, limit: int, gap: int, bits: int, last_end: int, start: int, end: int
+    sentence: SentenceIds, limit: int, gap: int, bits: int, last_end: int, start: int, end: int
 ) -> bool:
     """Whether `start:end` may be translated next, after a phrase that ended at `last_end`."""
     if start < gap or abs(start - last_end) > limit or _overlaps(gap, bits, start, end):
@@ -49,7 +49,7 @@ def may_follow(
 
 
 @inner
-def _keeps_zones(sentence: Sentence, gap: int, bits: int, start: int, end: int) -> bool:
+def _keeps_zones(sentence: SentenceIds, gap: int, bits: int, start: int, end: int) -> bool:
     """Whether a phrase waits for its walls, and ends inside every zone that is then part done."""
     if not is_covered(gap, bits, sentence.words[start].follows):
         return False
@@ -65,7 +65,7 @@ def _keeps_zones(sentence: Sentence, gap: int, bits: int, start: int, end: int) 
 
 
 @inlined
-def _way_out(sentence: Sentence, end: int, word: int) -> int:
+def _way_out(sentence: SentenceIds, end: int, word: int) -> int:
     """How far a phrase must go on before it can return to `word`: out of the zones after that."""
     while sentence.has_zones and sentence.words[end].zone_start > word:
         end = sentence.words[end].zone_end

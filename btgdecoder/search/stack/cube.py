@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.reordering import transitions
 from btgdecoder.search import heap
 from btgdecoder.search.beam import Beam
 from btgdecoder.search.forest import NONE
 from btgdecoder.search.junctions import junction_score
 from btgdecoder.search.options import Options
-from btgdecoder.search.room import Room
-from btgdecoder.search.sentence import Sentence
+from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.stack import coverage
 from btgdecoder.search.stack.spans import Spans
 from btgdecoder.search.stack.stacks import (
@@ -60,24 +60,24 @@ _COUNTS = np.dtype(
 )
 
 
-class Queue(NamedTuple):
+class MoveQueue(NamedTuple):
     heap: np.ndarray
     moves: np.ndarray
     candidates: np.ndarray
     counts: np.ndarray
 
 
-class Search(NamedTuple):
+class StackState(NamedTuple):
     beam: Beam
     options: Options
-    scorer: transitions.Scorer
+    scorer: transitions.TransitionModels
     spans: Spans
     stacks: Stacks
-    queue: Queue
+    queue: MoveQueue
 
 
-def make_queue(room: Room) -> Queue:
-    return Queue(
+def make_queue(room: Capacity) -> MoveQueue:
+    return MoveQueue(
         np.empty(room.queue, heap.HEAP_ITEM),
         np.empty(room.queue, _MOVE),
         np.empty(room.queue, _CANDIDATE),
@@ -86,7 +86,7 @@ def make_queue(room: Room) -> Queue:
 
 
 @inner
-def fill_stacks(search: Search, sentence: Sentence, width: int, limit: int) -> int:
+def fill_stacks(search: StackState, sentence: SentenceIds, width: int, limit: int) -> int:
     """Build each stack from those before it, and return the goal node, or NONE."""
     stacks, counts = search.stacks, search.queue.counts[0]
     start(stacks, search.spans, search.options, search.scorer)
@@ -104,7 +104,9 @@ def fill_stacks(search: Search, sentence: Sentence, width: int, limit: int) -> i
 
 
 @inner
-def _add_moves(search: Search, sentence: Sentence, limit: int, best: int, words: int) -> None:
+def _add_moves(
+    search: StackState, sentence: SentenceIds, limit: int, best: int, words: int
+) -> None:
     """Queue the corner of each move that takes the group of `best` through so many words."""
     node, queue = search.stacks.nodes[best], search.queue
     gap, bits = node.gap, node.bits
@@ -115,7 +117,7 @@ def _add_moves(search: Search, sentence: Sentence, limit: int, best: int, words:
         if not coverage.may_follow(sentence, limit, gap, bits, node.end, first, end):
             continue
         if queue.counts[0].moves == len(queue.moves):
-            raise OutOfRoom("queue")
+            raise CapacityExceeded("queue")
         move = queue.moves[queue.counts[0].moves]
         move.start, move.end = first, end
         move.first_use, move.end_use = span.first_use, span.end_use
@@ -127,7 +129,7 @@ def _add_moves(search: Search, sentence: Sentence, limit: int, best: int, words:
 
 
 @inlined
-def _take_best(search: Search) -> None:
+def _take_best(search: StackState) -> None:
     for _ in range(search.beam.pop_limit):
         index = _pop_best(search)
         if index == NONE:
@@ -138,7 +140,7 @@ def _take_best(search: Search) -> None:
 
 
 @inlined
-def _pop_best(search: Search) -> int:
+def _pop_best(search: StackState) -> int:
     """The best candidate within the threshold, or NONE.
 
     A candidate is queued on a hope of what the language model will add where its phrase joins on.
@@ -164,7 +166,7 @@ def _pop_best(search: Search) -> int:
 
 
 @inlined
-def _push_neighbours(search: Search, candidate: np.record) -> None:
+def _push_neighbours(search: StackState, candidate: np.record) -> None:
     """By a rule that reaches each place in the grid once."""
     move, next_parent = (
         search.queue.moves[candidate.move],
@@ -177,7 +179,7 @@ def _push_neighbours(search: Search, candidate: np.record) -> None:
 
 
 @inner
-def _push(search: Search, move_index: int, parent: int, use: int) -> None:
+def _push(search: StackState, move_index: int, parent: int, use: int) -> None:
     stacks, scorer, counts = search.stacks, search.scorer, search.queue.counts[0]
     move = search.queue.moves[move_index]
     score = stacks.nodes[parent].score + move.score + search.spans.uses[use].score
@@ -187,7 +189,7 @@ def _push(search: Search, move_index: int, parent: int, use: int) -> None:
     if hope < counts.lowest:
         return
     if counts.candidates == len(search.queue.candidates):
-        raise OutOfRoom("queue")
+        raise CapacityExceeded("queue")
     candidate = search.queue.candidates[counts.candidates]
     candidate.score, candidate.future, candidate.is_joined = score, future, False
     candidate.move, candidate.parent, candidate.use = move_index, parent, use
@@ -196,7 +198,7 @@ def _push(search: Search, move_index: int, parent: int, use: int) -> None:
 
 
 @inlined
-def _add_junction(search: Search, candidate: np.record) -> None:
+def _add_junction(search: StackState, candidate: np.record) -> None:
     stacks, options = search.stacks, search.options
     before = stacks.states[candidate.parent]
     after = options.states[search.spans.uses[candidate.use].phrase]
@@ -205,6 +207,6 @@ def _add_junction(search: Search, candidate: np.record) -> None:
 
 
 @inlined
-def _enqueue(queue: Queue, index: int, priority: float) -> None:
+def _enqueue(queue: MoveQueue, index: int, priority: float) -> None:
     heap.push(queue.heap, queue.counts[0].queued, priority, index)
     queue.counts[0].queued += 1

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.reordering import transitions
 from btgdecoder.search.options import BEGIN, END, Options
-from btgdecoder.search.room import Room
 from btgdecoder.search.settings import LONGEST_JUMP
 
 # The share of its first words' cost that a phrase hopes to win back. More is slower and surer.
@@ -35,7 +35,7 @@ class Spans(NamedTuple):
     tails: np.ndarray  # By start: the same, for the rest of the sentence.
 
 
-def make_spans(room: Room) -> Spans:
+def make_spans(room: Capacity) -> Spans:
     return Spans(
         np.empty(room.uses, USE),
         np.zeros(1, np.int64),
@@ -47,7 +47,7 @@ def make_spans(room: Room) -> Spans:
 
 @inner
 def rank_phrases(
-    spans: Spans, options: Options, scorer: transitions.Scorer, length: int, width: int
+    spans: Spans, options: Options, scorer: transitions.TransitionModels, length: int, width: int
 ) -> None:
     uses = spans.uses
     for marker, position in ((BEGIN, 0), (END, length)):
@@ -67,13 +67,13 @@ def rank_phrases(
 
 @inlined
 def _add_uses(
-    spans: Spans, options: Options, scorer: transitions.Scorer, start: int, end: int
+    spans: Spans, options: Options, scorer: transitions.TransitionModels, start: int, end: int
 ) -> None:
     uses, first, offer = spans.uses, spans.use_count[0], options.offers[start, end - start]
     if offer.first == offer.end:
         return
     if first + offer.end - offer.first > len(uses):
-        raise OutOfRoom("uses")
+        raise CapacityExceeded("uses")
     in_place = transitions.span_score(scorer, start, end)
     for phrase in range(offer.first, offer.end):
         score = options.phrases[phrase].score + in_place
@@ -109,7 +109,9 @@ def estimate_runs(spans: Spans, length: int, width: int, longest_run: int) -> No
 
 
 @inlined
-def future_score(spans: Spans, scorer: transitions.Scorer, gap: int, bits: int, end: int) -> float:
+def future_score(
+    spans: Spans, scorer: transitions.TransitionModels, gap: int, bits: int, end: int
+) -> float:
     """An estimate for the words not covered, and for the distance to walk to them from `end`."""
     score, distance = 0.0, 0
     while bits:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.hashing import mix, next_slot, slot_of
-from btgdecoder.kernels import OutOfRoom, inlined, inner
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.kernels.hashing import mix, next_slot, slot_of
 from btgdecoder.lm.state import STATE, join
 from btgdecoder.reordering import transitions
 from btgdecoder.search import heap
@@ -19,7 +20,6 @@ from btgdecoder.search.beam import Beam
 from btgdecoder.search.forest import BOUNDARY, NONE, Forest, add_edge, make_forest, new_edge
 from btgdecoder.search.junctions import Junctions, junction_score, make_junctions
 from btgdecoder.search.options import BEGIN, END, Options
-from btgdecoder.search.room import Room
 from btgdecoder.search.stack.coverage import is_covered
 from btgdecoder.search.stack.spans import Spans, future_score
 
@@ -65,7 +65,7 @@ class Stacks(NamedTuple):
     counts: np.ndarray
 
 
-def make_stacks(recombine: bool, options: Options, room: Room) -> Stacks:
+def make_stacks(recombine: bool, options: Options, room: Capacity) -> Stacks:
     return Stacks(
         recombine,
         np.empty(room.nodes, HYPOTHESIS),
@@ -82,11 +82,13 @@ def make_stacks(recombine: bool, options: Options, room: Room) -> Stacks:
 
 
 @inner
-def start(stacks: Stacks, spans: Spans, options: Options, scorer: transitions.Scorer) -> None:
+def start(
+    stacks: Stacks, spans: Spans, options: Options, scorer: transitions.TransitionModels
+) -> None:
     """Make a node of each use. That of <s> is also the hypothesis in stack 0."""
     forest, counts, uses = stacks.forest, stacks.counts[0], spans.use_count[0]
     if uses >= len(stacks.nodes):
-        raise OutOfRoom("nodes")
+        raise CapacityExceeded("nodes")
     forest.edge_count[0] = 0
     for use in range(uses):
         phrase, score = spans.uses[use].phrase, spans.uses[use].score
@@ -109,7 +111,9 @@ def open_stack(stacks: Stacks) -> None:
 
 
 @inlined
-def find_group(stacks: Stacks, spans: Spans, scorer: transitions.Scorer, move: np.record) -> int:
+def find_group(
+    stacks: Stacks, spans: Spans, scorer: transitions.TransitionModels, move: np.record
+) -> int:
     """The slot of the group that a move leads to. It is made if it is new."""
     groups, counts = stacks.groups, stacks.counts[0]
     key = mix(move.bits, np.int64(move.gap) << 32 | move.end)
@@ -119,7 +123,7 @@ def find_group(stacks: Stacks, spans: Spans, scorer: transitions.Scorer, move: n
             return slot
         slot = next_slot(slot, groups)
     if 2 * counts.groups == len(groups):
-        raise OutOfRoom("queue")
+        raise CapacityExceeded("queue")
     counts.groups += 1
     group = groups[slot]
     group.key, group.stack, group.last = key, counts.stack, NONE
@@ -132,7 +136,7 @@ def extend(
     stacks: Stacks,
     spans: Spans,
     options: Options,
-    scorer: transitions.Scorer,
+    scorer: transitions.TransitionModels,
     move: np.record,
     candidate: np.record,
 ) -> None:
@@ -164,7 +168,7 @@ def _add_or_recombine(stacks: Stacks, edge: int) -> None:
             slot = next_slot(slot, stacks.by_key)
         stacks.by_key[slot] = new
     if new + 1 == len(stacks.nodes):
-        raise OutOfRoom("nodes")
+        raise CapacityExceeded("nodes")
     stacks.forest.best_edges[new] = edge
     counts.nodes += 1
 
@@ -193,7 +197,9 @@ def close_stack(stacks: Stacks, beam: Beam, covered: int) -> None:
 
 
 @inner
-def add_goal(stacks: Stacks, options: Options, scorer: transitions.Scorer, length: int) -> int:
+def add_goal(
+    stacks: Stacks, options: Options, scorer: transitions.TransitionModels, length: int
+) -> int:
     """End every whole translation with </s>, all in one node. NONE if there is none."""
     forest, goal, end = stacks.forest, stacks.counts[0].nodes, options.states[END]
     forest.best_edges[goal] = NONE

@@ -5,27 +5,27 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from btgdecoder.kernels import inner
-from btgdecoder.references import by_reference
+from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.reordering import transitions
 from btgdecoder.search.forest import NONE
 from btgdecoder.search.kbest import KBest, find_best
 from btgdecoder.search.options import collect_options
 from btgdecoder.search.replay import Replay, list_steps, reordering_features, start_features
-from btgdecoder.search.sentence import Sentence
-from btgdecoder.search.stack.cube import Search, fill_stacks
+from btgdecoder.search.sentence import SentenceIds
+from btgdecoder.search.stack.cube import StackState, fill_stacks
 from btgdecoder.search.stack.spans import estimate_runs, rank_phrases
 from btgdecoder.search.stack.stacks import APPEND
 
 
-class Workspace(NamedTuple):
+class StackWorkspace(NamedTuple):
     distortion_limit: int
-    search: Search
+    search: StackState
     kbest: KBest
     replay: Replay
 
 
 @inner
-def translate(workspace: Workspace, sentence: Sentence, width: int, wanted: int) -> None:
+def translate(workspace: StackWorkspace, sentence: SentenceIds, width: int, wanted: int) -> None:
     """Leave the `wanted` best translations in `workspace.replay`."""
     search, source = workspace.search, by_reference(sentence)
     transitions.read_sentence(search.scorer, source.length)
@@ -44,7 +44,7 @@ def translate(workspace: Workspace, sentence: Sentence, width: int, wanted: int)
 
 
 @inner
-def _score_steps(replay: Replay, search: Search, kbest: KBest) -> None:
+def _score_steps(replay: Replay, search: StackState, kbest: KBest) -> None:
     """A recombined hypothesis has the history of its winner, so each edge can be scored alone."""
     for index in range(replay.counts[0].steps):
         step, derivation = replay.steps[index], kbest.derivations[replay.derivations[index]]

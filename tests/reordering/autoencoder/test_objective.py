@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from btgdecoder.kernels import inner
+from btgdecoder.kernels.lanes import LANES, load, padded, store
+from btgdecoder.neural.supervision.word_vectors import read_word_vectors
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.lanes import LANES, load, padded, store
 from btgdecoder.reordering.autoencoder.network import tanh
 from btgdecoder.reordering.autoencoder.objective import Objective, count_terms
 from btgdecoder.reordering.autoencoder.parameters import from_model, named_views
 from btgdecoder.reordering.autoencoder.pretraining import start_words
-from btgdecoder.reordering.dataset import Shard, encode_words
+from btgdecoder.reordering.dataset import ExampleShard, encode_words
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.training import predict
-from btgdecoder.reordering.word_vectors import read_word_vectors
 from oracles import autoencoder as twin
 from oracles.examples import aligned_corpus, postposition_language, write_vectors
 
@@ -109,7 +109,7 @@ def test_shards_add_up_to_the_whole(case):
         own = examples[(first <= examples["sentence"]) & (examples["sentence"] < end)]
         own["sentence"] -= first
         vocabularies = model.source_vocabulary, model.target_vocabulary
-        shards.append(Shard(encode_words(corpus.part(first, end), *vocabularies), own))
+        shards.append(ExampleShard(encode_words(corpus.part(first, end), *vocabularies), own))
     assert objective.over(shards, count_terms(examples)) == pytest.approx(value, rel=1e-5)
     np.testing.assert_allclose(objective.gradient.rows, gradient, atol=1e-5)
 

@@ -8,8 +8,8 @@ from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.maxent import counting
 from btgdecoder.reordering.maxent.features import SLOTS, feature_key
 from btgdecoder.reordering.maxent.training import fit_weights
-from btgdecoder.reordering.shards import Shelf
 from btgdecoder.reordering.training import predict
+from btgdecoder.text.corpus_shards import ArrayStore
 from oracles import maxent as twin
 from oracles.examples import aligned_corpus, postposition_language
 
@@ -22,11 +22,11 @@ def test_the_weights_are_those_of_regularised_logistic_regression(shards, tmp_pa
     dense = np.array([[*np.isin(np.arange(40), row), True] for row in features], float)
     orders = rng.random(500) < 1 / (1 + np.exp(-dense @ rng.normal(size=41)))
     expected = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-8).fit(dense, orders).coef_[0]
-    shelf = Shelf(tmp_path)
+    store = ArrayStore(tmp_path)
     for shard, rows in enumerate(np.array_split(np.arange(500), shards)):
-        shelf.put("features", shard, features[rows])
-        shelf.put("labels", shard, orders[rows].astype(np.int8))
-    weights, bias = fit_weights(shelf, shards, 40, variance=0.5, passes=40 * shards, seed=1)
+        store.put("features", shard, features[rows])
+        store.put("labels", shard, orders[rows].astype(np.int8))
+    weights, bias = fit_weights(store, shards, 40, variance=0.5, passes=40 * shards, seed=1)
     np.testing.assert_allclose([*weights, bias], expected, atol=1e-3)
 
 
@@ -44,12 +44,12 @@ def test_features_are_counted_across_shards(cuts, most, tmp_path):
     expected = sorted(key for key, count in counts.items() if count >= least)
     assert (least > 2) == (most < 10_000)
 
-    shelf, parts = Shelf(tmp_path), np.split(slots, cuts)
+    store, parts = ArrayStore(tmp_path), np.split(slots, cuts)
     for shard, part in enumerate(parts):
-        counting.count_shard(shelf, shard, templates, part, 2)
-    keys = counting.choose_features(shelf, len(parts), 3, most)
+        counting.count_shard(store, shard, templates, part, 2)
+    keys = counting.choose_features(store, len(parts), 3, most)
     assert keys.tolist() == expected
-    features = [counting.index_shard(shelf, i, len(part), 3, keys) for i, part in enumerate(parts)]
+    features = [counting.index_shard(store, i, len(part), 3, keys) for i, part in enumerate(parts)]
     assert np.concatenate(features).tolist() == [
         [expected.index(key) if key in expected else counting.DROPPED for key in row]
         for row in found

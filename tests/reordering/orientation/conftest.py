@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from reordering.encoder.conftest import aligned, noisy_pair
+from neural.conftest import aligned, noisy_pair
 
 
 @pytest.fixture(scope="session")

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 import pytest
 
-from btgdecoder.phrases.orientation_types import ORIENTATION_SETS
-from btgdecoder.reordering.encoder.data import Batch, TrainingData
-from btgdecoder.reordering.encoder.evidence import gather_evidence
+from btgdecoder.neural.jumps import JUMPS, REACH, SPANS
+from btgdecoder.neural.supervision.alignment_index import index_alignment
+from btgdecoder.neural.supervision.data import Batch, TrainingData
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.reordering.orientation.examples import classes_of, sample_derivations
 from btgdecoder.reordering.orientation.jump_learner import count_moves
-from btgdecoder.reordering.orientation.jumps import JUMPS, REACH, SPANS
 from oracles.orientation import orientation_of
 
 BUSH = (
@@ -25,7 +25,7 @@ def sample(corpus, sentence=0, left_between=0.0, times=300):
     start, low = corpus.source.starts[sentence], corpus.target.starts[sentence]
     batch = Batch(np.full(times, start), corpus.source.lengths[sentence])
     rng = np.random.default_rng(0)
-    pairs = sample_derivations(corpus, gather_evidence(corpus), batch, left_between, rng)
+    pairs = sample_derivations(corpus, index_alignment(corpus), batch, left_between, rng)
     spans = pairs.view(np.int64).reshape(-1, 5)[:, :4] - [start, start, low, low]
     runs = np.split(spans, np.flatnonzero(spans[:, 0] == spans[:, 1]))[1:]
     assert len(runs) == times
@@ -75,7 +75,7 @@ def test_derivations_cover_the_source_in_target_order(noisy_corpus):
 def test_classes_are_those_of_the_search(noisy_corpus, orientations):
     corpus, rng = noisy_corpus, np.random.default_rng(1)
     batch = Batch(corpus.source.starts[:-1][corpus.source.lengths == 20], 20)
-    pairs = sample_derivations(corpus, gather_evidence(corpus), batch, 0.3, rng)
+    pairs = sample_derivations(corpus, index_alignment(corpus), batch, 0.3, rng)
     spans = pairs[["start", "end"]].tolist()
     expected = [
         -1 if span[0] == span[1] else orientation_of(orientations, spans[k - 1], span)

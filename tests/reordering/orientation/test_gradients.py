@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from btgdecoder.neural.supervision.data import Batch, TrainingData
+from btgdecoder.neural.supervision.word_vectors import read_word_vectors
+from btgdecoder.neural.training import tally
+from btgdecoder.neural.training.adam import SHARDS
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.encoder import tally
-from btgdecoder.reordering.encoder.adam import SHARDS
-from btgdecoder.reordering.encoder.data import Batch, TrainingData
 from btgdecoder.reordering.orientation import examples
 from btgdecoder.reordering.orientation.jump_learner import JumpLearner
 from btgdecoder.reordering.orientation.learner import ClassifierLearner
-from btgdecoder.reordering.word_vectors import read_word_vectors
 from oracles import slopes
 from oracles.orientation import classify
 

@@ -7,9 +7,9 @@ import numba
 import numpy as np
 import pytest
 
-from btgdecoder.reordering.blocks import Room
-from btgdecoder.reordering.model import ReorderingModel
+from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.orientation import part as orientation
+from btgdecoder.storage.model_file import ModelFile
 from oracles.orientation import START, Twin, random_model
 
 SOURCE, TARGET = ["的", "文件", "系统", "linux", "3", "，"], ["the", "file", "of"]
@@ -21,7 +21,7 @@ ROOM = Room(words=24, width=24, blocks=12, phrase_words=5)
 def test_orientations_match_the_plain_network(orientations, architecture, dimension, tmp_path):
     rng = np.random.default_rng(0)
     random_model(rng, SOURCE, TARGET, orientations, architecture, dimension).save(tmp_path / "m")
-    model = ReorderingModel.load(tmp_path / "m")
+    model = ModelFile.load(tmp_path / "m")
     weights, twin = orientation.load(model), Twin(model, [])
     assert orientation.orientation_set(weights) == orientations
     assert orientation.has_jumps(weights) == (architecture == "encoder")

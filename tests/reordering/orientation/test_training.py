@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.reordering import shards
+from btgdecoder.neural.supervision.word_vectors import read_word_vectors
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.orientation.evaluation import accuracy_by_gap
 from btgdecoder.reordering.orientation.training import train_orientation
-from btgdecoder.reordering.word_vectors import read_word_vectors
 from btgdecoder.resources import Resources
+from btgdecoder.text import corpus_shards as shards
 from oracles.orientation import START, Twin, random_model
 
 

@@ -1,0 +1,1 @@
+"""BLEU and n-gram statistics, for tuning, evaluation and minimum-risk decoding."""

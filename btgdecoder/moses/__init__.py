@@ -1,0 +1,1 @@
+"""Reading a moses.ini, and making a config of it."""

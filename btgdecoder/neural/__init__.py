@@ -1,0 +1,1 @@
+"""The network that reads the source sentence, and the scores that are read off it."""

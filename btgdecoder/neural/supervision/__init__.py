@@ -1,0 +1,1 @@
+"""Examples for the network, from word alignments."""

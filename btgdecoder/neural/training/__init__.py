@@ -1,0 +1,1 @@
+"""Layers with their gradients, losses, the optimiser and the training loop."""

@@ -1,0 +1,1 @@
+"""The aligner, and joining its two directions."""

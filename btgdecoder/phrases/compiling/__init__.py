@@ -1,0 +1,1 @@
+"""From a table's text to its compiled form."""

@@ -1,0 +1,1 @@
+"""Extracting, counting and scoring phrase pairs."""

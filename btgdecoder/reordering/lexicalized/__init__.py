@@ -1,0 +1,1 @@
+"""Moses' reordering tables."""

@@ -1,0 +1,1 @@
+"""Sorting and adding up more rows than memory holds."""

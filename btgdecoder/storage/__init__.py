@@ -1,0 +1,1 @@
+"""Files: reading, writing, checking, caching and mapping them."""

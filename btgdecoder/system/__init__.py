@@ -1,0 +1,1 @@
+"""A config's models, loaded, with its weights."""

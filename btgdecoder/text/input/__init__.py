@@ -1,0 +1,1 @@
+"""A line to the sentences that the search translates."""

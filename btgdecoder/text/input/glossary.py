@@ -1,0 +1,133 @@
+"""A file of terms and the translations that they must get."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from btgdecoder.documents.languages import normal_tag
+from btgdecoder.documents.tables import Table, open_tables
+from btgdecoder.errors import InputError
+from btgdecoder.progress import log
+from btgdecoder.storage.files import PathLike
+from btgdecoder.text.normalizing import HAN_CHARACTER, compose
+from btgdecoder.text.spans import Span
+from btgdecoder.text.tokenizing import Token, is_chinese, locate
+
+MAX_TERM_CHARACTERS = 200
+
+_WORD_EDGE = re.compile(r"[^\w\s-]")  # Parts `Git` from `Git's`, but not from `Git-annex`.
+
+Term = tuple[str, ...]
+
+
+class Glossary:
+    """Finds terms in a line: the leftmost first, and of those the longest."""
+
+    def __init__(
+        self,
+        path: PathLike,
+        language: str | None,
+        encoding: str = "utf-8",
+        target_language: str | None = None,
+    ) -> None:
+        self._language = language
+        self._translations: dict[Term, str] = {}
+        self._prefixes: set[Term] = set()
+        languages = normal_tag(language or ""), normal_tag(target_language or "")
+        if language == target_language:  # Training takes any language but Chinese for `en`.
+            languages = "", ""
+        with _naming_the_setting(encoding):
+            for table in open_tables(path, languages, encoding, glossary=True):
+                self._add(list(_read_entries(table)), table.name)
+
+    def _add(self, entries: list[tuple[int, str, str]], path: PathLike) -> None:
+        if self._language:
+            _check_direction(entries, self._language, path)
+        for number, source, translation in entries:
+            term = tuple(token.text for token in self._split(source))
+            if self._translations.setdefault(term, translation) != translation:
+                problem = f"{source!r} is already translated as {self._translations[term]!r}"
+                raise InputError(f"{problem}; keep one of the two", path, number)
+            lowered = tuple(map(str.lower, term))
+            self._prefixes.update(lowered[:length] for length in range(1, len(term) + 1))
+
+    def find(self, line: str, protected: list[Span]) -> Iterator[Span]:
+        """The terms of a line. One may cover a protected span, but never a part of one."""
+        inside = {place for span in protected for place in range(span.start + 1, span.end)}
+        tokens = self._split(line)
+        first = 0
+        while first < len(tokens):
+            matches = [
+                (last, translation)
+                for last, translation in self._matches(tokens, first)
+                if tokens[first].start not in inside and tokens[last].end not in inside
+            ]
+            if matches:
+                last, translation = matches[-1]
+                yield Span.forced(tokens[first].start, tokens[last].end, translation)
+                first = last
+            first += 1
+
+    def _matches(self, tokens: list[Token], first: int) -> Iterator[tuple[int, str]]:
+        written: Term = ()
+        lowered: Term = ()
+        for last in range(first, len(tokens)):
+            written += (tokens[last].text,)
+            lowered += (tokens[last].text.lower(),)
+            if lowered not in self._prefixes:
+                return
+            if written in self._translations:
+                yield last, self._translations[written]
+            elif self._language and lowered in self._translations:
+                yield last, self._translations[lowered]
+
+    def _split(self, text: str) -> list[Token]:
+        """Raw Chinese is matched by character, so that a term is found however it is segmented."""
+        cuts: set[int] = set()
+        if self._language:
+            cuts.update(place for edge in _WORD_EDGE.finditer(text) for place in edge.span())
+        if is_chinese(self._language):
+            cuts.update(character.start() for character in HAN_CHARACTER.finditer(text))
+        return list(locate(text, self._language, sorted(cuts)))
+
+
+def _read_entries(table: Table) -> Iterator[tuple[int, str, str]]:
+    incomplete = []
+    for number, *cells in table:
+        term, translation = (" ".join(compose(cell).split()) for cell in cells)
+        if len(term) > MAX_TERM_CHARACTERS:
+            problem = f"the term is longer than {MAX_TERM_CHARACTERS} characters; shorten it"
+            raise InputError(problem, table.name, number)
+        if term and translation:
+            yield number, term, translation
+        elif term or translation:
+            incomplete.append(number)
+    if incomplete:
+        log.warning(
+            f"{table.name}:{incomplete[0]}: skipped the row, which lacks the text of a term or of "
+            f"its translation ({len(incomplete):,} such in all)."
+        )
+
+
+def _check_direction(entries: list[tuple[int, str, str]], language: str, path: PathLike) -> None:
+    """A glossary made for the other direction would match nothing, and nobody would notice."""
+    terms = any(HAN_CHARACTER.search(term) for _, term, _ in entries)
+    translations = any(HAN_CHARACTER.search(translation) for _, _, translation in entries)
+    if terms != translations and terms != is_chinese(language):
+        raise InputError(f"the first column must hold the {language} terms; swap the columns", path)
+
+
+@contextmanager
+def _naming_the_setting(encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if "--encoding" not in error.problem:
+            raise
+        problem = (
+            f"cannot be read as {encoding}; name its encoding, as in "
+            "--set text.glossary_encoding=gb18030 (--encoding is for the input only)"
+        )
+        raise InputError(problem, error.path, error.line) from None

@@ -1,0 +1,1 @@
+"""Translated words to readable text."""

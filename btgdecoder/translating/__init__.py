@@ -1,0 +1,1 @@
+"""Lines in, translations out, and their formats."""

@@ -1,0 +1,92 @@
+"""The translations of a line, which may hold several sentences."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from btgdecoder.errors import InputError
+from btgdecoder.progress import log
+from btgdecoder.search.candidates import Candidates
+from btgdecoder.search.search import Models
+from btgdecoder.storage.lines import require_text
+from btgdecoder.system.system import System
+from btgdecoder.text.diagnosis import UNSEGMENTED, looks_unsegmented
+from btgdecoder.text.processing import TextProcessor
+from btgdecoder.text.source import Source
+
+MAX_CHARACTERS = 100_000
+
+_warned: weakref.WeakSet[Models] = weakref.WeakSet()
+
+
+@dataclass(frozen=True)
+class LineResult:
+    """Distinct translations of a line: the search's choice, then the rest, best first."""
+
+    line: str
+    texts: list[str]
+    features: np.ndarray  # A row for each text; the unknown-word penalty is the last column.
+    totals: np.ndarray
+    sentences: list[Candidates]
+    choices: np.ndarray  # For each text and sentence, the candidate that it uses.
+
+
+def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]:
+    """What the search is given of a line."""
+    if len(line) > MAX_CHARACTERS:
+        raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
+    require_text(line)
+    return text.prepare(line, system.models.lexicon)
+
+
+def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
+    sources = sentences_of(system, text, line)
+    sentences = [system.search(source, n) for source in sources or [Source([])]]
+    if sentences[0].values[0, -1] and text.settings.source_language is None:
+        _notice_raw_text(system.models, sentences[0].source.words)
+    choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
+    if text.is_plain and len(sentences) == 1:
+        return LineResult(line, sentences[0].texts, sentences[0].values, totals, sentences, choices)
+
+    features = np.sum([found.values[chosen] for found, chosen in zip(sentences, choices.T)], axis=0)
+    first_rows: dict[str, int] = {}  # Finishing can make two translations the same.
+    for row, chosen in enumerate(choices.tolist()):
+        outputs = [sentence.output(index) for sentence, index in zip(sentences, chosen)]
+        first_rows.setdefault(text.finish(sources, outputs).text if sources else "", row)
+    rows = list(first_rows.values())
+    return LineResult(
+        line, list(first_rows), features[rows], totals[rows], sentences, choices[rows]
+    )
+
+
+def unknown_words(result: LineResult, text: TextProcessor) -> list[str]:
+    """The source words that the first translation could not translate."""
+    if not result.features[0, -1]:
+        return []
+    sources = [sentence.source for sentence in result.sentences]
+    outputs = [sentence.output(0) for sentence in result.sentences]
+    return list(text.finish(sources, outputs).unknown_words)
+
+
+def _notice_raw_text(models: Models, words: Sequence[str]) -> None:
+    if models not in _warned and looks_unsegmented(words, models.lexicon):
+        _warned.add(models)
+        log.warning(f"The input {UNSEGMENTED}.")
+
+
+def _best_combinations(totals: Sequence[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `n` best ways to take one translation of each sentence, with all the firsts first."""
+    choices, sums = np.arange(len(totals[0]))[:, None], totals[0]
+    for scores in totals[1:]:
+        # Pair (i, j) is beaten by i * j others at least, firsts aside: skip those past n.
+        counts = np.minimum(n // np.maximum(np.arange(len(sums)), 1) + 1, len(scores))
+        before = np.repeat(np.arange(len(sums)), counts)
+        after = np.arange(len(before)) - np.repeat(np.cumsum(counts) - counts, counts)
+        paired = sums[before] + scores[after]
+        kept = np.append(0, 1 + np.argsort(-paired[1:], kind="stable"))[:n]
+        choices, sums = np.column_stack([choices[before[kept]], after[kept]]), paired[kept]
+    return choices, sums
