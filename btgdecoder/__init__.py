@@ -12,13 +12,22 @@ from typing import TYPE_CHECKING, Any
 from btgdecoder.errors import BtgError, InputError
 
 if TYPE_CHECKING:
-    from btgdecoder.decoder import Decoder, Translation
+    from btgdecoder.decoder import Decoder
+    from btgdecoder.rescoring.hypothesis import Hypothesis
+    from btgdecoder.rescoring.ranking import Rescorer
+    from btgdecoder.translating.translation import Translation
 
 __version__ = "0.1.0"
-__all__ = ["BtgError", "Decoder", "InputError", "Translation"]
+__all__ = ["BtgError", "Decoder", "Hypothesis", "InputError", "Rescorer", "Translation"]
+_HOMES = {
+    "Decoder": "decoder",
+    "Hypothesis": "rescoring.hypothesis",
+    "Rescorer": "rescoring.ranking",
+    "Translation": "translating.translation",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        return getattr(importlib.import_module("btgdecoder.decoder"), name)
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"btgdecoder.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

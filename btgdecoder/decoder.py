@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from btgdecoder.errors import BtgError
 from btgdecoder.parallel.threads import map_in_order
+from btgdecoder.rescoring.ranking import Rescorer
 from btgdecoder.storage.copies import Loaded
 from btgdecoder.storage.files import PathLike
 from btgdecoder.system.config import demo_config_path, files_of, load_config
@@ -16,28 +16,26 @@ from btgdecoder.system.loading import check_checksums
 from btgdecoder.system.system import System
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.translating.lines import LineResult, translate_line
-from btgdecoder.translating.nbest import named_features
-
-
-@dataclass(frozen=True)
-class Translation:
-    """One entry of an n-best list. `features` has the names of the config's weights."""
-
-    text: str
-    score: float
-    features: dict[str, tuple[float, ...]]
+from btgdecoder.translating.translation import Translation
 
 
 class Decoder:
     """A translation system, loaded once. Several threads may use it at once.
 
     `config` is a YAML file, by default the bundled demo's. Each override is `key.path=value`, as
-    for `--set`. Unusable files, settings or input raise `btgdecoder.InputError`.
+    for `--set`. `features` are scores of your own, each under the key of its weights. Unusable
+    files, settings or input raise `btgdecoder.InputError`.
 
     It can be copied, pickled and sent to a process pool. Each process loads the models once.
     """
 
-    def __init__(self, config: PathLike | None = None, overrides: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        config: PathLike | None = None,
+        overrides: Sequence[str] = (),
+        *,
+        features: Mapping[str, Rescorer] | None = None,
+    ) -> None:
         path = demo_config_path() if config is None else config
         while True:  # A retraining that ends meanwhile changes the config before any model.
             before = _identity(path)
@@ -45,7 +43,7 @@ class Decoder:
                 loaded = load_config(path, overrides)
                 check_checksums(loaded)
                 self._text = Loaded(TextProcessor, loaded.text, files=files_of(loaded.text))
-                self.system = System(loaded)
+                self.system = System(loaded, features)
                 self.files = [Path(path).absolute(), *files_of(loaded)]
             except BtgError:
                 if _identity(path) == before:
@@ -67,12 +65,7 @@ class Decoder:
 
     def nbest(self, line: str, n: int) -> list[Translation]:
         """Up to `n` distinct translations: the one from `translate`, then the rest, best first."""
-        result = self._translate(line, n)
-        rows = zip(result.texts, result.totals.tolist(), result.features.tolist())
-        return [
-            Translation(text, score, named_features(self.system, features))
-            for text, score, features in rows
-        ]
+        return self._translate(line, n).translations()
 
     def _translate(self, line: str, n: int) -> LineResult:
         return self.system.models.steadily(translate_line, self.system, self.text, line, n)

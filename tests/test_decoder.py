@@ -75,3 +75,9 @@ def test_unsegmented_input_is_pointed_out_once(demo, caplog):
     for line in lines:
         decoder.translate(line.replace(" ", ""))
     assert ["unsegmented Chinese" in record.message for record in caplog.records] == [True]
+
+
+@pytest.mark.parametrize("unknown", ["copy", "mark", "drop"])
+def test_unknown_words_are_listed_as_written_but_not_code(unknown):
+    raw = ["text.source_language=zh", "text.target_language=en", f"text.unknown={unknown}"]
+    assert Decoder(overrides=raw).nbest("我喜欢龘和Foo。", 1)[0].unknown_words == ["龘"]

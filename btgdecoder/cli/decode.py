@@ -125,8 +125,9 @@ def _answer(
     decoder: Decoder,
     numbered_line: tuple[int, str],
 ) -> _Answer:
-    from btgdecoder.translating.lines import translate_line, unknown_words
-    from btgdecoder.translating.nbest import json_line, nbest_lines
+    from btgdecoder.translating.jsonl import json_line
+    from btgdecoder.translating.lines import translate_line
+    from btgdecoder.translating.nbest import nbest_lines
 
     (number, line), system, text = numbered_line, decoder.system, decoder.text
     wanted = args.nbest or (_DEFAULT_NBEST if args.nbest_file else 1)
@@ -135,9 +136,11 @@ def _answer(
     except InputError as error:
         raise error if error.path else InputError(error.problem, name, number + 1) from None
     return _Answer(
-        json_line(system, text, result) if args.format == "jsonl" else result.texts[0] + "\n",
-        nbest_lines(system, number, result) if args.nbest_file else "",
-        unknown_words(result, text) if args.unknown_file else [],
+        json_line(line, result.translations())
+        if args.format == "jsonl"
+        else result.texts[0] + "\n",
+        nbest_lines(number, result) if args.nbest_file else "",
+        result.translation(0).unknown_words if args.unknown_file else [],
     )
 
 

@@ -11,19 +11,13 @@ from btgdecoder.progress import log
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("ini", metavar="MOSES.INI")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the config to write")
-    parser.add_argument(
-        "--phrase-table", metavar="FILE", help="a text table, in place of the ini's binarised one"
-    )
-    parser.add_argument(
-        "--lm", metavar="FILE", help="an ARPA file or probing binary, in place of the ini's model"
-    )
-    parser.add_argument(
-        "--reordering-table",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a text table, in place of the ini's; once for each LexicalReordering, in order",
-    )
+    for flag, what in (
+        ("--phrase-table", "a text table, in place of the ini's binarised one"),
+        ("--lm", "an ARPA file or probing binary, in place of the ini's model"),
+        ("--reordering-table", "a text table, in place of the ini's LexicalReordering table"),
+    ):
+        help = f"{what}; once for each, in order"
+        parser.add_argument(flag, action="append", default=[], metavar="FILE", help=help)
     parser.add_argument(
         "--algorithm",
         choices=("stack", "btg"),
@@ -39,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     left_out = import_moses(
         args.ini,
         args.output,
-        phrase_table=args.phrase_table,
-        lm=args.lm,
+        phrase_tables=args.phrase_table,
+        lms=args.lm,
         reordering_tables=args.reordering_table,
         algorithm=args.algorithm,
         encoding=args.encoding,

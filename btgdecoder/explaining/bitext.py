@@ -12,10 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.options import target_of
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.kernels.pointers import by_reference
-from btgdecoder.reordering import blocks as scoring
+from btgdecoder.reordering import blocks
+from btgdecoder.search.btg.cube import ChartState
+from btgdecoder.search.btg.merges import add_merge_features, merge_score
+from btgdecoder.search.btg.workspace import BtgWorkspace
 
 NONE = -1
 PHRASE = 2  # In place of an order.
@@ -23,7 +27,7 @@ MAX_ITEMS = 500_000
 MAX_MERGES = 50_000_000
 
 _SPANS = [(name, np.int32) for name in ("start", "end", "target_start", "target_end")]
-PAIR = np.dtype([("score", np.float64), *_SPANS], align=True)
+PAIR = np.dtype([("score", np.float64), ("option", np.int32), *_SPANS], align=True)
 ITEM = np.dtype(
     [
         ("score", np.float64),
@@ -31,7 +35,7 @@ ITEM = np.dtype(
         ("order", np.int32),
         ("left", np.int32),  # An item; for a phrase, its pair.
         ("right", np.int32),
-        ("block", np.int32),  # In the scorer.
+        ("block", np.int32),  # In the classifiers.
         ("next", np.int32),  # The next item with this source span and `target_start`.
     ],
     align=True,
@@ -40,7 +44,6 @@ _COUNTS = np.dtype([("items", np.int64), ("merges", np.int64)])
 
 
 class BitextChart(NamedTuple):
-    target: np.ndarray  # The scorer's ids of the words.
     pairs: np.ndarray  # By end, then from the narrowest: the order in which spans are built.
     allowed: np.ndarray  # Whether a merge may be made, by start, split, end and order.
     left_branching: bool
@@ -52,11 +55,10 @@ class BitextChart(NamedTuple):
 
 
 def make_chart(
-    target: np.ndarray, pairs: np.ndarray, allowed: np.ndarray, left_branching: bool
+    target_length: int, pairs: np.ndarray, allowed: np.ndarray, left_branching: bool
 ) -> BitextChart:
-    gaps, target_gaps = len(allowed), len(target) + 1
+    gaps, target_gaps = len(allowed), target_length + 1
     return BitextChart(
-        target,
         pairs,
         allowed,
         left_branching,
@@ -69,63 +71,48 @@ def make_chart(
 
 
 @inner
-def read_sentence(scorer: scoring.BlockModels, length: int) -> None:
-    scoring.read_sentence(by_reference(scorer), length)
+def parse(chart: BitextChart, workspace: BtgWorkspace) -> None:
+    """`workspace` is pinned, and has read the sentence."""
+    _fill_chart(by_reference(chart), workspace.search)
 
 
 @inner
-def parse(chart: BitextChart, scorer: scoring.BlockModels) -> None:
-    _fill_chart(by_reference(chart), by_reference(scorer))
-
-
-@inner
-def _fill_chart(chart: BitextChart, scorer: scoring.BlockModels) -> None:
+def _fill_chart(chart: BitextChart, search: ChartState) -> None:
+    blocks.read_sentence(search.classifiers, len(chart.allowed) - 1)
     pair = 0
     for end in range(1, len(chart.allowed)):
         for start in range(end - 1, -1, -1):
             chart.ranges[start, end, 0] = chart.counts[0].items
             while pair < len(chart.pairs) and _has_span(chart.pairs[pair], start, end):
-                _add_phrase(chart, scorer, pair)
+                own = chart.pairs[pair]
+                _offer(chart, own, own, start, end, own.score, PHRASE, pair, NONE)
                 pair += 1
             for split in range(start + 1, end):
                 if _has_items(chart, start, split) and _has_items(chart, split, end):
-                    _add_merges(chart, scorer, start, split, end)
-            _close_span(chart, scorer, start, end)
+                    _add_merges(chart, search, start, split, end)
+            _close_span(chart, search, start, end)
 
 
 @inner
 def add_features(
-    whole_chart: BitextChart, whole_scorer: scoring.BlockModels, index: int, features: np.ndarray
+    whole_chart: BitextChart, workspace: BtgWorkspace, index: int, features: np.ndarray
 ) -> None:
-    """Add an item's own reordering scores, unweighted."""
-    chart, scorer = by_reference(whole_chart), by_reference(whole_scorer)
-    item = chart.items[index]
-    if item.order == PHRASE:
-        target = chart.target[item.target_start : item.target_end]
-        scoring.add_phrase_features(scorer, item.start, item.end, target, features)
-    else:
-        left, right = chart.items[item.left], chart.items[item.right]
-        scoring.add_span_features(scorer, item.start, left.end, item.end, item.order, features)
-        scoring.add_pair_features(scorer, left.block, right.block, item.order, features)
+    """Add a merge's own scores, unweighted."""
+    chart, search = by_reference(whole_chart), workspace.search
+    item, length = chart.items[index], len(chart.allowed) - 1
+    left, right, scores = chart.items[item.left], chart.items[item.right], search.plan.scores
+    add_merge_features(scores, length, item.start, left.end, item.end, item.order, features)
+    blocks.add_pair_features(search.classifiers, left.block, right.block, item.order, features)
 
 
 @inner
-def _add_phrase(chart: BitextChart, scorer: scoring.BlockModels, index: int) -> None:
-    pair = chart.pairs[index]
-    target = chart.target[pair.target_start : pair.target_end]
-    score = pair.score + scoring.phrase_score(scorer, pair.start, pair.end, target)
-    _offer(chart, pair, pair, pair.start, pair.end, score, PHRASE, index, NONE)
-
-
-@inner
-def _add_merges(
-    chart: BitextChart, scorer: scoring.BlockModels, start: int, split: int, end: int
-) -> None:
+def _add_merges(chart: BitextChart, search: ChartState, start: int, split: int, end: int) -> None:
     """Join each block to those whose target side starts where its own ends."""
-    items, span_scores = chart.items, scoring.span_scores(scorer, start, split, end)
+    items, length = chart.items, len(chart.allowed) - 1
     for order in (STRAIGHT, INVERTED):
         if not chart.allowed[start, split, end, order]:
             continue
+        own_score = merge_score(search.plan.scores, length, start, split, end, order)
         firsts = chart.ranges[start, split] if order == STRAIGHT else chart.ranges[split, end]
         seconds = chart.heads[split, end] if order == STRAIGHT else chart.heads[start, split]
         for first in range(firsts[0], firsts[1]):
@@ -133,9 +120,9 @@ def _add_merges(
             while second != NONE:
                 left, right = (first, second) if order == STRAIGHT else (second, first)
                 if not (chart.left_branching and order == items[right].order == STRAIGHT):
-                    score = items[left].score + items[right].score + span_scores[order]
-                    score += scoring.pair_score(
-                        scorer, items[left].block, items[right].block, order
+                    score = items[left].score + items[right].score + own_score
+                    score += blocks.pair_score(
+                        search.classifiers, items[left].block, items[right].block, order
                     )
                     _offer(
                         chart, items[first], items[second], start, end, score, order, left, right
@@ -173,7 +160,7 @@ def _offer(
 
 
 @inner
-def _close_span(chart: BitextChart, scorer: scoring.BlockModels, start: int, end: int) -> None:
+def _close_span(chart: BitextChart, search: ChartState, start: int, end: int) -> None:
     items = chart.items
     chart.ranges[start, end, 1] = chart.counts[0].items
     for index in range(chart.ranges[start, end, 0], chart.counts[0].items):
@@ -181,11 +168,11 @@ def _close_span(chart: BitextChart, scorer: scoring.BlockModels, start: int, end
         item.next = chart.heads[start, end, item.target_start]
         chart.heads[start, end, item.target_start] = index
         if item.order == PHRASE:
-            target = chart.target[item.target_start : item.target_end]
-            item.block = scoring.start_block(scorer, start, end, target)
+            target = target_of(search.options, chart.pairs[item.left].option)
+            item.block = blocks.start_block(search.classifiers, start, end, target)
         else:
             left, right = items[item.left], items[item.right]
-            item.block = scoring.compose(scorer, left.block, right.block, item.order)
+            item.block = blocks.compose(search.classifiers, left.block, right.block, item.order)
 
 
 @inlined

@@ -12,7 +12,6 @@ from btgdecoder.search.candidates import Candidates, Rule
 from btgdecoder.system.system import System
 
 _ORDER_SCORES = ("flat", "order", "autoencoder")
-_MOSES_SCORES = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"]
 NEGLIGIBLE = 0.005  # A score that would be printed as 0.00.
 
 
@@ -33,8 +32,8 @@ class Derivation:
 
     @classmethod
     def of(cls, found: Candidates, index: int) -> Derivation:
-        features = np.append(found.features[index], found.fixed_scores[index])
-        return cls(found.words(index), found.rules(index), features, float(found.totals[index]))
+        features, total = found.values[index], float(found.totals[index])
+        return cls(found.words(index), found.rules(index), features, total)
 
     @property
     def phrases(self) -> list[Rule]:
@@ -63,24 +62,19 @@ class Features:
     """The columns of a system's feature vectors, the unknown-word penalty included."""
 
     def __init__(self, system: System) -> None:
-        count, scores = system.models.table.score_count, system.models.reordering.score_names
-        self.table_names = _MOSES_SCORES[:count] if count in (4, 5) else []
-        self.table_names += [f"table score {i + 1}" for i in range(len(self.table_names), count)]
+        layout = system.layout
+        self.lm, self.reordering = layout.keys["lm"], layout.keys["reordering"]
+        self.weights, scores = layout.complete(system.weights), layout.names[self.reordering]
+        self.table_names = [name for each in system.models.table_features for name in each.scores]
         self.reordering_names = [
             f"{name} {scores[: i + 1].count(name)}" if scores.count(name) > 1 else name
             for i, name in enumerate(scores)
         ]
-        self.names = [
-            "language model",
-            *self.table_names,
-            "word penalty",
-            "phrase penalty",
-            *(f"reordering: {name}" for name in self.reordering_names),
-            "unknown words",
-        ]
-        self.weights = np.append(system.weights, 1.0)
-        self.table = slice(1, 1 + count)
-        self.reordering = slice(3 + count, -1)
+        self.names = list(layout.names)
+        self.names[self.reordering] = [f"reordering: {name}" for name in self.reordering_names]
+        for key, columns in layout.keys.items():
+            if key in system.config.features or key not in system.models.layout.keys:
+                self.names[columns] = [f"{key}: {name}" for name in layout.names[columns]]
         self.order = next((i for i, name in enumerate(scores) if name in _ORDER_SCORES), 0)
 
     def probability(self, merge: Rule) -> float:

@@ -20,7 +20,7 @@ from btgdecoder.translating.lines import sentences_of
 _CHOICES = 8
 
 
-class Choice(NamedTuple):
+class ListedChoice(NamedTuple):
     """One of the table's translations of a phrase."""
 
     rank: int  # From 1.
@@ -67,7 +67,7 @@ class Explainer:
             derivations = [Derivation.of(found, index) for index in range(len(found.texts))]
             sentences.append(SentenceReport(source, derivations))
             outputs.append(found.output(0))
-        return SystemReport(self, self.text.finish(sources, outputs).text, sentences)
+        return SystemReport(self, self.text.finish(sources, outputs), sentences)
 
     def add_verdicts(self, report: SystemReport, whose: str, translation: str) -> None:
         """Say for each sentence why the system did not give its part of `translation`."""
@@ -78,23 +78,26 @@ class Explainer:
         for sentence, part in zip(report.sentences, split_reference(words, outputs)):
             sentence.verdicts[whose] = judge(self.book, sentence.source, sentence.derivations, part)
 
-    def choices(self, source: Source, derivation: Derivation, phrase: Rule) -> list[Choice]:
-        """The table's best translations of a phrase, and the one that was used."""
-        book, words = self.book, source.words[slice(*phrase.source)]
-        entries, scores = book.entries(words), book.scores(words)
-        target = derivation.words[slice(*phrase.target)]
-        used = book.rank(words, target) if phrase.kind == "table" else None
-        ranks = sorted({*range(min(_CHOICES, len(entries))), *([] if used is None else [used])})
-        return [
-            Choice(
-                rank + 1,
-                " ".join(book.target(entries[rank])),
-                float(scores[rank]),
-                np.exp(book.table.arrays.scores[entries[rank]]).tolist(),
-                rank == used,
+    def choices(self, source: Source, phrase: Rule) -> tuple[int, list[ListedChoice]]:
+        """How many translations the table has for a phrase; its best, and the one that was used."""
+        book = self.book
+        choices = book.choices(tuple(source.words[slice(*phrase.source)]))
+        return len(choices), [
+            ListedChoice(
+                rank,
+                " ".join(book.target(entry)),
+                score,
+                self._table_scores(entry),
+                entry == phrase.entry,
             )
-            for rank in ranks
+            for rank, (entry, score) in enumerate(choices, 1)
+            if rank <= _CHOICES or entry == phrase.entry
         ]
+
+    def _table_scores(self, entry: int) -> list[float]:
+        scores = self.book.table.arrays.scores[entry]
+        count = self.system.layout.widths["translation"]  # Any more say which table it is from.
+        return [*np.exp(scores[:count]).tolist(), *scores[count:].tolist()]
 
 
 def explain_line(

@@ -11,11 +11,11 @@ from btgdecoder.explaining import bitext
 from btgdecoder.explaining.derivation import Derivation
 from btgdecoder.explaining.display import quote
 from btgdecoder.explaining.forcing import ForcedDecoder
-from btgdecoder.explaining.pairs import Pair
-from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.explaining.phrasebook import Pair, Phrasebook, pair_rule
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import inner
 from btgdecoder.search.btg.plan import may_invert
+from btgdecoder.search.btg.search import branches_left, reads_bracketing
 from btgdecoder.search.candidates import Rule
 from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.text.source import Source
@@ -29,36 +29,27 @@ class BtgDecoder(ForcedDecoder):
     )
 
     def __init__(self, book: Phrasebook, source: Source, target: Sequence[str]) -> None:
-        super().__init__(book, source, target)
-        reordering = book.system.models.reordering
-        self._scorer = reordering.make_scorer(
-            self._reordering_weights, self._room(bitext.MAX_ITEMS)
-        )
-        reordering.read_words(self._scorer, source.words, self._extra_words)
+        super().__init__(book, source, target, blocks=bitext.MAX_ITEMS)
         self._limits = self._merge_limits()
 
     def largest_block(self, *, within_limits: bool = False) -> Derivation | None:
         pairs = [pair for pair in self.pairs if not (within_limits and self.is_cut(pair))]
         if not pairs:
             return None
-        bitext.read_sentence(self._scorer, len(self.source.words))
         gaps = len(self.source.words) + 1
         allowed = np.ones((gaps, gaps, gaps, 2), np.bool_)
         _keep_zones(self._sentence, allowed)
         for limit in self._limits.values() if within_limits else ():
             allowed &= limit
-        rows = [
-            (self._phrase_features(pair) @ self._features.weights, *pair.source, *pair.target)
-            for pair in pairs
-        ]
+        rows = [(self._score(pair), pair.option, *pair.source, *pair.target) for pair in pairs]
         # Left branching takes no string out of reach, so it counts as grammar and not as a limit.
-        reordering = self._book.system.models.reordering
-        left_branching = reordering.branches_left(self._settings.left_branching)
-        left_branching |= not reordering.reads_bracketing
+        models = self._system.models
+        left_branching = branches_left(models, self._settings.left_branching)
+        left_branching |= not reads_bracketing(models)
         chart = bitext.make_chart(
-            self._target_ids, np.array(rows, bitext.PAIR), allowed, left_branching
+            len(self.target), np.array(rows, bitext.PAIR), allowed, left_branching
         )
-        bitext.parse(chart, self._scorer)
+        bitext.parse(chart, self._search.workspace)
         items = chart.items[: chart.counts[0]["items"]]
         sizes = items["end"] - items["start"] + items["target_end"] - items["target_start"]
         root = np.where(sizes == sizes.max(), items["score"], -np.inf).argmax()
@@ -99,17 +90,13 @@ class BtgDecoder(ForcedDecoder):
             source = int(item["start"]), int(item["end"])
             target = int(item["target_start"]), int(item["target_end"])
             if item["order"] == bitext.PHRASE:
-                rule = self._phrase_rule(pairs[item["left"]])
+                rules.append(pair_rule(self._search, pairs[item["left"]]))
             else:
                 kind = "inverted" if item["order"] == INVERTED else "straight"
-                children = len(queue), len(queue) + 1
+                children, features = (len(queue), len(queue) + 1), np.zeros_like(self._weights)
                 queue += [int(item["left"]), int(item["right"])]
-                rule = Rule(
-                    kind, source, target, children, np.zeros_like(self._features.weights), []
-                )
-            reordering = rule.features[self._features.reordering]
-            bitext.add_features(chart, self._scorer, index, reordering)
-            rules.append(rule)
+                bitext.add_features(chart, self._search.workspace, index, features)
+                rules.append(Rule(kind, source, target, children, features, []))
         return self._scored(rules)
 
 

@@ -10,11 +10,11 @@ from btgdecoder.explaining import prefixes
 from btgdecoder.explaining.derivation import Derivation
 from btgdecoder.explaining.display import quote
 from btgdecoder.explaining.forcing import ForcedDecoder
-from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.explaining.phrasebook import Phrasebook, pair_rule
 from btgdecoder.explaining.prefixes import EMPTY
+from btgdecoder.features.options import BEGIN, END
+from btgdecoder.features.orders import LONGEST_JUMP
 from btgdecoder.search.candidates import Rule
-from btgdecoder.search.options import MARKER, PHRASE
-from btgdecoder.search.settings import LONGEST_JUMP
 from btgdecoder.search.stack.coverage import cover, may_follow
 from btgdecoder.text.source import Source
 
@@ -29,15 +29,8 @@ class StackDecoder(ForcedDecoder):
     )
 
     def __init__(self, book: Phrasebook, source: Source, target: Sequence[str]) -> None:
-        super().__init__(book, source, target)
-        models, count = book.system.models, 1 + len(self.pairs)
-        self._scorer = models.reordering.make_scorer(
-            self._reordering_weights, self._target_ids, self._room(count), count, prefixes.MAX_ITEMS
-        )
-        models.reordering.read_words(self._scorer, source.words, self._extra_words)
-        phrases = [(0, 0, MARKER, 0, 0), *((0, 0, pair.entry, *pair.target) for pair in self.pairs)]
-        spans = np.array([(0, 0), *(pair.source for pair in self.pairs)])
-        prefixes.read_pairs(self._scorer, len(source.words), np.array(phrases, PHRASE), spans)
+        super().__init__(book, source, target, nodes=prefixes.MAX_ITEMS)
+        self._places = np.array([(BEGIN, 0, 0), *((p.option, *p.target) for p in self.pairs)])
         self._scores = self._comparable_scores()
 
     def largest_block(self, *, within_limits: bool = False) -> Derivation | None:
@@ -69,7 +62,7 @@ class StackDecoder(ForcedDecoder):
         best, scores = np.full(len(self.source.words), -np.inf), []
         spans = [slice(*pair.source) for pair in self.pairs]
         for pair, span in zip(self.pairs, spans):
-            scores.append(self._phrase_features(pair) @ self._features.weights)
+            scores.append(self._score(pair))
             best[span] = np.maximum(best[span], scores[-1] / (span.stop - span.start))
         return np.array([0.0, *(score - best[span].sum() for score, span in zip(scores, spans))])
 
@@ -87,22 +80,23 @@ class StackDecoder(ForcedDecoder):
     ) -> tuple[Derivation | None, bool]:
         items = np.empty(prefixes.MAX_ITEMS, prefixes.ITEM)
         chart = prefixes.PrefixChart(
-            self._sentence, len(self.target), limit, self._scores, deadlines, items
+            self._sentence, len(self.target), limit, self._places, self._scores, deadlines, items
         )
-        longest, is_exact = prefixes.parse(chart, self._scorer, usable)
+        longest, is_exact = prefixes.parse(chart, self._search.workspace, usable)
         covers_all = items["gap"][longest] == len(self.source.words)
         last = longest[np.lexsort((items["score"][longest], covers_all))[-1]]
         return None if last == EMPTY else self._derivation(items, last), is_exact
 
     def _derivation(self, items: np.ndarray, last: int) -> Derivation:
-        phrases, item, reordering = [], last, self._features.reordering
+        phrases, item, workspace = [], last, self._search.workspace
         while item != EMPTY:
-            item, pair = items[["parent", "pair"]][item].tolist()
-            phrases.append(self._phrase_rule(self.pairs[pair - 1]))
-            prefixes.add_features(self._scorer, item, pair, phrases[-1].features[reordering])
-        gap, ending = int(items["gap"][last]), np.zeros_like(self._features.weights)
+            item, index = items[["parent", "pair"]][item].tolist()
+            pair = self.pairs[index - 1]
+            phrases.append(pair_rule(self._search, pair))
+            prefixes.add_features(workspace, item, pair.option, phrases[-1].features)
+        gap, ending = int(items["gap"][last]), np.zeros_like(self._weights)
         if gap == len(self.source.words):
-            prefixes.add_features(self._scorer, last, EMPTY, ending[reordering])
+            prefixes.add_features(workspace, last, END, ending)
         children = tuple(range(1, 1 + len(phrases)))
         root = Rule("sequence", (0, gap), (0, phrases[0].target[1]), children, ending, [])
         return self._scored([root, *reversed(phrases)])

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from btgdecoder.explaining.derivation import Derivation, Features
-from btgdecoder.explaining.pairs import Pair, matching_pairs
-from btgdecoder.explaining.phrasebook import Phrasebook
-from btgdecoder.reordering.block_parts import Room
+from btgdecoder.explaining.derivation import Derivation
+from btgdecoder.explaining.phrasebook import Pair, Phrasebook, matching_pairs, pair_rule
+from btgdecoder.rescoring.hypothesis import Hypothesis
 from btgdecoder.search.candidates import Rule
-from btgdecoder.search.options import UNKNOWN_WORD_PENALTY
 from btgdecoder.text.source import Source
 
 MAX_WORDS = 100  # On either side.
@@ -24,21 +23,17 @@ class ForcedDecoder(ABC):
     part_name: str  # Of what `largest_block` gives in place of the whole.
     why_not_joined: str  # When pairs cover every word, and yet there is no derivation.
 
-    def __init__(self, book: Phrasebook, source: Source, target: Sequence[str]) -> None:
+    def __init__(
+        self, book: Phrasebook, source: Source, target: Sequence[str], **capacity: int
+    ) -> None:
         self.source, self.target = source, list(target)
-        self.pairs = sorted(
-            matching_pairs(book, source, target), key=lambda pair: (pair.source[1], -pair.source[0])
-        )
-        self._book, self._features = book, Features(book.system)
-        self._sentence = book.system.models.lexicon.encode(source)[0]
+        self._system, self._search = book.system, book.open_search(**capacity)
+        self._sentence, _ = self._search.read(source)
+        pairs = matching_pairs(self._search, target)
+        self.pairs = sorted(pairs, key=lambda pair: (pair.source[1], -pair.source[0]))
         self._settings = book.system.config.search
-        self._reordering_weights = self._features.weights[self._features.reordering]
+        self._weights = book.system.layout.complete(book.system.weights)
         self.is_exact = True  # Until a parse has to prune.
-
-        self._extra_words = [word for word in dict.fromkeys(target) if word not in book.target_ids]
-        extra_ids = {word: len(book.target_ids) + i for i, word in enumerate(self._extra_words)}
-        ids = [extra_ids[word] if word in extra_ids else book.target_ids[word] for word in target]
-        self._target_ids = np.array(ids, np.int32)
 
     @abstractmethod
     def largest_block(self, *, within_limits: bool = False) -> Derivation | None:
@@ -55,25 +50,21 @@ class ForcedDecoder(ABC):
     def is_cut(self, pair: Pair) -> bool:
         return 0 < self._settings.table_limit <= pair.rank
 
-    def _room(self, blocks: int) -> Room:
-        longest = max(len(self.source.words), len(self.target))
-        return Room(longest, len(self.source.words), blocks, phrase_words=longest)
+    def _score(self, pair: Pair) -> float:
+        return float(pair_rule(self._search, pair).features @ self._weights)
 
     def _scored(self, rules: list[Rule]) -> Derivation:
-        features = np.sum([rule.features for rule in rules], axis=0)
-        features[0] = self._book.sentence_score(self.target)
-        return Derivation(self.target, rules, features, float(features @ self._features.weights))
+        system, features = self._system, np.sum([rule.features for rule in rules], axis=0)
+        scores = [lm.sentence_score(self.target) for lm in system.models.lms]
+        features[system.layout.keys["lm"]] = scores
+        if self.is_whole(Derivation(self.target, rules, features, 0.0)):
+            in_order = _in_target_order(rules)
+            whole = Hypothesis(self.source, self.target, features, system.layout, lambda: in_order)
+            system.ranking.add_values([whole], features[None])
+        return Derivation(self.target, rules, features, float(features @ self._weights))
 
-    def _phrase_features(self, pair: Pair) -> np.ndarray:
-        features, table = np.zeros_like(self._features.weights), self._features.table
-        if pair.kind == "table":
-            features[table] = self._book.table.arrays.scores[pair.entry]
-        features[table.stop : table.stop + 2] = pair.target[0] - pair.target[1], 1
-        features[-1] = UNKNOWN_WORD_PENALTY if pair.kind == "copied" else 0
-        return features
 
-    def _phrase_rule(self, pair: Pair) -> Rule:
-        """With no reordering scores yet."""
-        links = self._book.table.alignment(pair.entry) if pair.kind == "table" else []
-        alignment = [(pair.source[0] + i, pair.target[0] + j) for i, j in links]
-        return Rule(pair.kind, pair.source, pair.target, (), self._phrase_features(pair), alignment)
+def _in_target_order(rules: list[Rule]) -> list[Rule]:
+    """Depth first, as the searches list them."""
+    order = sorted(range(len(rules)), key=lambda i: (rules[i].target[0], -rules[i].target[1], i))
+    return [replace(rules[i], children=tuple(map(order.index, rules[i].children))) for i in order]

@@ -110,30 +110,29 @@ class _Sentence:
             "changes": changes(derivation.words, self._report.derivations[0].words),
             "features": _rounded(derivation.features),
             "total": derivation.total,
-            "rules": [self._rule(derivation, rule) for rule in derivation.rules],
+            "rules": [self._rule(rule) for rule in derivation.rules],
             "steps": [{"jump": jump, "orientation": name} for _, jump, name in derivation.steps],
         }
 
-    def _rule(self, derivation: Derivation, rule: Rule) -> Json:
+    def _rule(self, rule: Rule) -> Json:
         explainer, source = self._explainer, self._report.source
         # The language model's score belongs to the sentence, not to any one rule.
-        features = [0, *_rounded(rule.features[1:])]
+        features = rule.features.copy()
+        features[explainer.features.lm] = 0
         node: Json = {
             "kind": rule.kind,
             "source": rule.source,
             "target": rule.target,
-            "features": features,
+            "features": _rounded(features),
         }
         if rule.kind == "sequence":
             return node | {"children": rule.children}
         if rule.children:
             probability = round(explainer.features.probability(rule), 4)
             return node | {"children": rule.children, "probability": probability}
-        table = self._tables.setdefault(
-            "{},{}".format(*rule.source),
-            {"size": len(explainer.book.entries(source.words[slice(*rule.source)])), "choices": {}},
-        )
-        for rank, text, score, table_scores, used in explainer.choices(source, derivation, rule):
+        size, choices = explainer.choices(source, rule)
+        table = self._tables.setdefault("{},{}".format(*rule.source), {"size": size, "choices": {}})
+        for rank, text, score, table_scores, used in choices:
             short = [float(f"{value:.3g}") for value in table_scores]
             table["choices"][rank] = [harmless(text), round(score, 2), *short]
             if used:

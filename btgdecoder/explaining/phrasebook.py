@@ -1,109 +1,123 @@
-"""What the table offers for a source phrase, ranked as `table_limit` ranks it."""
+"""All the options of a sentence, as the search collects and scores them, with no table limit."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import inner, kernel
-from btgdecoder.lm.model import Tables
-from btgdecoder.lm.state import STATE, begin_sentence, join, score_words
-from btgdecoder.phrases.table import NO_NODE, ROOT, TableArrays, next_node
+from btgdecoder.features.options import FIRST_OPTION, Options, target_of
+from btgdecoder.kernels import inner
+from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.search.candidates import Rule, phrase_rule
+from btgdecoder.search.pool import search_class
+from btgdecoder.search.replay import add_option_features
+from btgdecoder.search.search import Search
 from btgdecoder.system.system import System
+from btgdecoder.text.source import Source
 
 _REMEMBERED_PHRASES = 4096
 
 
+class Pair(NamedTuple):
+    """An option that fits a place in a given translation."""
+
+    option: int
+    source: tuple[int, int]
+    target: tuple[int, int]
+    entry: int
+    rank: int  # Among the table's translations, from 0, as `table_limit` ranks them; else 0.
+
+
+class Choice(NamedTuple):
+    """One of the table's translations of a phrase."""
+
+    entry: int
+    score: float  # By which it is ranked.
+
+
 class Phrasebook:
     def __init__(self, system: System) -> None:
-        self.system = system
-        self.table = system.models.table
-        self.target_ids = system.models.table.target_ids
-        self._ranked = functools.lru_cache(_REMEMBERED_PHRASES)(self._rank)
+        self.system, self.table = system, system.models.table
+        self.choices = functools.lru_cache(_REMEMBERED_PHRASES)(self._choices)
 
-    def entries(self, source: Sequence[str]) -> np.ndarray:
-        """The table's entries for a phrase, best first."""
-        return self._ranked(tuple(source))[0]
-
-    def scores(self, source: Sequence[str]) -> np.ndarray:
-        """The scores by which they are ranked."""
-        return self._ranked(tuple(source))[1]
+    def open_search(self, **capacity: int) -> Search:
+        """One without limits. Its `read` leaves a sentence's options in it."""
+        unlimited = self.system.with_search(table_limit=0, max_span=0, max_inversion=None)
+        settings, weights = (
+            unlimited.config.search,
+            self.system.layout.in_search(self.system.weights),
+        )
+        return search_class(settings)(self.system.models, settings, weights, **capacity)
 
     def target(self, entry: int) -> list[str]:
         start, end = self.table.arrays.target_starts[entry : entry + 2]
-        ids = self.table.arrays.target_words[start:end].tolist()
-        return [self.table.target_vocabulary[word] for word in ids]
+        return list(map(self.table.target_ids.word, self.table.arrays.target_words[start:end]))
 
-    def outside(self, entries: np.ndarray, words: Sequence[str]) -> np.ndarray:
-        """For each entry, how many of its target words are not among `words`."""
-        among = np.zeros(len(self.target_ids), np.bool_)
-        among[[self.target_ids[word] for word in words if word in self.target_ids]] = True
-        counts = np.zeros(len(entries), np.int32)
-        _count_outside(self.table.arrays, entries, among, counts)
-        return counts
+    @functools.cached_property
+    def _search(self) -> Search:
+        return self.open_search()
 
-    def rank(self, source: Sequence[str], target: Sequence[str]) -> int | None:
-        """The place of a translation among the phrase's, from 0, if the table has it."""
-        entries = self.entries(source)
-        ranks = np.flatnonzero(self.outside(entries, target) == 0).tolist()
-        return next((rank for rank in ranks if self.target(entries[rank]) == list(target)), None)
-
-    def sentence_score(self, words: Sequence[str]) -> float:
-        """The language model's feature for a whole translation."""
-        lm = self.system.models.lm
-        ids = np.append(lm.word_ids(words), np.int32(lm.end_id))
-        return _score_sentence(lm.tables, ids, np.zeros(3, STATE))
-
-    def _rank(self, source: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-        arrays = self.table.arrays
-        ids = np.array([self.table.source_ids.get(word, -1) for word in source], np.int32)
-        entries = np.arange(*_find_entries(arrays, ids))
-        weights = self.system.by_feature(self.system.weights.tolist())
-        scores = arrays.scores[entries] @ np.array(weights["translation"])
-        if self.system.config.search.table_ranking == "estimate":
-            models, starts = self.system.models, arrays.target_starts
-            lengths = starts[entries + 1] - starts[entries]
-            scores += weights["phrase_penalty"][0] - weights["word_penalty"][0] * lengths
-            lm = _score_entries(arrays, entries, models.lm.tables, models.lm_ids)
-            scores += weights["lm"][0] * lm
-        order = np.argsort(-scores, kind="stable")
-        return entries[order], scores[order]
+    def _choices(self, words: tuple[str, ...]) -> list[Choice]:
+        """Best first."""
+        search = self._search
+        search.read(Source(words))
+        own = search.options.ranges[0, len(words)]
+        options = np.sort(search.options.rows[own["first"] : own["end"]], order="row")
+        options = options[options["entry"] >= 0]
+        scores = self.table.arrays.scores[options["entry"]] @ search.store.weights.table
+        if search.store.ranks_by_estimate:
+            scores = search.store.phrases["score"][options["phrase"]]
+        return list(map(Choice, options["entry"].tolist(), scores.tolist()))
 
 
-@inner
-def _find_entries(table: TableArrays, source: np.ndarray) -> tuple[int, int]:
-    node = ROOT
-    for word in source:
-        node = next_node(table, node, word)
-        if node == NO_NODE:
-            return 0, 0
-    return int(table.entry_starts[node]), int(table.entry_starts[node + 1])
+def matching_pairs(search: Search, target: Sequence[str]) -> list[Pair]:
+    """The options in a search that has read a sentence, wherever their words are in `target`."""
+    options, pairs = search.options, []
+    wanted, fits = search.ids_of(target), np.zeros(options.size[0], np.bool_)
+    _mark_fitting(options, wanted, fits)
+    for index in np.flatnonzero(fits).tolist():
+        option = options.rows[index]
+        span, entry = (int(option["start"]), int(option["end"])), int(option["entry"])
+        rank = int(option["row"] - options.ranges[span[0], span[1] - span[0]]["first"])
+        words = options.words[option["word_start"] : option["word_end"]].tolist()
+        places = occurrences(words, wanted.tolist())
+        pairs += [Pair(index, span, place, entry, rank * (entry >= 0)) for place in places]
+    return pairs
 
 
-@inner
-def _count_outside(
-    table: TableArrays, entries: np.ndarray, among: np.ndarray, counts: np.ndarray
-) -> None:
-    for index, entry in enumerate(entries):
-        for position in range(table.target_starts[entry], table.target_starts[entry + 1]):
-            counts[index] += not among[table.target_words[position]]
+def pair_rule(search: Search, pair: Pair) -> Rule:
+    """With the features that depend on no neighbour."""
+    features, table = np.zeros(len(search.weights) + 1), search.store.table
+    _add_features(search.workspace, pair.option, features)
+    features[search.models.layout.keys["lm"]] = 0  # They belong to the whole sentence.
+    links = table.links[slice(*table.link_starts[max(pair.entry, 0) :][:2])]
+    return phrase_rule(pair.entry, pair.source, pair.target, links, features)
 
 
-@kernel
-def _score_entries(
-    table: TableArrays, entries: np.ndarray, lm: Tables, lm_ids: np.ndarray
-) -> np.ndarray:
-    scores, states = np.empty(len(entries)), np.empty(1, STATE)
-    for index, entry in enumerate(entries):
-        start, end = table.target_starts[entry], table.target_starts[entry + 1]
-        ids = lm_ids[table.target_words[start:end]]
-        scores[index] = score_words(lm, ids, len(ids), states[0])
-    return scores
+def occurrences(phrase: Sequence[object], words: Sequence[object]) -> Iterator[tuple[int, int]]:
+    wanted, length = list(phrase), len(phrase)
+    for start in range(len(words) - length + 1):
+        if list(words[start : start + length]) == wanted:
+            yield start, start + length
 
 
 @inner
-def _score_sentence(lm: Tables, ids: np.ndarray, states: np.ndarray) -> float:
-    begin_sentence(lm, states[0])
-    return score_words(lm, ids, len(ids), states[1]) + join(lm, states[0], states[1], states[2])
+def _mark_fitting(whole_options: Options, wanted: np.ndarray, fits: np.ndarray) -> None:
+    """Those whose words are all among the wanted ones."""
+    options = by_reference(whole_options)
+    for index in range(FIRST_OPTION, len(fits)):
+        fits[index] = True
+        for word in target_of(options, index):
+            is_wanted = False
+            for other in wanted:
+                is_wanted |= word == other
+            fits[index] &= is_wanted
+
+
+@inner
+def _add_features(workspace: Any, option: int, features: np.ndarray) -> None:
+    search = workspace.search
+    add_option_features(workspace.replay.columns, search.store, search.options, option, features)

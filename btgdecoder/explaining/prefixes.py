@@ -7,16 +7,18 @@ here. Coverages can be exponentially many, so only the best BEAM items of each l
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.options import BEGIN, END
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.kernels.hashing import mix
 from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.reordering import transitions
 from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.stack import coverage
+from btgdecoder.search.stack.workspace import StackWorkspace
 
 EMPTY = 0  # The item that has no words, and the pair that stands before the first.
 BEAM = 5_000
@@ -35,16 +37,16 @@ class PrefixChart(NamedTuple):
     sentence: SentenceIds
     target_length: int
     limit: int
+    pairs: np.ndarray  # Of each: its option, and where its target words start and end.
     scores: np.ndarray  # By pair.
     deadlines: np.ndarray  # By source word: an item that is longer and lacks it is a dead end.
-    items: np.ndarray  # The scorer's histories are numbered alike.
+    items: np.ndarray  # The reordering models' histories are numbered alike.
 
 
-def parse(
-    chart: PrefixChart, scorer: transitions.TransitionModels, usable: np.ndarray
-) -> tuple[range, bool]:
+def parse(chart: PrefixChart, workspace: Any, usable: np.ndarray) -> tuple[range, bool]:
     """The longest items that the `usable` pairs give, and whether none was lost to the beam."""
-    starts, ends = scorer.pairs["word_start"][usable], scorer.pairs["word_end"][usable]
+    _, starts, ends = chart.pairs[usable].T
+    histories = workspace.fields.search.reordering.histories
     chart.items[EMPTY], count, is_exact = 0, 1, True
     ranges = np.zeros((chart.target_length + 1, 2), np.int64)  # Of the items of each length.
     for length in range(len(ranges)):
@@ -52,9 +54,9 @@ def parse(
         ending, silent = (starts < length) & (ends == length), (starts == length) & (ends == length)
         moves = np.column_stack([usable[ending], ranges[starts[ending]]])
         while True:
-            kept = _best_by_key(chart.items, count, _extend(chart, scorer, moves, count))
+            kept = _best_by_key(chart.items, count, _extend(chart, workspace, moves, count))
             is_exact &= len(kept) <= BEAM
-            for array in (chart.items, scorer.histories):
+            for array in (chart.items, histories):
                 array[count : count + min(len(kept), BEAM)] = array[kept[:BEAM]]
             count += min(len(kept), BEAM)
             if first == count or not silent.any():
@@ -73,53 +75,36 @@ def _best_by_key(items: np.ndarray, first: int, end: int) -> np.ndarray:
 
 
 @inner
-def read_pairs(
-    whole_scorer: transitions.TransitionModels, length: int, phrases: np.ndarray, spans: np.ndarray
-) -> None:
-    scorer = by_reference(whole_scorer)
-    transitions.read_sentence(scorer, length)
-    for index in range(len(phrases)):
-        transitions.read_pair(
-            scorer, index, index, phrases[index], spans[index, 0], spans[index, 1]
-        )
-    transitions.start_history(scorer, EMPTY, EMPTY)
-
-
-@inner
-def add_features(
-    whole_scorer: transitions.TransitionModels, item: int, pair: int, out: np.ndarray
-) -> None:
-    """Add the reordering scores, unweighted, of a pair after an item; for EMPTY, of stopping."""
-    scorer = by_reference(whole_scorer)
-    if pair == EMPTY:
-        transitions.add_ending_features(scorer, item, out)
+def add_features(workspace: StackWorkspace, item: int, option: int, out: np.ndarray) -> None:
+    """Add the reordering scores, unweighted, of an option after an item; for END, of stopping."""
+    if option == END:
+        transitions.add_ending_features(workspace.search.reordering, item, out)
     else:
-        transitions.add_features(scorer, item, pair, out)
+        transitions.add_features(workspace.search.reordering, item, option, out)
 
 
 @inner
 def _extend(
-    whole_chart: PrefixChart,
-    whole_scorer: transitions.TransitionModels,
-    moves: np.ndarray,
-    new: int,
+    whole_chart: PrefixChart, workspace: StackWorkspace, moves: np.ndarray, new: int
 ) -> int:
     """Write items from `new` on, and return their end. A move is a pair and a range of parents."""
-    chart, scorer = by_reference(whole_chart), by_reference(whole_scorer)
+    chart, models = by_reference(whole_chart), workspace.search.reordering
+    transitions.start_history(models, EMPTY, BEGIN)
     for move in moves:
         for parent in range(move[1], move[2]):
             if new == len(chart.items):
                 raise CapacityExceeded("items")
-            new += _append(chart, scorer, parent, move[0], new)
+            new += _append(chart, models, parent, move[0], new)
     return new
 
 
 @inlined
 def _append(
-    chart: PrefixChart, scorer: transitions.TransitionModels, parent: int, index: int, new: int
+    chart: PrefixChart, models: transitions.TransitionModels, parent: int, index: int, new: int
 ) -> bool:
     """Write the item that adds a pair to `parent`, unless it is forbidden or a dead end."""
-    before, pair, sentence = chart.items[parent], scorer.pairs[index], chart.sentence
+    option, target_end = chart.pairs[index, 0], chart.pairs[index, 2]
+    before, pair, sentence = chart.items[parent], models.pairs[option], chart.sentence
     start, end = int(pair.start), int(pair.end)
     if not coverage.may_follow(
         sentence, chart.limit, before.gap, before.bits, before.end, start, end
@@ -127,17 +112,17 @@ def _append(
         return False
     gap, bits = coverage.cover(before.gap, before.bits, start, end)
     for word in range(gap, sentence.length):
-        if chart.deadlines[word] < pair.word_end and not coverage.is_covered(gap, bits, word):
+        if chart.deadlines[word] < target_end and not coverage.is_covered(gap, bits, word):
             return False
     free_before = not coverage.is_covered(gap, bits, start - 1)
     free_after = not coverage.is_covered(gap, bits, end)
-    history = transitions.advance(scorer, parent, index, new, free_before, free_after)
+    history = transitions.advance(models, parent, option, new, free_before, free_after)
     item = chart.items[new]
     item.gap, item.bits, item.end, item.parent, item.pair = gap, bits, end, parent, index
     item.key = mix(mix(mix(history, bits), gap), end)
-    item.score = before.score + chart.scores[index] + transitions.span_score(scorer, start, end)
-    item.score += transitions.jump_score(scorer, before.end, start)
-    item.score += transitions.orientation_score(scorer, parent, index)
+    item.score = before.score + chart.scores[index]
+    item.score += transitions.jump_score(models, before.end, start)
+    item.score += transitions.orientation_score(models, parent, option)
     if gap == sentence.length:
-        item.score += transitions.ending_score(scorer, new)
+        item.score += transitions.ending_score(models, new)
     return True

@@ -6,7 +6,7 @@ import difflib
 import itertools
 from collections.abc import Sequence
 
-from btgdecoder.explaining.pairs import occurrences
+from btgdecoder.explaining.phrasebook import occurrences
 from btgdecoder.text.input.preparing import RawSource
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source

@@ -124,7 +124,7 @@ class Terminal:
             rows.append([*(move if jump else ["0", orientation]), words, source, target])
             scores.append([source, *_reordering(explainer.features, phrase)])
         scores.append(["(the end)", *_reordering(explainer.features, derivation.rules[0])])
-        notes = [_others(explainer, sentence, derivation, phrase) for phrase in derivation.phrases]
+        notes = [_others(explainer, sentence, phrase) for phrase in derivation.phrases]
         yield from self._with_others(rows, "><><<", notes)
         if len(scores := [row for row in scores if row[-1]]) > 1:
             yield from ["", *self._headed(scores, "<><")]
@@ -145,7 +145,7 @@ class Terminal:
             target = _join(derivation.words[slice(*phrase.target)])
             branch = f"{lines.ljust(indent, '─')} {source}"
             rows.append([*(joint or ["", ""]), branch, str(places[phrase.source]), target])
-        notes = [_others(explainer, sentence, derivation, branch.phrase) for branch in tree]
+        notes = [_others(explainer, sentence, branch.phrase) for branch in tree]
         yield from self._with_others(rows, "<><><", notes)
         yield from self._merge_scores(explainer, sentence, tree)
 
@@ -216,12 +216,10 @@ class Terminal:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour and text else text
 
 
-def _others(
-    explainer: Explainer, sentence: SentenceReport, derivation: Derivation, phrase: Rule
-) -> list[str]:
+def _others(explainer: Explainer, sentence: SentenceReport, phrase: Rule) -> list[str]:
     if phrase.kind != "table":
         return [f"({phrase.kind})"]
-    choices = explainer.choices(sentence.source, derivation, phrase)
+    _, choices = explainer.choices(sentence.source, phrase)
     return [harmless(choice.text) for choice in choices if not choice.used]
 
 

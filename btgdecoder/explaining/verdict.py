@@ -11,8 +11,7 @@ from btgdecoder.explaining.display import quote
 from btgdecoder.explaining.forced_btg import BtgDecoder
 from btgdecoder.explaining.forced_stack import StackDecoder
 from btgdecoder.explaining.forcing import MAX_WORDS, ForcedDecoder
-from btgdecoder.explaining.pairs import occurrences
-from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.explaining.phrasebook import Phrasebook, occurrences
 from btgdecoder.kernels import CapacityExceeded
 from btgdecoder.text.source import Source
 
@@ -72,8 +71,15 @@ def _judge(book: Phrasebook, decoder: ForcedDecoder, found: Sequence[Derivation]
         best = max(best, listed, key=lambda derivation: derivation.total)
 
     if searchable and (lead := searchable.total - output.total) >= NEGLIGIBLE:
+        cause = "the search lost it on the way"
+        if book.system.config.rescoring.decision == "mbr":
+            cause = "the output was chosen for its low risk, or the search lost it"
+        elif book.system.ranking.size > 1:
+            cause = (
+                f"the search did not put it among the {book.system.ranking.size} that are rescored"
+            )
         reasons = [
-            f"It scores {lead:.2f} higher than the output, but the search lost it on the way.",
+            f"It scores {lead:.2f} higher than the output, but {cause}.",
             *_output_would_still_win(book, decoder.source, output, searchable),
             "To search more widely, raise search.beam and search.pop_limit and lower thresholds.",
         ]
@@ -108,9 +114,9 @@ def _output_would_still_win(
 def _obstacles(book: Phrasebook, decoder: ForcedDecoder, derivation: Derivation) -> Iterator[str]:
     """What a derivation uses that the search never tries."""
     settings, source = book.system.config.search, decoder.source.words
-    used = {(rule.kind, rule.source, rule.target) for rule in derivation.phrases}
+    used = {(rule.entry, rule.source, rule.target) for rule in derivation.phrases}
     for pair in decoder.pairs:
-        if decoder.is_cut(pair) and (pair.kind, pair.source, pair.target) in used:
+        if decoder.is_cut(pair) and (pair.entry, pair.source, pair.target) in used:
             yield (
                 f"{quote(decoder.target[slice(*pair.target)])} is translation {pair.rank + 1} of "
                 f"{quote(source[slice(*pair.source)])}, "

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-_PER_WORD = "uses", "merges", "nodes", "edges", "blocks"
+_PER_WORD = "options", "inversions", "merges", "nodes", "edges", "blocks"
 
 
 class Capacity(NamedTuple):
     words: int = 128  # In the sentence, or copied and forced into its translation.
     width: int = 64  # Of a span that does not start the sentence.
     phrase_length: int = 32
-    phrases: int = 1 << 18
-    phrase_words: int = 1 << 20
-    uses: int = 1 << 15
+    phrases: int = 1 << 18  # That are kept from sentence to sentence.
+    options: int = 1 << 15
+    inversions: int = 1 << 18
     merges: int = 1 << 18
     queue: int = 1 << 11
     nodes: int = 1 << 17
@@ -26,8 +26,13 @@ class Capacity(NamedTuple):
     derivations: int = 1 << 14
     output_words: int = 1 << 15
 
+    @property
+    def all_phrases(self) -> int:
+        """Any option may bring a phrase that serves its sentence alone."""
+        return self.phrases + self.options
+
     def at_least(self, **sizes: int) -> Capacity:
-        """This room, with any field that is too small doubled until it fits."""
+        """This capacity, with any field that is too small doubled until it fits."""
         larger = {
             name: 1 << (size - 1).bit_length()
             for name, size in sizes.items()

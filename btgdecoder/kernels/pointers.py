@@ -36,7 +36,7 @@ class Pinned:
     """A named tuple converted once. A kernel that is given this receives a pointer."""
 
     def __init__(self, fields: tuple[Any, ...]) -> None:
-        self._fields = fields  # The copy does not own the arrays that it describes.
+        self.fields = fields  # The copy does not own the arrays that it describes.
         self._numba_type_ = _Reference(numba.typeof(fields))
         context = _copy_into.targetctx  # type: ignore[attr-defined]
         size = context.get_abi_sizeof(context.get_value_type(self._numba_type_.fields))
@@ -45,7 +45,7 @@ class Pinned:
         _copy_into(fields, self.address)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pinned, (self._fields,)  # A copy must describe its own arrays, at its own address.
+        return Pinned, (self.fields,)  # A copy must describe its own arrays, at its own address.
 
 
 def pin(fields: Any) -> Any:

@@ -118,8 +118,9 @@ def _is_sound(cells: np.ndarray, levels: np.ndarray, counts: Sequence[int]) -> b
     for level, table in enumerate(levels):
         used = 0
         for entries in _entries(cells, table):
-            values = entries if level == 1 else entries[(entries[:, 0] | entries[:, 1]) != 0, 2:]
-            sizes, used = np.abs(values.view(np.float32)), used + len(values)
+            values = entries if level == 1 else entries[:, 2:]
+            used += int(np.count_nonzero(entries[:, 0] | entries[:, 1]))
+            sizes = np.abs(values.view(np.float32))
             is_real = values < words if level == VOCABULARY else sizes < _LARGEST
             if not (is_real | np.isinf(sizes) if level == 1 else is_real).all():  # <s> may be -inf.
                 return False

@@ -13,6 +13,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.kernels import inner
 from btgdecoder.lm.binary import MAGIC, map_binary
 from btgdecoder.lm.probing import ABSENT, UNKNOWN, VOCABULARY, Tables, find, hash_word
+from btgdecoder.lm.state import STATE, begin_sentence, join, score_words
 from btgdecoder.storage.cache import cached
 from btgdecoder.storage.files import PathLike, check_expansion, read_binary
 from btgdecoder.storage.integrity import MappedFile
@@ -63,6 +64,11 @@ class LanguageModel:
     @property
     def begin_id(self) -> int:
         return self.tables.begin_id
+
+    def sentence_score(self, words: Sequence[str]) -> float:
+        """ln P(words), between <s> and </s>."""
+        ids = np.append(self.word_ids(words), np.int32(self.end_id))
+        return _score_sentence(self.tables, ids, np.zeros(3, STATE))
 
     def word_ids(self, words: Sequence[str]) -> np.ndarray:
         """The ids of plain words, in Moses' spelling or else their own; 0 for unknown ones."""
@@ -126,3 +132,10 @@ def _look_up_lines(tables: Tables, text: np.ndarray, ids: np.ndarray) -> None:
         value = find(tables, VOCABULARY, hash_word(text, start, stop))
         ids[i] = UNKNOWN if value == ABSENT else tables.cells[value]
         start = stop + 1
+
+
+@inner
+def _score_sentence(tables: Tables, ids: np.ndarray, states: np.ndarray) -> float:
+    begin_sentence(tables, states[0])
+    score = score_words(tables, ids, len(ids), states[1])
+    return score + join(tables, states[0], states[1], states[2])

@@ -24,3 +24,12 @@ def bleu(statistics: np.ndarray) -> np.ndarray:
     precision = (matches / np.maximum(totals, 1)).prod(axis=0) ** (1 / ORDER)
     brevity = np.exp(np.minimum(0, 1 - columns[REFERENCE_LENGTH] / np.maximum(columns[LENGTH], 1)))
     return np.where(defined, 100 * brevity * precision, 0.0)
+
+
+def sentence_bleu(statistics: np.ndarray) -> np.ndarray:
+    """From 0 to 1, with one added to the counts of all but unigrams (Lin and Och, 2004)."""
+    added = np.arange(ORDER) > 0
+    matches, totals = statistics[..., MATCHES:TOTALS] + added, statistics[..., TOTALS:] + added
+    shortfall = 1 - statistics[..., REFERENCE_LENGTH] / np.maximum(statistics[..., LENGTH], 1)
+    precision = (matches / np.maximum(totals, 1)).prod(axis=-1) ** (1 / ORDER)
+    return np.exp(np.minimum(shortfall, 0)) * precision

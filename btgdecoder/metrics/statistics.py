@@ -30,6 +30,11 @@ def bleu_statistics(candidates: Sequence[str], references: Sequence[str]) -> np.
     return _count_matches(_encode(candidates), _encode(references))
 
 
+def pairwise_statistics(texts: Sequence[str]) -> np.ndarray:
+    """[reference, candidate, column], with each text in both roles."""
+    return _count_all_matches(_encode(texts))
+
+
 def _encode(texts: Sequence[str]) -> Sentences:
     # The space is the only white space that is printable.
     lines = (text if text.isprintable() else " ".join(text.split()) for text in texts)
@@ -131,4 +136,14 @@ def _count_matches(candidates: Sentences, references: Sentences) -> np.ndarray:
                     break
                 if _count_again(counts, counted_in, slot, candidate) <= allowed[slot]:
                     statistics[candidate, MATCHES + order] += 1
+    return statistics
+
+
+@kernel
+def _count_all_matches(texts: Sentences) -> np.ndarray:
+    count = len(texts.starts) - 1
+    statistics = np.empty((count, count, COLUMNS), np.int32)
+    for reference in range(count):
+        words = texts.words[texts.starts[reference] : texts.starts[reference + 1]]
+        statistics[reference] = _count_matches(texts, Sentences(words, np.array([0, len(words)])))
     return statistics

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import astuple, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -24,11 +25,12 @@ from btgdecoder.search.settings import SearchSettings
 from btgdecoder.storage.files import PathLike, read_binary
 from btgdecoder.storage.integrity import MappedFile
 from btgdecoder.storage.outputs import check_outputs
-from btgdecoder.system.config import Config, ReorderingSettings, Weights, files_of, write_config
+from btgdecoder.system.config import MOST_POPS, Config, ReorderingSettings, files_of, write_config
 from btgdecoder.text.settings import TextSettings
 
 _CHART_ALGORITHMS = {"3", "5", "6", "7", "8", "9"}
 _NORMAL_ALGORITHMS = {"0", "4"}  # The other phrase-based ones are kinds of cube pruning.
+_MAPPING = re.compile(r"(?:(\d+)\s+)?T\s+(\d{1,9})")
 _XML_POLICIES = ("pass-through", "constraint", "exclusive", "inclusive", "ignore")
 _WHY_LEFT_BY_BTG = {
     "Distortion": "distortion cost; the flat reordering model stands in for it",
@@ -40,12 +42,21 @@ _POPS_PER_HYPOTHESIS = 20  # Nearly always finds what Moses' normal search, with
 _NO_LIMIT = 10**9
 
 
+class _Imported(NamedTuple):
+    """A phrase table or a language model."""
+
+    path: Path
+    weights: list[float]
+    limit: int  # Of a phrase's translations, or of an n-gram's words. 0 for none.
+    order: int = 0  # Of the file.
+
+
 def import_moses(
     ini: PathLike,
     output: PathLike,
     *,
-    phrase_table: PathLike | None = None,
-    lm: PathLike | None = None,
+    phrase_tables: Sequence[PathLike] = (),
+    lms: Sequence[PathLike] = (),
     reordering_tables: Sequence[PathLike] = (),
     algorithm: str = "stack",
     encoding: str = "utf-8",
@@ -59,7 +70,7 @@ def import_moses(
         )
     moses = MosesFile(ini, encoding)
     _refuse_other_designs(moses)
-    config = _shared_models(moses, phrase_table, lm)
+    config = _shared_models(moses, phrase_tables, lms)
     if algorithm == "stack":
         config = _with_stack_search(moses, _with_reordering(moses, config, reordering_tables))
     else:
@@ -86,7 +97,6 @@ def _refuse_other_designs(moses: MosesFile) -> None:
             raise _factored(moses, "Generation of factors", feature.line)
         if feature.kind.startswith(TABLE_PREFIXES + LMS):
             _refuse_factors(moses, feature)
-    moses.pop("mapping")
 
 
 def _refuse_factors(moses: MosesFile, feature: MosesFeature) -> None:
@@ -101,42 +111,89 @@ def _factored(moses: MosesFile, sign: str, line: int | None) -> InputError:
 
 
 def _shared_models(
-    moses: MosesFile, table_path: PathLike | None, lm_path: PathLike | None
+    moses: MosesFile, table_paths: Sequence[PathLike], lm_paths: Sequence[PathLike]
 ) -> Config:
     """All that both searches take over."""
-    table, lm = moses.take(TABLE_PREFIXES, "phrase table"), moses.take(LMS, "language model")
-    if table.kind != "PhraseDictionaryMemory" and not table_path:
-        remedy = "give the text table that it was made from with --phrase-table"
-        raise InputError(f"cannot read {table.kind} tables; {remedy}", moses.path, table.line)
-    if lm.kind not in READABLE_LMS and not lm_path:
-        problem = f"cannot read {lm.kind} language models; give an ARPA file with --lm"
-        raise InputError(problem, moses.path, lm.line)
-    table_file = _locate(moses, table, table_path, "--phrase-table")
-    lm_file = _locate(moses, lm, lm_path, "--lm")
-    translation = tuple(moses.weights(table, _count_scores(table_file)))
-    lm_order = _lower_order(moses, lm, _read_order(lm_file))
-    counts_unknown = moses.truth(lm.options.get("oov-feature", "0"), lm.line)
-    lm_weight = moses.weights(lm, 1 + counts_unknown)[0]
+    tables = _import_each(moses, _table, _mapped_tables(moses), table_paths, "phrase table")
+    lms = _import_each(moses, _lm, moses.take_all(*LMS), lm_paths, "language model")
     if moses.take_weight("UnknownWordPenalty", absent=1.0) != 1:
         moses.note("The unknown-word weight, which stays 1")
-    penalties = moses.take_weight("WordPenalty"), moses.take_weight("PhrasePenalty")
-    weights = Weights(lm_weight, translation, *penalties)
-    table_limit = moses.whole_number(table.options.get("table-limit", "20"), table.line)
-    search = SearchSettings(table_limit=table_limit, table_ranking="estimate")
+    limits, lm_weights = [table.limit for table in tables], tuple(lm.weights[0] for lm in lms)
     return Config(
-        table_file, lm_file, search=search, weights=weights, text=_text(moses), lm_order=lm_order
+        tuple(table.path for table in tables),
+        tuple(lm.path for lm in lms),
+        search=SearchSettings(table_limit=sum(limits) * all(limits), table_ranking="estimate"),
+        weights={
+            "lm": lm_weights if len(lms) > 1 else lm_weights[0],
+            "translation": tuple(weight for table in tables for weight in table.weights),
+            "word_penalty": moses.take_weight("WordPenalty"),
+            "phrase_penalty": moses.take_weight("PhrasePenalty"),
+        },
+        text=_text(moses),
+        lm_order=tuple(lm.limit or lm.order for lm in lms) if any(lm.limit for lm in lms) else None,
     )
 
 
-def _lower_order(moses: MosesFile, lm: MosesFeature, file_order: int) -> int | None:
-    """KenLM ignores order=. The other toolkits use no n-gram that is longer."""
-    if lm.kind == "KENLM" or "order" not in lm.options:
-        return None
-    order = moses.whole_number(lm.options["order"], lm.line)
-    if order < 2:
-        problem = f"{lm.name} has order {order}; give an order of 2 or more"
+def _import_each(
+    moses: MosesFile,
+    convert: Callable[[MosesFile, MosesFeature, PathLike | None], _Imported],
+    features: Sequence[MosesFeature],
+    given: Sequence[PathLike],
+    role: str,
+) -> list[_Imported]:
+    """A later model that cannot be read is left out and listed, unless its file was given."""
+    if not features:
+        raise InputError(f"names no {role}; is it a whole moses.ini?", moses.path)
+    if len(given) > len(features):
+        raise InputError(f"uses {len(features)} {role}(s); give no more than that", moses.path)
+    models = []
+    for index, (feature, path) in enumerate(zip_longest(features, given)):
+        try:
+            models.append(convert(moses, feature, path))
+        except InputError as error:
+            if index == 0 or path:
+                raise
+            moses.note(f"{feature.name}: {error.problem}")
+    return models
+
+
+def _mapped_tables(moses: MosesFile) -> list[MosesFeature]:
+    """The first of each decoding path. Moses needs a pair to be in all the tables of one path."""
+    tables, firsts = moses.take_all(*TABLE_PREFIXES), dict[str, int]()
+    for number, text in moses.pop("mapping") or [Line(0, "0 T 0")] * bool(tables):
+        if not (step := _MAPPING.fullmatch(text)) or int(step[2]) >= len(tables):
+            problem = f"expected a path and one of the {len(tables)} tables, as in 0 T 0"
+            raise InputError(f"{problem}, not {text[:40]!r}", moses.path, number)
+        firsts.setdefault(step[1] or "0", int(step[2]))
+    for index, table in enumerate(tables):
+        if index not in firsts.values():
+            moses.note(f"{table.name}: it has no path of its own in [mapping]")
+    return [table for index, table in enumerate(tables) if index in firsts.values()]
+
+
+def _table(moses: MosesFile, table: MosesFeature, given: PathLike | None) -> _Imported:
+    if table.kind != "PhraseDictionaryMemory" and not given:
+        remedy = "give the text table that it was made from with --phrase-table"
+        raise InputError(f"cannot read {table.kind} tables; {remedy}", moses.path, table.line)
+    path = _locate(moses, table, given, "--phrase-table")
+    limit = moses.whole_number(table.options.get("table-limit", "20"), table.line)
+    return _Imported(path, moses.weights(table, _count_scores(path)), limit)
+
+
+def _lm(moses: MosesFile, lm: MosesFeature, given: PathLike | None) -> _Imported:
+    if lm.kind not in READABLE_LMS and not given:
+        problem = f"cannot read {lm.kind} language models; give an ARPA file with --lm"
         raise InputError(problem, moses.path, lm.line)
-    return order if order < file_order else None
+    path = _locate(moses, lm, given, "--lm")
+    order = used = _read_order(path)
+    # KenLM ignores order=. The other toolkits use no n-gram that is longer.
+    if lm.kind != "KENLM" and "order" in lm.options:
+        used = moses.whole_number(lm.options["order"], lm.line)
+        if used < 2:
+            problem = f"{lm.name} has order {used}; give an order of 2 or more"
+            raise InputError(problem, moses.path, lm.line)
+    counts_unknown = moses.truth(lm.options.get("oov-feature", "0"), lm.line)
+    return _Imported(path, moses.weights(lm, 1 + counts_unknown), used * (used < order), order)
 
 
 def _text(moses: MosesFile) -> TextSettings:
@@ -157,8 +214,12 @@ def _with_btg_search(moses: MosesFile, config: Config) -> Config:
     if [line.text for line in moses.sections.get("distortion-limit", [])] == ["0"]:
         moses.pop("distortion-limit")
         config = replace(config, search=replace(config.search, max_inversion=0))
-    flat = round(_FLAT_WEIGHT_PER_LM_WEIGHT * abs(config.weights.lm), 6)
-    return replace(config, weights=replace(config.weights, reordering=flat))
+    flat = round(_FLAT_WEIGHT_PER_LM_WEIGHT * _norm(config, "lm"), 6)
+    return replace(config, weights=config.weights | {"reordering": flat})
+
+
+def _norm(config: Config, *keys: str) -> float:
+    return float(sum(np.abs(config.weights[key] or 0).sum() for key in keys))
 
 
 def _with_reordering(moses: MosesFile, config: Config, given: Sequence[PathLike]) -> Config:
@@ -176,7 +237,7 @@ def _with_reordering(moses: MosesFile, config: Config, given: Sequence[PathLike]
             raise InputError(problem, error.path, error.line) from None
         models.append(model)
         weights += own_weights
-    with_reordering = replace(config.weights, reordering=tuple(weights))
+    with_reordering = config.weights | {"reordering": tuple(weights)}
     return replace(config, reordering=tuple(models), weights=with_reordering)
 
 
@@ -217,8 +278,8 @@ def _with_stack_search(moses: MosesFile, config: Config) -> Config:
     limit = moses.whole_number(jump.removeprefix("-"), number)
     beam, pop_limit = count("stack", "200"), count("cube-pruning-pop-limit", "1000")
     if moses.setting("search-algorithm", "0").text in _NORMAL_ALGORITHMS:
-        pop_limit = min(_POPS_PER_HYPOTHESIS * beam, _NO_LIMIT)
-        if pop_limit:
+        pop_limit = _POPS_PER_HYPOTHESIS * beam
+        if 0 < pop_limit <= MOST_POPS:
             log.info(
                 f"Moses' normal search tries every extension. Here cube pruning tries the best "
                 f"{pop_limit:,} for each stack; search.pop_limit: 0 tries all, more slowly."
@@ -228,13 +289,13 @@ def _with_stack_search(moses: MosesFile, config: Config) -> Config:
         algorithm="stack",
         distortion_limit=None if jump.startswith("-") and limit else limit,
         beam=beam or _NO_LIMIT,
-        pop_limit=pop_limit,
-        threshold=_threshold(moses, moses.setting("beam-threshold", "1e-5"), config.weights),
+        pop_limit=pop_limit if pop_limit <= MOST_POPS else 0,
+        threshold=_threshold(moses, moses.setting("beam-threshold", "1e-5"), config),
     )
     return replace(config, search=search)
 
 
-def _threshold(moses: MosesFile, line: Line, weights: Weights) -> float:
+def _threshold(moses: MosesFile, line: Line, config: Config) -> float:
     """The same margin as Moses': its threshold applies to the weights as written, ours to them
     scaled to an L1 norm of 1."""
     try:
@@ -244,7 +305,7 @@ def _threshold(moses: MosesFile, line: Line, weights: Weights) -> float:
     if not 0 <= threshold <= 1:
         problem = f"expected a beam threshold from 0 to 1, not {line.text[:40]!r}"
         raise InputError(problem, moses.path, line.number)
-    norm = float(np.abs(np.hstack(astuple(weights))).sum()) or 1.0
+    norm = _norm(config, *config.weights) or 1.0
     return float(f"{threshold ** (1 / norm):.6g}")
 
 

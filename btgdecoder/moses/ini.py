@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from btgdecoder.errors import InputError
+from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike
 from btgdecoder.storage.lines import read_lines
 
@@ -52,17 +53,11 @@ class MosesFile:
         self.sections = _read_sections(path, encoding)
         self.features = self._features() if "feature" in self.sections else self._old_features()
 
-    def take(self, kinds: tuple[str, ...], role: str) -> MosesFeature:
-        """The first feature of a kind."""
-        feature = next((item for item in self.features if item.kind.startswith(kinds)), None)
-        if feature is None:
-            raise InputError(f"names no {role}; is it a whole moses.ini?", self.path)
-        self.features.remove(feature)
-        return feature
-
     def weights(self, feature: MosesFeature, scores: int) -> list[float]:
         """Those of a feature that is carried over. Any options that it loses are noted."""
         weights = [1.0] * scores if feature.weights is None else feature.weights
+        if feature.weights is None and feature.kind != "UnknownWordPenalty":
+            log.warning(f"{self.path} has no weight for {feature.name}; as in Moses, it gets 1.")
         if len(weights) != scores:
             problem = f"{feature.name} has {len(weights)} weights for {scores} scores"
             raise InputError(f"{problem}; give one for each", self.path, feature.line)
@@ -73,13 +68,14 @@ class MosesFile:
 
     def take_weight(self, kind: str, absent: float = 0.0) -> float:
         """That of a feature with one score."""
-        if not any(feature.kind == kind for feature in self.features):
-            return absent
-        return self.weights(self.take((kind,), kind), 1)[0]
+        found = self.take_all(kind)
+        self.features += found[1:]
+        return self.weights(found[0], 1)[0] if found else absent
 
-    def take_all(self, kind: str) -> list[MosesFeature]:
-        found = [feature for feature in self.features if feature.kind == kind]
-        self.features = [feature for feature in self.features if feature.kind != kind]
+    def take_all(self, *kinds: str) -> list[MosesFeature]:
+        """The features whose kinds start with any of these."""
+        found = [feature for feature in self.features if feature.kind.startswith(kinds)]
+        self.features = [feature for feature in self.features if feature not in found]
         return found
 
     def note(self, name: str) -> None:
@@ -140,22 +136,24 @@ class MosesFile:
             for key, kind in penalties.items()
             if weights[key] or key == "w"  # This style always has a word penalty.
         ]
-        limit_line, limit = self.setting("ttable-limit", "20")
-        self.whole_number(limit, limit_line)
-        for number, text in self.sections.pop("ttable-file", []):
+        # One limit for each table, or the first for all.
+        limits = [Line(n, word) for n, text in self.pop("ttable-limit") for word in text.split()]
+        for index, (number, text) in enumerate(self.pop("ttable-file")):
             # The oldest files give no format, since there was only one.
             *codes, given, made, count, path = self._fields(Line(number, text), 4)
             code = codes[0] if codes else "0"
             kind = "PhraseDictionary" + _OLD_TABLES.get(code, f" type {code}")
             options = {"input-factor": given, "output-factor": made, "path": path}
-            options["table-limit"] = limit
-            values = weights["t"][: self.whole_number(count, number)]
+            for line in limits[index : index + 1] or limits[:1]:
+                options["table-limit"] = str(self.whole_number(line.text, line.number))
+            width = self.whole_number(count, number)
+            values, weights["t"] = weights["t"][:width], weights["t"][width:]
             features.append(MosesFeature(kind, path, number, options, values))
-        for number, text in self.sections.pop("lmodel-file", []):
+        for index, (number, text) in enumerate(self.pop("lmodel-file")):
             code, factor, order, path = self._fields(Line(number, text), 4)[:4]
             options = {"factor": factor, "order": order, "path": path}
             kind = _OLD_LMS.get(code, f"{_OTHER_LM} {code}")
-            features.append(MosesFeature(kind, path, number, options, weights["l"][:1]))
+            features.append(MosesFeature(kind, path, number, options, weights["l"][index:][:1]))
         lines = self.pop("generation-file")
         features += [MosesFeature("Generation", "[generation-file]", line.number) for line in lines]
         return features + self._old_reordering()

@@ -44,10 +44,7 @@ class PhraseTable:
     @classmethod
     def load(cls, path: PathLike) -> PhraseTable:
         """Open a compiled table, or one in Moses' text format, which is compiled on first use."""
-        compiled = path
-        if not is_compiled(path):
-            compiled = cached(path, "phrase-table", VERSION, lambda file: _compile(path, file))
-        file = MappedFile(compiled)
+        file = MappedFile(compiled_path(path))
         arrays, source_words, target_words, longest = map_table(file)
         return cls(file, arrays, Vocabulary(source_words), Vocabulary(target_words), longest)
 
@@ -64,6 +61,12 @@ class PhraseTable:
         start, end = self.arrays.link_starts[entry : entry + 2]
         sources, targets = np.divmod(self.arrays.links[start:end], LINK_BASE)
         return list(zip(sources.tolist(), targets.tolist(), strict=True))
+
+
+def compiled_path(path: PathLike) -> PathLike:
+    if is_compiled(path):
+        return path
+    return cached(path, "phrase-table", VERSION, lambda file: _compile(path, file))
 
 
 def compile_table(

@@ -327,4 +327,6 @@ class TrainingPlan:
         if not self.recipe.tokenized:
             text = TextSettings(*self.corpus.languages, casing=files.casing)
         search = SearchSettings(_PRESET, **PRESETS[_PRESET])
-        return Config(files.phrase_table, files.language_model, (reordering,), search, text=text)
+        return Config(
+            (files.phrase_table,), (files.language_model,), (reordering,), search, text=text
+        )

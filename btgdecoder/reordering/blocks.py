@@ -1,199 +1,167 @@
-"""All that the BTG search asks of reordering, for any combination of parts.
+"""All that the BTG search asks of the classifiers of blocks, for any combination of them.
 
-This is the one place that dispatches between parts. It does so on data, so that one compiled
-search serves every model.
+They keep state in the chart, so they are compiled into the search. It tells them apart by data, so
+that one compiled search serves every system.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.layout import Feature, Layout
 from btgdecoder.features.orders import INVERTED, STRAIGHT
-from btgdecoder.kernels import CapacityExceeded, inlined, inner, slicing
-from btgdecoder.neural import part as encoder
+from btgdecoder.features.scorers import Model
+from btgdecoder.features.sentence import Scratch
+from btgdecoder.features.word_map import ModelWords, WordMap, absent_map, own_ids
+from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.reordering.autoencoder import part as autoencoder
-from btgdecoder.reordering.block_parts import NO_WORD
+from btgdecoder.reordering.block import BLOCK, NO_WORD
 from btgdecoder.reordering.maxent import part as maxent
 
 ABSENT = -1
+KINDS: dict[str, Any] = {"maxent": maxent, "autoencoder": autoencoder}
+_COUNTS = np.dtype([("words", np.int64), ("blocks", np.int64)])
+
+
+@dataclass(eq=False)
+class BlockClassifier(Model):
+    feature: Feature
+    kind: str
+    parameters: Any
+    words: ModelWords
 
 
 class View(NamedTuple):
-    """The sentence and its blocks, in the vocabulary of one part's model."""
+    """The sentence and its blocks, in the vocabulary of one classifier."""
 
-    column: int  # Of the part's first score, or ABSENT.
-    words: np.ndarray
-    target_ids: np.ndarray  # By the search's id for a word.
-    target: np.ndarray
+    column: int  # Of its score, or ABSENT.
+    words: WordMap
     blocks: np.ndarray
 
 
 class BlockModels(NamedTuple):
     weights: np.ndarray
-    flat_column: int
-    flat: np.ndarray  # ln P(order)
+    counts: np.ndarray
     maxent_view: View
     maxent: maxent.MaxentScratch
     autoencoder_view: View
     autoencoder: autoencoder.AutoencoderScratch
-    encoder_view: View
-    encoder: encoder.EncoderScratch
-    encoder_scores: np.ndarray  # By order and score, for the merge last asked about.
-    counts: np.ndarray
 
 
-COUNTS = np.dtype([("words", np.int64), ("blocks", np.int64)])
-
-
-@inner
-def read_sentence(scorer: BlockModels, length: int) -> None:
-    scorer.counts[0].words, scorer.counts[0].blocks = length, 0
-    if scorer.maxent_view.column != ABSENT:
-        maxent.read_sentence(scorer.maxent, scorer.maxent_view.words[:length])
-    if scorer.autoencoder_view.column != ABSENT:
-        autoencoder.read_sentence(scorer.autoencoder, scorer.autoencoder_view.words[:length])
-    if scorer.encoder_view.column != ABSENT:
-        encoder.read_sentence(scorer.encoder, scorer.encoder_view.words[:length])
-
-
-@inner
-def span_scores(scorer: BlockModels, start: int, split: int, end: int) -> tuple[float, float]:
-    """The weighted scores, straight and inverted, that depend on positions alone."""
-    straight = inverted = 0.0
-    if scorer.flat_column != ABSENT:
-        straight += scorer.weights[scorer.flat_column] * scorer.flat[STRAIGHT]
-        inverted += scorer.weights[scorer.flat_column] * scorer.flat[INVERTED]
-    if scorer.encoder_view.column != ABSENT:
-        scores = scorer.encoder_scores
-        encoder.merge_scores(scorer.encoder, start, split, end, scores)
-        for index in range(scores.shape[1]):
-            weight = scorer.weights[scorer.encoder_view.column + index]
-            straight += weight * scores[STRAIGHT, index]
-            inverted += weight * scores[INVERTED, index]
-    return straight, inverted
+def make_block_models(
+    classifiers: Sequence[BlockClassifier], layout: Layout, weights: np.ndarray, scratch: Scratch
+) -> BlockModels:
+    parts: list[Any] = []
+    for kind, module in KINDS.items():
+        blocks = np.empty(scratch.capacity.blocks, BLOCK)
+        if found := next((each for each in classifiers if each.kind == kind), None):
+            view = View(
+                layout.columns(found.feature).start, scratch.of(found.words.make_map), blocks
+            )
+            parts += view, module.make_part(found.parameters, scratch.capacity)
+        else:
+            nothing = module.make_part(module.absent(), Capacity(blocks=1))
+            parts += View(ABSENT, absent_map(), blocks), nothing
+    return BlockModels(weights, np.zeros(1, _COUNTS), *parts)
 
 
 @inner
-def phrase_score(scorer: BlockModels, start: int, end: int, target: np.ndarray) -> float:
-    """The weighted score of using a phrase at this place in the sentence."""
-    view, score = scorer.encoder_view, 0.0
-    if view.column != ABSENT:
-        scores = scorer.encoder_scores[0]
-        encoder.phrase_scores(scorer.encoder, start, end, _own_ids(view, target), scores)
-        for index in range(len(scores)):
-            score += scorer.weights[view.column + index] * scores[index]
-    return score
+def read_sentence(models: BlockModels, length: int) -> None:
+    models.counts[0].words, models.counts[0].blocks = length, 0
+    if models.maxent_view.column != ABSENT:
+        maxent.read_sentence(models.maxent, models.maxent_view.words.source[:length])
+    if models.autoencoder_view.column != ABSENT:
+        words = models.autoencoder_view.words.source[:length]
+        autoencoder.read_sentence(models.autoencoder, words)
 
 
 @inlined
-def reads_blocks(scorer: BlockModels) -> bool:
-    return scorer.maxent_view.column != ABSENT or scorer.autoencoder_view.column != ABSENT
+def reads_blocks(models: BlockModels) -> bool:
+    return models.maxent_view.column != ABSENT or models.autoencoder_view.column != ABSENT
 
 
 @inlined
-def pair_score(scorer: BlockModels, left: int, right: int, order: int) -> float:
+def pair_score(models: BlockModels, left: int, right: int, order: int) -> float:
     """The weighted score that depends on the two blocks."""
     score = 0.0
-    if scorer.maxent_view.column != ABSENT:
-        weight = scorer.weights[scorer.maxent_view.column]
-        score += weight * _maxent_score(scorer, left, right, order)
-    if scorer.autoencoder_view.column != ABSENT:
-        weight = scorer.weights[scorer.autoencoder_view.column]
-        score += weight * _autoencoder_score(scorer, left, right, order)
+    if models.maxent_view.column != ABSENT:
+        weight = models.weights[models.maxent_view.column]
+        score += weight * _maxent_score(models, left, right, order)
+    if models.autoencoder_view.column != ABSENT:
+        weight = models.weights[models.autoencoder_view.column]
+        score += weight * _autoencoder_score(models, left, right, order)
     return score
-
-
-@inner
-def add_phrase_features(
-    scorer: BlockModels, start: int, end: int, target: np.ndarray, features: np.ndarray
-) -> None:
-    """`phrase_score`, unweighted and apart."""
-    view = scorer.encoder_view
-    if view.column != ABSENT:
-        scores = scorer.encoder_scores[0]
-        encoder.phrase_scores(scorer.encoder, start, end, _own_ids(view, target), scores)
-        for index in range(len(scores)):
-            features[view.column + index] += scores[index]
-
-
-@inner
-def add_span_features(
-    scorer: BlockModels, start: int, split: int, end: int, order: int, features: np.ndarray
-) -> None:
-    """`span_scores`, unweighted and apart."""
-    if scorer.flat_column != ABSENT:
-        features[scorer.flat_column] += scorer.flat[order]
-    if scorer.encoder_view.column != ABSENT:
-        scores = scorer.encoder_scores
-        encoder.merge_scores(scorer.encoder, start, split, end, scores)
-        for index in range(scores.shape[1]):
-            features[scorer.encoder_view.column + index] += scores[order, index]
 
 
 @inner
 def add_pair_features(
-    scorer: BlockModels, left: int, right: int, order: int, features: np.ndarray
+    models: BlockModels, left: int, right: int, order: int, features: np.ndarray
 ) -> None:
     """`pair_score`, unweighted and apart."""
-    if scorer.maxent_view.column != ABSENT:
-        features[scorer.maxent_view.column] += _maxent_score(scorer, left, right, order)
-    if scorer.autoencoder_view.column != ABSENT:
-        features[scorer.autoencoder_view.column] += _autoencoder_score(scorer, left, right, order)
+    if models.maxent_view.column != ABSENT:
+        features[models.maxent_view.column] += _maxent_score(models, left, right, order)
+    if models.autoencoder_view.column != ABSENT:
+        features[models.autoencoder_view.column] += _autoencoder_score(models, left, right, order)
 
 
 @inlined
-def recombination_key(scorer: BlockModels, first_word: int, last_word: int) -> int:
+def recombination_key(models: BlockModels, first_word: int, last_word: int) -> int:
     """What hypotheses must share, besides language-model state, to be recombined.
 
     No finite key is safe for the autoencoder, so there the winner's vectors stand for them all.
     """
-    if scorer.maxent_view.column == ABSENT or first_word == NO_WORD:
+    if models.maxent_view.column == ABSENT or first_word == NO_WORD:
         return NO_WORD
-    ids = scorer.maxent_view.target_ids
+    ids = models.maxent_view.words.target_ids
     return (np.int64(ids[first_word]) << 32) + ids[last_word]
 
 
 @inner
-def start_block(scorer: BlockModels, start: int, end: int, target: np.ndarray) -> int:
+def start_block(models: BlockModels, start: int, end: int, target: np.ndarray) -> int:
     """Make the block of a phrase, and return its row."""
-    block, length = _new_block(scorer), scorer.counts[0].words
-    view = scorer.maxent_view
+    block, length = _new_block(models), models.counts[0].words
+    view = models.maxent_view
     if view.column != ABSENT:
-        own = _own_ids(view, target)
+        own = own_ids(view.words, target)
         _describe_phrase(view.blocks[block], start, end, own)
-        maxent.start_block(scorer.maxent, view.blocks, block, view.words[:length], own)
-    view = scorer.autoencoder_view
+        maxent.start_block(models.maxent, view.blocks, block, view.words.source[:length], own)
+    view = models.autoencoder_view
     if view.column != ABSENT:
-        own = _own_ids(view, target)
+        own = own_ids(view.words, target)
         _describe_phrase(view.blocks[block], start, end, own)
-        autoencoder.start_block(scorer.autoencoder, view.blocks, block, view.words[:length], own)
+        autoencoder.start_block(
+            models.autoencoder, view.blocks, block, view.words.source[:length], own
+        )
     return block
 
 
 @inner
-def compose(scorer: BlockModels, left: int, right: int, order: int) -> int:
+def compose(models: BlockModels, left: int, right: int, order: int) -> int:
     """Make the block of a merge, and return its row."""
-    block = _new_block(scorer)
-    view = scorer.maxent_view
+    block = _new_block(models)
+    view = models.maxent_view
     if view.column != ABSENT:
         _describe_merge(view.blocks, block, left, right, order)
-        maxent.compose(scorer.maxent, view.blocks, block, left, right, order)
-    view = scorer.autoencoder_view
+        maxent.compose(models.maxent, view.blocks, block, left, right, order)
+    view = models.autoencoder_view
     if view.column != ABSENT:
         _describe_merge(view.blocks, block, left, right, order)
-        autoencoder.compose(scorer.autoencoder, view.blocks, block, left, right, order)
+        autoencoder.compose(models.autoencoder, view.blocks, block, left, right, order)
     return block
 
 
 @inlined
-def _new_block(scorer: BlockModels) -> int:
-    block = scorer.counts[0].blocks
-    if block == len(scorer.maxent_view.blocks):
+def _new_block(models: BlockModels) -> int:
+    block = models.counts[0].blocks
+    if block == len(models.maxent_view.blocks):
         raise CapacityExceeded("blocks")
-    scorer.counts[0].blocks += 1
+    models.counts[0].blocks += 1
     return block
 
 
@@ -202,13 +170,6 @@ def _describe_phrase(new: np.record, start: int, end: int, target: np.ndarray) -
     new.start, new.end = start, end
     new.first = target[0] if len(target) else NO_WORD
     new.last = target[len(target) - 1] if len(target) else NO_WORD
-
-
-@slicing
-def _own_ids(view: View, target: np.ndarray) -> np.ndarray:
-    for position in range(len(target)):
-        view.target[position] = view.target_ids[target[position]]
-    return view.target[: len(target)]
 
 
 @inlined
@@ -222,17 +183,17 @@ def _describe_merge(blocks: np.ndarray, block: int, left: int, right: int, order
 
 
 @inner
-def _maxent_score(scorer: BlockModels, left: int, right: int, order: int) -> float:
-    view = scorer.maxent_view
-    words = view.words[: scorer.counts[0].words]
-    return _log_probability(maxent.logit(scorer.maxent, view.blocks, words, left, right), order)
+def _maxent_score(models: BlockModels, left: int, right: int, order: int) -> float:
+    view = models.maxent_view
+    words = view.words.source[: models.counts[0].words]
+    return _log_probability(maxent.logit(models.maxent, view.blocks, words, left, right), order)
 
 
 @inner
-def _autoencoder_score(scorer: BlockModels, left: int, right: int, order: int) -> float:
-    view = scorer.autoencoder_view
-    words = view.words[: scorer.counts[0].words]
-    logit = autoencoder.logit(scorer.autoencoder, view.blocks, words, left, right)
+def _autoencoder_score(models: BlockModels, left: int, right: int, order: int) -> float:
+    view = models.autoencoder_view
+    words = view.words.source[: models.counts[0].words]
+    logit = autoencoder.logit(models.autoencoder, view.blocks, words, left, right)
     return _log_probability(logit, order)
 
 

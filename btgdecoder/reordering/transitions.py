@@ -1,7 +1,7 @@
 """All that the stack search asks of reordering, for any combination of models.
 
-A translation is a sequence of *pairs*: phrases at places in the sentence. Its *history* is all that
-the scores of its next step depend on. As in `scoring.py`, models are told apart by data.
+A translation is a sequence of options, each of which is a *pair* here. Its *history* is all that
+the scores of its next step depend on. As in `blocks.py`, models are told apart by data.
 """
 
 from __future__ import annotations
@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.options import Options, target_of
+from btgdecoder.features.orders import LONGEST_JUMP
+from btgdecoder.features.word_map import WordMap, own_ids
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix
 from btgdecoder.reordering.orientation import part as neural
@@ -35,9 +38,7 @@ PAIR = np.dtype(
         ("entry", np.int64),  # In the phrase table, or negative.
         ("start", np.int32),
         ("end", np.int32),
-        ("word_start", np.int32),
-        ("word_end", np.int32),
-        ("row", np.int32),  # In the neural model.
+        ("row", np.int32),  # In the neural model: the number of its phrase.
         ("has_vectors", np.bool_),
     ],
     align=True,
@@ -58,166 +59,162 @@ HISTORY = np.dtype(
 )
 
 
+class JumpScores(NamedTuple):
+    values: np.ndarray  # As the JumpScorers wrote them.
+    columns: np.ndarray
+
+
 class Neural(NamedTuple):
     column: int  # Of the first orientation's score, or ABSENT.
-    jump_column: int
     orientations: np.ndarray  # By relation.
     part: neural.OrientationScratch
-    words: np.ndarray  # The sentence, in the model's ids.
-    target_ids: np.ndarray  # By the search's id for a word.
-    target: np.ndarray
+    words: WordMap
     row_entries: np.ndarray  # 1 + the table entry whose vectors a row holds, or less.
 
 
 class TransitionModels(NamedTuple):
     weights: np.ndarray
     distance_column: int
+    jumps: JumpScores
     tables: tuple[np.ndarray, ...]  # MOST_TABLES of them, each by entry and column.
     columns: np.ndarray
     reads_blocks: bool
     neural: Neural
-    phrase_words: np.ndarray
-    pairs: np.ndarray
+    options: Options
+    pairs: np.ndarray  # By option.
     histories: np.ndarray
     length: np.ndarray
 
 
 @inner
-def read_sentence(scorer: TransitionModels, length: int) -> None:
-    scorer.length[0] = length
-    if scorer.neural.column != ABSENT:
-        neural.read_sentence(scorer.neural.part, scorer.neural.words[:length])
-
-
-@inner
-def read_pair(
-    scorer: TransitionModels, index: int, row: int, phrase: np.record, start: int, end: int
-) -> None:
-    """Describe a pair. Its vectors go in `row`, which should be the same whenever it recurs."""
-    pair = scorer.pairs[index]
-    pair.entry, pair.word_start, pair.word_end = phrase.entry, phrase.word_start, phrase.word_end
-    pair.start, pair.end, pair.row, pair.has_vectors = start, end, row, False
-    pair.key = 0 if scorer.neural.column == ABSENT else index
+def read_pair(models: TransitionModels, index: int) -> None:
+    pair, option = models.pairs[index], models.options.rows[index]
+    pair.entry, pair.start, pair.end = option.entry, option.start, option.end
+    pair.row, pair.has_vectors = option.phrase, False
+    pair.key = 0 if models.neural.column == ABSENT else index
     for view in range(len(VIEWS)):
         for relation in range(len(RELATIONS)):
             pair.scores[view, relation] = 0.0
-    for column in scorer.columns:
-        score = _table_score(scorer, column, pair.entry)
+    for column in models.columns:
+        score = _table_score(models, column, pair.entry)
         if _is_forward(column):
             pair.key = mix(pair.key, np.uint64(np.float32(score).view(np.uint32)))
         for relation in range(len(RELATIONS)):
             if column.relations >> relation & 1:
-                pair.scores[column.viewpoint, relation] += scorer.weights[column.feature] * score
+                pair.scores[column.viewpoint, relation] += models.weights[column.feature] * score
 
 
 @inlined
-def distance_score(scorer: TransitionModels, distance: int) -> float:
-    if scorer.distance_column == ABSENT:
+def distance_score(models: TransitionModels, distance: int) -> float:
+    if models.distance_column == ABSENT:
         return 0.0
-    return -distance * scorer.weights[scorer.distance_column]
+    return -distance * models.weights[models.distance_column]
 
 
 @inlined
-def span_score(scorer: TransitionModels, start: int, end: int) -> float:
-    """The weighted score of translating these words as one phrase."""
-    model = scorer.neural
-    if model.jump_column == ABSENT:
-        return 0.0
-    return scorer.weights[model.jump_column] * neural.span_score(model.part, start, end)
-
-
-@inlined
-def jump_score(scorer: TransitionModels, end: int, start: int) -> float:
+def jump_score(models: TransitionModels, end: int, start: int) -> float:
     """The weighted score that depends only on where one phrase ends and the next starts."""
-    model, score = scorer.neural, distance_score(scorer, abs(start - end))
-    if model.jump_column != ABSENT:
-        score += scorer.weights[model.jump_column] * neural.jump_score(model.part, end, start)
+    return distance_score(models, abs(start - end)) + _tabled_jump(models, end, start)
+
+
+@inlined
+def _tabled_jump(models: TransitionModels, end: int, start: int) -> float:
+    score = 0.0
+    for own, column in enumerate(models.jumps.columns):
+        score += models.weights[column] * models.jumps.values[own, end, LONGEST_JUMP + start - end]
     return score
 
 
 @inlined
-def orientation_score(scorer: TransitionModels, previous: int, index: int) -> float:
+def _add_jump_features(
+    models: TransitionModels, end: int, start: int, features: np.ndarray
+) -> None:
+    for own, column in enumerate(models.jumps.columns):
+        features[column] += models.jumps.values[own, end, LONGEST_JUMP + start - end]
+
+
+@inlined
+def orientation_score(models: TransitionModels, previous: int, index: int) -> float:
     """The weighted score that depends on a history and on the pair that follows it."""
-    history, pair = scorer.histories[previous], scorer.pairs[index]
-    last = scorer.pairs[history.pair]
+    history, pair = models.histories[previous], models.pairs[index]
+    last = models.pairs[history.pair]
     relation = _relation(last.start, last.end, pair)
     score = pair.scores[BACKWARD, relation] + last.scores[FORWARD, relation]
-    if scorer.reads_blocks:
+    if models.reads_blocks:
         score += pair.scores[BLOCK_BACKWARD, _in_view(BLOCK_BACKWARD, relation, history, pair)]
         score += last.scores[BLOCK_FORWARD, _in_view(BLOCK_FORWARD, relation, history, pair)]
-    if scorer.neural.column != ABSENT:
-        orientation = scorer.neural.orientations[relation]
-        weight = scorer.weights[scorer.neural.column + orientation]
-        score += weight * _neural_score(scorer, last, pair, orientation)
+    if models.neural.column != ABSENT:
+        orientation = models.neural.orientations[relation]
+        weight = models.weights[models.neural.column + orientation]
+        score += weight * _neural_score(models, history.pair, index, orientation)
     return score
 
 
 @inner
-def add_features(scorer: TransitionModels, previous: int, index: int, features: np.ndarray) -> None:
-    """The span, jump and orientation scores of a step, unweighted and apart."""
-    history, pair, model = scorer.histories[previous], scorer.pairs[index], scorer.neural
-    last = scorer.pairs[history.pair]
+def add_features(models: TransitionModels, previous: int, index: int, features: np.ndarray) -> None:
+    """The jump and orientation scores of a step, unweighted and apart."""
+    history, pair, model = models.histories[previous], models.pairs[index], models.neural
+    last = models.pairs[history.pair]
     relation = _relation(last.start, last.end, pair)
-    if scorer.distance_column != ABSENT:
-        features[scorer.distance_column] -= abs(pair.start - last.end)
-    for column in scorer.columns:
+    if models.distance_column != ABSENT:
+        features[models.distance_column] -= abs(pair.start - last.end)
+    for column in models.columns:
         if column.relations >> _in_view(column.viewpoint, relation, history, pair) & 1:
             entry = last.entry if _is_forward(column) else pair.entry
-            features[column.feature] += _table_score(scorer, column, entry)
+            features[column.feature] += _table_score(models, column, entry)
     if model.column != ABSENT:
         orientation = model.orientations[relation]
-        features[model.column + orientation] += _neural_score(scorer, last, pair, orientation)
-    if model.jump_column != ABSENT:
-        features[model.jump_column] += neural.jump_score(model.part, last.end, pair.start)
-        features[model.jump_column] += neural.span_score(model.part, pair.start, pair.end)
+        features[model.column + orientation] += _neural_score(
+            models, history.pair, index, orientation
+        )
+    _add_jump_features(models, last.end, pair.start, features)
 
 
 @inlined
-def ending_score(scorer: TransitionModels, last: int) -> float:
+def ending_score(models: TransitionModels, last: int) -> float:
     """The weighted score of stopping after a history. As in Moses, the classic models have none."""
-    column = scorer.neural.jump_column
-    return 0.0 if column == ABSENT else scorer.weights[column] * _last_jump(scorer, last)
+    return _tabled_jump(models, models.pairs[models.histories[last].pair].end, models.length[0])
 
 
 @inlined
-def add_ending_features(scorer: TransitionModels, last: int, features: np.ndarray) -> None:
-    if scorer.neural.jump_column != ABSENT:
-        features[scorer.neural.jump_column] += _last_jump(scorer, last)
+def add_ending_features(models: TransitionModels, last: int, features: np.ndarray) -> None:
+    end = models.pairs[models.histories[last].pair].end
+    _add_jump_features(models, end, models.length[0], features)
 
 
 @inner
-def estimate(scorer: TransitionModels, entry: int) -> float:
+def estimate(models: TransitionModels, entry: int) -> float:
     """A guess at an entry's weighted orientation scores: that it is monotone on both sides."""
     score = 0.0
-    for column in scorer.columns:
+    for column in models.columns:
         if column.relations >> MONOTONE & 1:
-            score += scorer.weights[column.feature] * _table_score(scorer, column, entry)
+            score += models.weights[column.feature] * _table_score(models, column, entry)
     return score
 
 
 @inlined
-def pending_score(scorer: TransitionModels, index: int, first_free_word: int) -> float:
+def pending_score(models: TransitionModels, index: int, first_free_word: int) -> float:
     """The part of that guess which the next step, if there is one, will settle."""
-    if first_free_word == scorer.length[0]:
+    if first_free_word == models.length[0]:
         return 0.0
-    scores = scorer.pairs[index].scores
+    scores = models.pairs[index].scores
     return scores[FORWARD, MONOTONE] + scores[BLOCK_FORWARD, MONOTONE]
 
 
 @inner
-def likeliest_arrival(scorer: TransitionModels, start: int) -> float:
+def likeliest_arrival(models: TransitionModels, start: int) -> float:
     """A guess at the weighted score of the jump to `start`."""
-    best = 0.0 if scorer.neural.jump_column == ABSENT else -np.inf
-    if scorer.neural.jump_column != ABSENT:
-        last_end = min(start + _ARRIVAL_WINDOW, scorer.length[0])
-        for end in range(max(start - _ARRIVAL_WINDOW, 0), last_end + 1):
-            best = max(best, jump_score(scorer, end, start))
+    if len(models.jumps.columns) == 0:
+        return 0.0
+    best, last_end = -np.inf, min(start + _ARRIVAL_WINDOW, models.length[0])
+    for end in range(max(start - _ARRIVAL_WINDOW, 0), last_end + 1):
+        best = max(best, jump_score(models, end, start))
     return best
 
 
 @inlined
-def start_history(scorer: TransitionModels, new: int, empty_pair: int) -> None:
-    history = scorer.histories[new]
+def start_history(models: TransitionModels, new: int, empty_pair: int) -> None:
+    history = models.histories[new]
     history.pair, history.free_before, history.free_after = empty_pair, False, True
     history.block_start = history.block_end = history.blocks_key = 0
     history.below = ABSENT
@@ -225,7 +222,7 @@ def start_history(scorer: TransitionModels, new: int, empty_pair: int) -> None:
 
 @inlined
 def advance(
-    scorer: TransitionModels,
+    models: TransitionModels,
     previous: int,
     index: int,
     new: int,
@@ -233,13 +230,13 @@ def advance(
     free_after: bool,
 ) -> np.uint64:
     """Write the history that adds a pair to `previous`, and return its recombination key."""
-    history, pair = scorer.histories[new], scorer.pairs[index]
+    history, pair = models.histories[new], models.pairs[index]
     history.pair, history.free_before, history.free_after = index, free_before, free_after
     history.blocks_key = 0
-    if scorer.reads_blocks:
-        _shift_and_reduce(scorer.histories, history, previous, pair.start, pair.end)
+    if models.reads_blocks:
+        _shift_and_reduce(models.histories, history, previous, pair.start, pair.end)
     # Where the pair starts matters only while a phrase could still be swapped with it.
-    start = pair.start if free_before and len(scorer.columns) else 0
+    start = pair.start if free_before and len(models.columns) else 0
     return mix(mix(pair.key, history.blocks_key), start)
 
 
@@ -286,36 +283,27 @@ def _is_forward(column: np.record) -> bool:
 
 
 @inlined
-def _table_score(scorer: TransitionModels, column: np.record, entry: int) -> float:
-    return scorer.tables[column.table][entry, column.column] if entry >= 0 else 0.0
+def _table_score(models: TransitionModels, column: np.record, entry: int) -> float:
+    return models.tables[column.table][entry, column.column] if entry >= 0 else 0.0
 
 
 @inlined
-def _last_jump(scorer: TransitionModels, last: int) -> float:
-    end = scorer.pairs[scorer.histories[last].pair].end
-    return neural.jump_score(scorer.neural.part, end, scorer.length[0])
-
-
-@inlined
-def _neural_score(
-    scorer: TransitionModels, last: np.record, pair: np.record, orientation: int
-) -> float:
-    if not last.has_vectors:
-        _compute_vectors(scorer, last)
+def _neural_score(models: TransitionModels, last: int, index: int, orientation: int) -> float:
+    before, pair = models.pairs[last], models.pairs[index]
+    if not before.has_vectors:
+        _compute_vectors(models, last)
     if not pair.has_vectors:
-        _compute_vectors(scorer, pair)
-    return neural.log_probability(scorer.neural.part, last.row, pair.row, orientation)
+        _compute_vectors(models, index)
+    return neural.log_probability(models.neural.part, before.row, pair.row, orientation)
 
 
 @inner
-def _compute_vectors(scorer: TransitionModels, pair: np.record) -> None:
+def _compute_vectors(models: TransitionModels, index: int) -> None:
     """Most pairs are never tried, and a common one's row is left from an earlier sentence."""
-    model, length = scorer.neural, pair.word_end - pair.word_start
+    model, pair = models.neural, models.pairs[index]
     pair.has_vectors = True
     if pair.entry >= 0 and model.row_entries[pair.row] == 1 + pair.entry:
         return
     model.row_entries[pair.row] = 1 + pair.entry
-    for position in range(length):
-        model.target[position] = model.target_ids[scorer.phrase_words[pair.word_start + position]]
-    source = model.words[pair.start : pair.end]
-    neural.start_phrase(model.part, pair.row, source, model.target[:length])
+    target = own_ids(model.words, target_of(models.options, index))
+    neural.start_phrase(model.part, pair.row, model.words.source[pair.start : pair.end], target)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from btgdecoder.features.options import COPIED, FORCED, PROPOSED
 from btgdecoder.features.orders import INVERTED
-from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.features.scorers import Proposal
+from btgdecoder.phrases.compiling.storage import LINK_BASE
 from btgdecoder.search.forest import BOUNDARY, NONE
-from btgdecoder.search.options import COPIED, FORCED
 from btgdecoder.text.source import Output, Source
 
 
@@ -18,17 +20,37 @@ from btgdecoder.text.source import Output, Source
 class Rule:
     """A node of a derivation tree. Spans are (start, end), in words."""
 
-    kind: str  # straight, inverted or sequence; for a phrase, table, copied or forced.
+    kind: str  # straight, inverted or sequence; for a phrase, table, proposed, copied or forced.
     source: tuple[int, int]
     target: tuple[int, int]
     children: tuple[int, ...]  # Places in the list of rules: in source order, but for a sequence.
     features: np.ndarray  # Its own share, with the unknown-word penalty last.
     alignment: list[tuple[int, int]]  # Of a phrase, in the sentence's positions.
+    entry: int = -1  # Likewise, as in an option.
+
+
+def phrase_rule(
+    entry: int,
+    source: tuple[int, int],
+    target: tuple[int, int],
+    links: np.ndarray,
+    features: np.ndarray,
+) -> Rule:
+    """`links` are the entry's, if it is the table's."""
+    if entry >= 0:
+        kind, pairs = "table", [divmod(link, LINK_BASE) for link in links.tolist()]
+    else:  # Word for word, with any left over on the longer side linked to the other's last.
+        kind = {COPIED: "copied", FORCED: "forced"}.get(entry, "proposed")
+        width, length = source[1] - source[0], target[1] - target[0]
+        count = max(width, length) if length else 0
+        pairs = [(min(i, width - 1), min(i, length - 1)) for i in range(count)]
+    alignment = [(source[0] + i, target[0] + j) for i, j in pairs]
+    return Rule(kind, source, target, (), features, alignment, entry)
 
 
 @dataclass
 class Candidates(ABC):
-    """Distinct translations: the search's choice, then the rest, best first."""
+    """Distinct translations of a sentence. They are plain data, and need no model."""
 
     source: Source
     texts: list[str]
@@ -37,7 +59,8 @@ class Candidates(ABC):
     roots: np.ndarray
     steps: np.ndarray
     step_features: np.ndarray
-    table: PhraseTable
+    links: np.ndarray
+    proposals: Sequence[Proposal]
 
     @property
     def features(self) -> np.ndarray:
@@ -48,6 +71,11 @@ class Candidates(ABC):
     def fixed_scores(self) -> np.ndarray:
         """The unknown-word penalty, whose weight is always 1."""
         return self.values[:, -1]
+
+    def select(self, rows: np.ndarray) -> Candidates:
+        texts = [self.texts[row] for row in rows.tolist()]
+        values, totals, roots = self.values[rows], self.totals[rows], self.roots[rows]
+        return replace(self, texts=texts, values=values, totals=totals, roots=roots)
 
     def words(self, index: int) -> list[str]:
         return self.texts[index].split(" ") if self.texts[index] else []
@@ -68,18 +96,20 @@ class Candidates(ABC):
         }
         copied = {rule.target[0]: rule.source[0] for rule in rules if rule.kind == "copied"}
         alignment = sorted(link for rule in rules for link in rule.alignment)
-        return Output(words, alignment, copied, forced)
+        written = {
+            position: word
+            for rule in rules
+            if rule.kind == "proposed"
+            for position, word in enumerate(
+                self.proposals[PROPOSED - rule.entry].written, rule.target[0]
+            )
+        }
+        return Output(words, alignment, copied, forced, written)
 
     def _phrase(self, step: int, position: int, features: np.ndarray) -> Rule:
-        entry, _, _, _, start, end, length, _ = self.steps[step].tolist()
+        entry, _, _, _, start, end, length, _, link_start, link_end = self.steps[step].tolist()
         spans = (start, end), (position, position + length)
-        if entry >= 0:
-            links = self.table.alignment(entry)
-        else:  # Word for word, with any left over on the longer side linked to the other's last.
-            count = max(end - start, length) if length else 0
-            links = [(min(i, end - start - 1), min(i, length - 1)) for i in range(count)]
-        kind = {COPIED: "copied", FORCED: "forced"}.get(entry, "table")
-        return Rule(kind, *spans, (), features, [(start + i, position + j) for i, j in links])
+        return phrase_rule(entry, *spans, self.links[link_start:link_end], features)
 
 
 class Trees(Candidates):
@@ -107,7 +137,7 @@ class Trees(Candidates):
         return int(step)
 
     def _rule(self, step: int, position: int, places: dict[int, int]) -> Rule:
-        _, label, first, second, start, end, length, _ = self.steps[step].tolist()
+        _, label, first, second, start, end, length, *_ = self.steps[step].tolist()
         features = self.step_features[step]
         if first == NONE:
             return self._phrase(step, position, features)

@@ -13,11 +13,10 @@ NONE = -1
 BOUNDARY = 2  # The label of an edge that adds <s> or </s>.
 
 # An edge has two children, in the order in which their strings are joined, or none. The label of
-# one with none is its phrase.
+# one with none is its option.
 EDGE = np.dtype(
     [
         ("score", np.float64),  # Its own share: a derivation's score is the sum over its edges.
-        ("lm", np.float64),
         ("label", np.int32),
         ("first", np.int32),
         ("second", np.int32),
@@ -30,23 +29,24 @@ class Forest(NamedTuple):
     best_edges: np.ndarray  # By node: the head of its list of edges, which is also its best.
     edges: np.ndarray
     edge_count: np.ndarray
-    strings: np.ndarray  # By phrase.
+    leaves: np.ndarray  # The options,
+    strings: np.ndarray  # and the strings of their phrases.
 
 
-def make_forest(strings: np.ndarray, room: Capacity) -> Forest:
-    edges = np.empty(room.edges, EDGE)
-    return Forest(np.empty(room.nodes, np.int32), edges, np.zeros(1, np.int64), strings)
+def make_forest(leaves: np.ndarray, strings: np.ndarray, capacity: Capacity) -> Forest:
+    best_edges, edges = np.empty(capacity.nodes, np.int32), np.empty(capacity.edges, EDGE)
+    return Forest(best_edges, edges, np.zeros(1, np.int64), leaves, strings)
 
 
 @inlined
-def new_edge(forest: Forest, label: int, first: int, second: int, score: float, lm: float) -> int:
+def new_edge(forest: Forest, label: int, first: int, second: int, score: float) -> int:
     index = forest.edge_count[0]
     if index == len(forest.edges):
         raise CapacityExceeded("edges")
     forest.edge_count[0] += 1
     edge = forest.edges[index]
     edge.label, edge.first, edge.second, edge.next = label, first, second, NONE
-    edge.score, edge.lm = score, lm
+    edge.score = score
     return index
 
 

@@ -253,7 +253,7 @@ def _spell(kbest: KBest, forest: Forest, index: int) -> None:
     derivation = kbest.derivations[index]
     string = derivation.string
     if derivation.first == NONE:
-        leaf = forest.strings[forest.edges[derivation.edge].label]
+        leaf = forest.strings[forest.leaves[forest.edges[derivation.edge].label].phrase]
         string.hash, string.shift = leaf.hash, leaf.shift
     else:
         first = kbest.derivations[derivation.first].string

@@ -1,58 +1,48 @@
-"""One thread's way through either search: words into ids, a kernel, ids into words."""
+"""One thread's way through either search: words into ids, options, scores, a kernel, and back."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.penalties import PHRASE_PENALTY, WORD_PENALTY
+from btgdecoder.features.scorers import PhraseScorer, Proposal
+from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.kernels import CapacityExceeded
 from btgdecoder.kernels.pointers import pin
-from btgdecoder.lm.model import LanguageModel
-from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.search.kbest import KBest, make_kbest
-from btgdecoder.search.options import Options, PhraseWeights, make_options
-from btgdecoder.search.replay import STEP, Replay, make_replay
-from btgdecoder.search.sentence import SentenceIds, WordIds
+from btgdecoder.search.models import Models, shares
+from btgdecoder.search.ngrams import make_language_models
+from btgdecoder.search.options import collect_options, make_collector
+from btgdecoder.search.phrases import PhraseWeights, make_store
+from btgdecoder.search.replay import STEP, Columns, Replay, make_replay
+from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.settings import SearchSettings
 from btgdecoder.text.source import Source
 
-Result = TypeVar("Result")
-
-
-class Models:
-    """What every search of one system shares, whatever its weights and settings.
-
-    `reordering` is a Combination for the BTG search, and a TransitionModels for the stack search.
-    """
-
-    def __init__(self, table: PhraseTable, lm: LanguageModel, reordering: Any) -> None:
-        self.table, self.lm, self.reordering = table, lm, reordering
-        self.lexicon = WordIds(table)
-        self.files = table.file, lm.file
-        with lm.file:
-            self.lm_ids = lm.line_ids(table.target_ids.text)
-
-    def steadily(self, read: Callable[..., Result], *arguments: Any) -> Result:
-        """Call a function that reads the mapped models, which cannot change meanwhile."""
-        with self.table.file, self.lm.file:
-            return read(*arguments)
-
 
 class Search(ABC):
-    """A workspace, enlarged whenever a sentence needs more."""
+    """A workspace, enlarged whenever a sentence needs more.
+
+    `weights` may go on past the models' columns, with zeros, to leave room for rescoring features.
+    """
 
     candidates: type[Candidates]
 
-    def __init__(self, models: Models, settings: SearchSettings, weights: np.ndarray) -> None:
+    def __init__(
+        self, models: Models, settings: SearchSettings, weights: np.ndarray, **capacity: int
+    ) -> None:
         self.models, self.settings, self.weights = models, settings, weights
-        self.reordering_weights = weights[3 + models.table.score_count :]
-        self._all_weights = np.append(weights, 1.0)
-        self._make_room(Capacity().at_least(phrase_length=models.table.max_source_length))
+        self._all_weights = models.layout.complete(weights)
+        self._proposed_columns = len(models.columns_of(models.proposers))
+        self._allocate(
+            Capacity().at_least(phrase_length=models.table.max_source_length, **capacity)
+        )
 
     @property
     @abstractmethod
@@ -60,57 +50,68 @@ class Search(ABC):
         """Of those that the search builds from more than one phrase."""
 
     @abstractmethod
-    def make_workspace(self, options: Options, kbest: KBest, replay: Replay, room: Capacity) -> Any:
-        """A named tuple of all the arrays. The reordering model's are `search.scorer`."""
+    def make_workspace(self, kbest: KBest, replay: Replay) -> Any:
+        """A named tuple of all the arrays."""
 
     @abstractmethod
-    def translate(self, workspace: Any, sentence: SentenceIds, width: int, n: int) -> None:
-        """Leave the `n` best translations in the replay."""
+    def score_reordering(self, sentence: Sentence, width: int) -> None:
+        """Give the sentence to the models that only this search has."""
+
+    @abstractmethod
+    def translate(self, ids: SentenceIds, width: int, n: int) -> None:
+        """Rank the options and, unless `n` is 0, leave the `n` best translations in the replay."""
 
     def search(self, source: Source, n: int) -> Candidates:
-        models = self.models
-        sentence, extra_words = models.lexicon.encode(source)
-        forced_widths = [span.end - span.start for span in source.forced]
-        widest = max(self.widest_span, models.table.max_source_length, *forced_widths)
-        width = min(widest, sentence.length)
-        room = self._room.for_sentence(
-            max(sentence.length, len(extra_words)), width, max(forced_widths, default=0)
-        )
-        while True:
-            if room is not self._room:
-                self._make_room(room)
-            self._read_words(source, extra_words)
-            try:
-                self.translate(self._pinned, sentence, width, n)
-            except CapacityExceeded as full:
-                room = room.doubled(full.args[0])
-            else:
-                return self._collect(source)
-
-    def _read_words(self, source: Source, extra_words: list[str]) -> None:
-        models, search = self.models, self._space.search
-        models.reordering.read_words(search.scorer, source.words, extra_words)
-        if extra_words:
-            extra = slice(len(models.lm_ids), len(models.lm_ids) + len(extra_words))
-            search.options.lm_ids[extra] = models.lm.word_ids(extra_words)
-            self._spellings[extra] = extra_words
-
-    def _collect(self, source: Source) -> Candidates:
-        replay = self._space.replay
-        steps, roots, words = replay.counts.item()
-        spelt = self._spell(replay.words[:words])
-        texts = [text.strip(" ") for text in spelt.split("\n")[:-1]]
+        """In the order of the forest's scores."""
+        _, proposals = self.read(source, n)
+        replay = self.workspace.fields.replay
+        steps, roots, words, links = replay.counts.item()
+        texts = [text.strip(" ") for text in self._spell(replay.words[:words]).split("\n")[:-1]]
         last_steps = replay.roots[:roots].copy()
         values = replay.features.take(last_steps, axis=0)
-        totals = values.dot(self._all_weights)
-        if roots > 2:
-            # True scores differ from the forest's where a winner's vectors stood for a loser's.
-            order = np.append(0, 1 + np.argsort(-totals[1:], kind="stable"))
-            texts = [texts[index] for index in order.tolist()]
-            last_steps, values, totals = last_steps[order], values[order], totals[order]
-        # Copying records as bytes is many times quicker than field by field.
-        kept = np.frombuffer(replay.steps[:steps].tobytes(), STEP), replay.features[:steps].copy()
-        return self.candidates(source, texts, values, totals, last_steps, *kept, self.models.table)
+        return self.candidates(
+            source,
+            texts,
+            values,
+            values.dot(self._all_weights),
+            last_steps,
+            # Copying records as bytes is many times quicker than field by field.
+            np.frombuffer(replay.steps[:steps].tobytes(), STEP),
+            replay.features[:steps].copy(),
+            replay.links[:links].copy(),
+            proposals,
+        )
+
+    def read(self, source: Source, n: int = 0) -> tuple[SentenceIds, Sequence[Proposal]]:
+        """Leave a sentence's options in the workspace, scored, with `n` translations."""
+        models = self.models
+        proposals: Sequence[Proposal] = ()
+        if models.proposers:
+            proposals, values = self._propose(source)
+            ids, new_words = models.word_ids.encode(source, proposals, values)
+        else:
+            ids, new_words = models.word_ids.encode(source)
+        self._new_words, widest_given = new_words, 0
+        for spans in source.forced, proposals:
+            for span in spans:
+                widest_given = max(widest_given, span.end - span.start)
+        width = min(max(self.widest_span, models.table.max_source_length, widest_given), ids.length)
+        capacity = self.capacity.for_sentence(max(ids.length, len(new_words)), width, widest_given)
+        while True:
+            if capacity is not self.capacity:
+                self._allocate(capacity)
+            try:
+                self._score(Sentence(source.words, new_words, self.scratch), ids, width)
+                self.translate(ids, width, n)
+                return ids, proposals
+            except CapacityExceeded as full:
+                capacity = capacity.doubled(full.args[0])
+
+    def ids_of(self, words: Sequence[str]) -> np.ndarray:
+        """Of target words, as in the sentence last read; negative if in none of its options."""
+        table_ids = self.models.table.target_ids
+        new = {word: len(table_ids) + index for index, word in enumerate(self._new_words)}
+        return np.array([new.get(word, table_ids.get(word, -1)) for word in words], np.int32)
 
     def _spell(self, ids: np.ndarray) -> str:
         for word in set(ids[self._unspelt.take(ids)].tolist()):
@@ -118,21 +119,51 @@ class Search(ABC):
             self._unspelt[word] = False
         return " ".join(self._spellings.take(ids).tolist())
 
-    def _make_room(self, room: Capacity) -> None:
-        models, weights = self.models, self.weights
-        lm, *translation, word_penalty, phrase_penalty = weights[: 3 + models.table.score_count]
-        options = make_options(
-            models.table.arrays,
-            self.settings,
-            PhraseWeights(lm, np.array(translation), word_penalty, phrase_penalty),
-            models.lm,
-            models.lm_ids,
-            room,
-        )
-        kbest = make_kbest(room.nodes, room.derivations, 2 * room.words + 8)
-        self._space = self.make_workspace(options, kbest, make_replay(len(weights), room), room)
-        self._pinned = pin(self._space)
-        # The table's words, each spelt when first used; a sentence's extra words; END_OF_LINE.
-        self._spellings = np.full(len(models.lm_ids) + room.words + 1, "\n", object)
-        self._unspelt = np.arange(len(self._spellings)) < len(models.lm_ids)
-        self._room = room
+    def _propose(self, source: Source) -> tuple[Sequence[Proposal], np.ndarray]:
+        """In the order of their spans, with a row of all the proposers' columns for each."""
+        found = [
+            (proposal, columns)
+            for model, columns in shares(self.models.proposers, np.arange(self._proposed_columns))
+            for proposal in model.propose(source)
+        ]
+        found.sort(key=lambda pair: pair[0][:2])
+        values = np.zeros((len(found), self._proposed_columns))
+        for row, (proposal, columns) in zip(values, found):
+            row[columns] = proposal.values
+        return [proposal for proposal, _ in found], values
+
+    def _score(self, sentence: Sentence, ids: SentenceIds, width: int) -> None:
+        if sentence.new_words:
+            first = len(self.models.table.target_ids)
+            new = slice(first, first + len(sentence.new_words))
+            self._spellings[new] = sentence.new_words
+            for lm, weighted in zip(self.models.lms, self.store.lms.models):
+                weighted.ids[new] = lm.word_ids(sentence.new_words)
+        collect_options(self._collector, ids, width)
+        self.score_reordering(sentence, width)
+        for scorer, out in self._phrase_scorers:
+            scorer.score_phrases(sentence, self._pinned_options, out)
+
+    def _allocate(self, capacity: Capacity) -> None:
+        models, weights, layout = self.models, self.weights, self.models.layout
+        self.capacity, self.scratch = capacity, Scratch(capacity)
+        ids = [np.pad(own, (0, capacity.words)) for own in models.lm_ids]
+        lm_columns = layout.indices(models.lm_features)
+        lms = make_language_models(models.lms, ids, lm_columns, weights, capacity.phrase_length)
+        words, phrases = layout.indices([WORD_PENALTY, PHRASE_PENALTY]).tolist()
+        columns = Columns(layout.indices(models.table_features), words, phrases, len(weights))
+        own_weights = PhraseWeights(weights[columns.table], weights[words], weights[phrases])
+        self.store = make_store(models.table.arrays, self.settings, own_weights, lms, capacity)
+
+        scorers = models.of_kind(PhraseScorer)
+        option_columns = models.columns_of([*models.proposers, *scorers])
+        collector = make_collector(self.store, option_columns, weights, capacity)
+        self.options, self._collector = collector.options, pin(collector)
+        self._pinned_options = pin(self.options)
+        self._phrase_scorers = shares(scorers, self.options.values, self._proposed_columns)
+
+        kbest = make_kbest(capacity.nodes, capacity.derivations, 2 * capacity.words + 8)
+        self.workspace = pin(self.make_workspace(kbest, make_replay(columns, capacity)))
+        # The table's words, each spelt when first used; a sentence's new words; END_OF_LINE.
+        self._spellings = np.full(len(ids[0]) + 1, "\n", object)
+        self._unspelt = np.arange(len(self._spellings)) < len(models.table.target_ids)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import inner
+from btgdecoder.features.scorers import Proposal
+from btgdecoder.kernels import inlined, inner, slicing
 from btgdecoder.kernels.pointers import pin
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, TableArrays, next_node
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
@@ -27,14 +29,19 @@ WORD = np.dtype(
 _row = struct.Struct("6i").pack  # One WORD. Joining bytes beats converting tuples by far.
 _UNCONSTRAINED = FREE, -1, MAX_SENTENCE_WORDS, -1
 
-FORCED = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
+# A span whose translation is forced or proposed.
+GIVEN = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
+_NOTHING_GIVEN, _NO_WORDS = np.empty(0, GIVEN), np.empty(0, np.int32)
+_NO_VALUES = np.zeros((0, 0))
 
 
 class SentenceIds(NamedTuple):
     length: int
     words: np.ndarray  # One more than `length`, for the gap at the end.
     forced: np.ndarray
-    forced_words: np.ndarray
+    proposed: np.ndarray  # By start and then end.
+    proposed_values: np.ndarray
+    given_words: np.ndarray
     has_zones: bool
 
 
@@ -59,8 +66,10 @@ class WordIds:
             self._rows[word] = _row(source_id, -1, *_UNCONSTRAINED)
         return self._rows[word]
 
-    def encode(self, source: Source) -> tuple[SentenceIds, list[str]]:
-        """The sentence, and the extra words that its translation may hold."""
+    def encode(
+        self, source: Source, proposals: Sequence[Proposal] = (), values: np.ndarray = _NO_VALUES
+    ) -> tuple[SentenceIds, list[str]]:
+        """The sentence, and the new words that its translation may hold."""
         source_ids, target_ids = self._table.source_ids, self._table.target_ids
         extra: dict[str, int] = {}
 
@@ -78,16 +87,57 @@ class WordIds:
             for wall in walls or (end,):
                 _mark_zone(words, start, wall, end)
 
-        forced = np.empty(len(source.forced), FORCED)
-        targets: list[int] = []
-        for index, (start, end, target) in enumerate(source.forced):
-            words["forced"][start:end] = index
-            forced[index] = start, end, len(targets), len(targets) + len(target)
-            targets += map(target_id, target)
-        sentence = SentenceIds(
-            len(rows), words, forced, np.array(targets, np.int32), bool(source.zones)
-        )
-        return sentence, list(extra)
+        forced = proposed = _NOTHING_GIVEN
+        given_words = _NO_WORDS
+        if spans := [*source.forced, *((each.start, each.end, each.target) for each in proposals)]:
+            given = np.empty(len(spans), GIVEN)
+            targets: list[int] = []
+            for index, (start, end, target) in enumerate(spans):
+                given[index] = start, end, len(targets), len(targets) + len(target)
+                targets += map(target_id, target)
+            for index, (start, end, _) in enumerate(source.forced):
+                words["forced"][start:end] = index
+            forced, proposed = given[: len(source.forced)], given[len(source.forced) :]
+            given_words = np.array(targets, np.int32)
+        has_zones = bool(source.zones)
+        ids = SentenceIds(len(rows), words, forced, proposed, values, given_words, has_zones)
+        return ids, list(extra)
+
+
+@slicing
+def given_target(sentence: SentenceIds, given: np.record) -> np.ndarray:
+    return sentence.given_words[given.target_start : given.target_end]
+
+
+@inlined
+def cuts_forced(sentence: SentenceIds, start: int, end: int) -> bool:
+    """Whether `start:end` holds only a part of a forced span."""
+    first, last = sentence.words[start].forced, sentence.words[end - 1].forced
+    if first != FREE and sentence.forced[first].start < start:
+        return True
+    return last != FREE and sentence.forced[last].end > end
+
+
+@inner
+def obeys_forced(sentence: SentenceIds, start: int, end: int, target: np.ndarray) -> bool:
+    """Whether `target` holds each forced translation in `start:end` once, in words of its own."""
+    claimed = 0  # A bit for each word of the target.
+    for position in range(start, end):
+        index = sentence.words[position].forced
+        if index == FREE or sentence.forced[index].start != position:
+            continue
+        wanted, found = given_target(sentence, sentence.forced[index]), 0
+        for offset in range(len(target) - len(wanted) + 1):
+            same = 0
+            while same < len(wanted) and target[offset + same] == wanted[same]:
+                same += 1
+            if same == len(wanted):
+                bits = ((1 << same) - 1) << offset
+                found += 2 if claimed & bits else 1
+                claimed |= bits
+        if found != 1 or len(wanted) == 0 or len(target) > 62:
+            return False
+    return True
 
 
 @inner

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
+from btgdecoder.features.orders import LONGEST_JUMP
 from btgdecoder.storage.schema import Between
 
 MAX_NBEST = 10_000
-LONGEST_JUMP = 60  # So that a stack hypothesis' coverage fits in one integer.
 
 Count = Annotated[int, Between(0, 10**9)]
 Ratio = Annotated[float, Between(0, 1)]

@@ -13,6 +13,7 @@ import io
 import math
 import os
 import typing
+from collections.abc import Iterator
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple
@@ -118,6 +119,9 @@ class Reader:
                 return (self.read(node, arguments[0], key),)
             items = enumerate(node.value)
             return tuple(self.read(item, arguments[0], f"{key}.{index}") for index, item in items)
+        if origin is dict:
+            named = self._items(node, key)
+            return {name: self.read(value, arguments[1], own) for name, own, _, value in named}
         if dataclasses.is_dataclass(kind):
             return self._read_section(node, kind, key)
         if kind is NoneType:
@@ -138,21 +142,28 @@ class Reader:
                 return None if _is_null(value) else self.read(value, kind, key)
         return None
 
-    def _read_section(self, node: yaml.Node, kind: Any, section: str) -> Any:
+    def _items(self, node: yaml.Node, section: str) -> Iterator[tuple[str, str, Place, yaml.Node]]:
+        """The name, whole key, place and value of each of a section's lines."""
         if not isinstance(node, yaml.MappingNode) and not _is_null(node):
             problem = f"{section or 'a config'} must be lines of the form `key: value`"
             raise self.places[section].error(problem)
-        hints = typing.get_type_hints(kind, include_extras=True)
-        fields = {field.name: field for field in dataclasses.fields(kind) if field.compare}
-        values = {}
+        seen = set()
         for label, value in node.value if isinstance(node, yaml.MappingNode) else ():
             name = label.value if isinstance(label, yaml.ScalarNode) else "?"
             key, place = f"{section}.{name}".lstrip("."), _place(label.start_mark)
+            if name in seen:
+                raise place.error(f"{key[:60]} is given twice; keep one")
+            seen.add(name)
+            yield name, key, place, value
+
+    def _read_section(self, node: yaml.Node, kind: Any, section: str) -> Any:
+        hints = typing.get_type_hints(kind, include_extras=True)
+        fields = {field.name: field for field in dataclasses.fields(kind) if field.compare}
+        values = {}
+        for name, key, place, value in self._items(node, section):
             if name not in fields:
                 nearest = difflib.get_close_matches(name, fields, 1, 0.0)[0]
                 raise place.error(f"unknown key {key[:60]!r}; did you mean {nearest!r}?")
-            if name in values:
-                raise place.error(f"{key} is given twice; keep one")
             values[name] = self.read(value, hints[name], key)
         for name, field in fields.items():
             required = field.default is field.default_factory is dataclasses.MISSING

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ import yaml
 import btgdecoder
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
+from btgdecoder.rescoring.settings import RescoringSettings
 from btgdecoder.search.settings import OWN_KEYS, SearchSettings
 from btgdecoder.storage.files import PathLike, write_text
 from btgdecoder.storage.schema import Between, Place, Reader, apply_override, parse_file
@@ -23,7 +25,8 @@ from btgdecoder.text.settings import TextSettings
 Weight = Annotated[float, Between(-(10**12), 10**12)]
 Settings = TypeVar("Settings")
 
-_MOST_POPS = 10**6
+BUILT_IN_KEYS = "lm", "translation", "word_penalty", "phrase_penalty", "reordering"
+MOST_POPS, _MOST_MODELS = 10**6, 8
 
 
 @dataclass(frozen=True)
@@ -35,28 +38,37 @@ class ReorderingSettings:
 
 
 @dataclass(frozen=True)
-class Weights:
-    """None stands for the defaults, which depend on the table and the reordering model."""
-
-    lm: Weight = 0.5
-    translation: tuple[Weight, ...] | None = None
-    word_penalty: Weight = -1.0
-    phrase_penalty: Weight = 0.22
-    reordering: Weight | tuple[Weight, ...] | None = None
+class FeatureSettings:
+    kind: str
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
 class Config:
-    phrase_table: Path
-    language_model: Path
+    phrase_table: tuple[Path, ...]
+    language_model: tuple[Path, ...]
     reordering: tuple[ReorderingSettings, ...] = (ReorderingSettings(),)
     search: SearchSettings = SearchSettings()
-    weights: Weights = Weights()
+    # By the features' keys. Any that is left out has its default.
+    weights: dict[str, Weight | tuple[Weight, ...] | None] = field(default_factory=dict, hash=False)
     text: TextSettings = TextSettings()
-    lm_order: Annotated[int, Between(2, 10**9)] | None = None
+    lm_order: tuple[Annotated[int, Between(2, 10**9)], ...] | None = None
+    features: dict[str, FeatureSettings] = field(default_factory=dict, hash=False)
+    rescoring: RescoringSettings = RescoringSettings()
     # Of the models that the weights were tuned with, where `btg train` has recorded them.
     checksums: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
     places: dict[str, Place] = field(default_factory=dict, compare=False, repr=False)
+
+    def only_models(self) -> Config:
+        """Without what does not change the loaded models, so that other settings can share them."""
+        languages = self.text.source_language, self.text.target_language
+        return replace(
+            self,
+            search=SearchSettings(algorithm=self.search.algorithm),
+            weights={},
+            text=TextSettings(*languages, glossary_encoding=self.text.glossary_encoding),
+            rescoring=RescoringSettings(),
+        )
 
     def error(self, key: str, problem: str) -> InputError:
         """An error at the line of `key`, or else of the nearest section around it."""
@@ -87,13 +99,23 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
     preset = config.search.preset_values
     unset = {key: value for key, value in preset.items() if f"search.{key}" not in reader.places}
     config = replace(config, search=replace(config.search, **unset), places=reader.places)
-    if not config.reordering:
-        raise config.error("reordering", "reordering lists no model; name one, or remove the key")
+    for key in "phrase_table", "language_model", "reordering":
+        if not 1 <= len(getattr(config, key)) <= _MOST_MODELS:
+            problem = f"{key} lists {len(getattr(config, key)) or 'no'} models"
+            raise config.error(key, f"{problem}; name from 1 to {_MOST_MODELS}")
     if config.search.algorithm == "stack" and "reordering" not in reader.places:
         config = replace(config, reordering=(ReorderingSettings("distance"),))
     _check_width(config)
     _warn_of_idle_keys(config)
     return config
+
+
+def check_name(name: object) -> None:
+    """A feature's name is also a key of the weights, and a label in n-best lists."""
+    taken = *BUILT_IN_KEYS, "table_penalty", "unknown_word_penalty"
+    if name in taken or not (isinstance(name, str) and re.fullmatch(r"[\w-]{1,40}", name)):
+        remedy = "use letters, digits, _ and -, and none of the built-in weights' names"
+        raise InputError(f"a feature cannot be called {str(name)[:40]!r}; {remedy}")
 
 
 def with_paths(settings: Settings, change: Callable[[Path], Path]) -> Settings:
@@ -104,7 +126,9 @@ def with_paths(settings: Settings, change: Callable[[Path], Path]) -> Settings:
             return change(value)
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             return replace(value, **{key: changed(part) for key, part in vars(value).items()})
-        return tuple(map(changed, value)) if isinstance(value, tuple) else value
+        if isinstance(value, dict):
+            return {key: changed(part) for key, part in value.items()}
+        return tuple(map(changed, value)) if type(value) is tuple else value
 
     return changed(settings)
 
@@ -119,8 +143,8 @@ def files_of(settings: object) -> list[Path]:
 def _check_width(config: Config) -> None:
     """Only `pop_limit: 0` asks for an exhaustive search. A huge beam is a slip."""
     key = "beam" if config.search.pop_limit is None else "pop_limit"
-    if getattr(config.search, key) > _MOST_POPS:
-        problem = f"search.{key} is over {_MOST_POPS:,}, which no memory would hold; try 200"
+    if getattr(config.search, key) > MOST_POPS:
+        problem = f"search.{key} is over {MOST_POPS:,}, which no memory would hold; try 200"
         raise config.error(f"search.{key}", problem)
 
 
@@ -138,7 +162,10 @@ def write_config(config: Config, path: PathLike) -> None:
     def plain(value: Any) -> Any:
         if isinstance(value, Path):
             return _spelt(value, path)
-        return list(value) if isinstance(value, tuple) else value
+        return list(map(plain, value)) if isinstance(value, tuple) else value
+
+    def one_or_list(items: Sequence[Any]) -> Any:
+        return plain(items[0] if len(items) == 1 else tuple(items))
 
     def changes(settings: Any, defaults: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -148,13 +175,15 @@ def write_config(config: Config, path: PathLike) -> None:
         }
 
     models = [{"model": model.model} | changes(model, {}) for model in config.reordering]
-    weights = vars(config.weights).items()
+    weights = config.weights.items()
     sections = {
-        "phrase_table": plain(config.phrase_table),
-        "language_model": plain(config.language_model),
-        "lm_order": config.lm_order,
-        "reordering": models[0] if len(models) == 1 else models,
+        "phrase_table": one_or_list(config.phrase_table),
+        "language_model": one_or_list(config.language_model),
+        "lm_order": one_or_list(config.lm_order or ()),
+        "reordering": one_or_list(models),
+        "features": {name: changes(each, {}) for name, each in config.features.items()},
         "search": changes(config.search, config.search.preset_values),
+        "rescoring": changes(config.rescoring, {}),
         "weights": {name: plain(value) for name, value in weights if value is not None},
         "text": changes(config.text, {}),
         "checksums": [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.input.glossary import Glossary
@@ -16,11 +16,6 @@ from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Output, Source
 from btgdecoder.text.spans import Span
 from btgdecoder.text.tokenizing import is_chinese, tokenize
-
-
-class Finished(NamedTuple):
-    text: str
-    unknown_words: list[str]  # In the order of the input.
 
 
 class TextProcessor:
@@ -64,13 +59,8 @@ class TextProcessor:
             return [Source(words)] if words else []
         return list(prepare_line(line, known, self.settings, self._glossary))
 
-    def finish(self, sources: Sequence[Source], outputs: Sequence[Output]) -> Finished:
+    def finish(self, sources: Sequence[Source], outputs: Sequence[Output]) -> str:
         """One line from the translations of the sentences that `prepare` gave."""
-        unknown_words = [
-            source.spans[position].text if isinstance(source, RawSource) else source.words[position]
-            for source, output in zip(sources, outputs)
-            for position in sorted(output.copied.values())
-        ]
         language = self.settings.target_language
         if language is None:
             words = (
@@ -78,14 +68,14 @@ class TextProcessor:
                 for output in outputs
                 for position, word in enumerate(output.words)
             )
-            return Finished(" ".join(filter(None, words)), unknown_words)
+            return " ".join(filter(None, words))
 
         pieces: list[Piece] = []
         for sentence, output in zip(cast(Sequence[RawSource], sources), outputs):
             if found := [piece for piece in self._pieces(sentence, output) if piece.text]:
                 found[0].starts_sentence = not sentence.continues
                 pieces += found
-        return Finished(detokenize(pieces, self._casing, is_chinese(language)), unknown_words)
+        return detokenize(pieces, self._casing, is_chinese(language))
 
     def _words(self, line: str, language: str | None) -> list[str]:
         line = unescape(line) if self.settings.escaped else line
@@ -110,6 +100,8 @@ class TextProcessor:
             elif position in output.copied:
                 span = sentence.spans[output.copied[position]]
                 yield Piece(word, self._show_unknown(span.text), span)
+            elif output.written.get(position, word) != word:
+                yield Piece(word, output.written[position], is_cased=True)
             elif position in repeated:
                 yield Piece(word, repeated[position].text, repeated[position])
             else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_SENTENCE_WORDS = 2000
@@ -47,6 +47,9 @@ class Source:
     forced: Sequence[Forced] = ()
     zones: Sequence[Zone] = ()
 
+    def as_written(self, position: int) -> str:
+        return self.words[position]
+
 
 @dataclass(frozen=True)
 class Output:
@@ -56,3 +59,4 @@ class Output:
     alignment: list[tuple[int, int]]  # (source position, target position)
     copied: dict[int, int]  # Target position of each unknown word, to its source position.
     forced: dict[int, int]  # Index in `Source.forced`, to the position of its first target word.
+    written: dict[int, str] = field(default_factory=dict)  # Target words whose case is known.

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-import numpy as np
-
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.resources import UNLIMITED, Resident, Resources, give_back_freed_memory
 from btgdecoder.storage.mapped import release_pages
@@ -52,7 +50,7 @@ def _shedding_pages(system: System, memory: int) -> Iterator[None]:
             if held.mapped - libraries > memory - sum(held):  # They have half of what was free.
                 release_pages(*arrays)
 
-    arrays, finished = list(_arrays_in(system.models)), threading.Event()
+    arrays, finished = list(system.models.mapped_arrays()), threading.Event()
     release_pages(*arrays)
     if Resident.now().own > memory / 4:
         give_back_freed_memory()  # The last round's workspaces, which new threads do not reuse.
@@ -63,15 +61,3 @@ def _shedding_pages(system: System, memory: int) -> Iterator[None]:
     finally:
         finished.set()
         release_pages(*arrays)
-
-
-def _arrays_in(model: object, depth: int = 6) -> Iterator[np.ndarray]:
-    if isinstance(model, np.ndarray):
-        yield model
-    elif depth:
-        parts = (
-            model if isinstance(model, tuple | list) else getattr(model, "__dict__", {}).values()
-        )
-        if not (isinstance(parts, list) and parts and isinstance(parts[0], str)):  # A vocabulary.
-            for part in parts:
-                yield from _arrays_in(part, depth - 1)

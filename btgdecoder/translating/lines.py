@@ -9,14 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from btgdecoder.errors import InputError
+from btgdecoder.features.layout import Layout
 from btgdecoder.progress import log
+from btgdecoder.rescoring.hypothesis import Hypothesis
 from btgdecoder.search.candidates import Candidates
-from btgdecoder.search.search import Models
+from btgdecoder.search.models import Models
 from btgdecoder.storage.lines import require_text
 from btgdecoder.system.system import System
 from btgdecoder.text.diagnosis import UNSEGMENTED, looks_unsegmented
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
+from btgdecoder.translating.translation import Translation
 
 MAX_CHARACTERS = 100_000
 
@@ -27,12 +30,21 @@ _warned: weakref.WeakSet[Models] = weakref.WeakSet()
 class LineResult:
     """Distinct translations of a line: the search's choice, then the rest, best first."""
 
-    line: str
+    layout: Layout
     texts: list[str]
     features: np.ndarray  # A row for each text; the unknown-word penalty is the last column.
     totals: np.ndarray
     sentences: list[Candidates]
     choices: np.ndarray  # For each text and sentence, the candidate that it uses.
+
+    def translation(self, row: int) -> Translation:
+        chosen = zip(self.sentences, self.choices[row].tolist())
+        sentences = [Hypothesis.of(*pair, self.layout) for pair in chosen if pair[0].source.words]
+        features = self.layout.named(self.features[row])
+        return Translation(self.texts[row], float(self.totals[row]), features, sentences)
+
+    def translations(self) -> list[Translation]:
+        return list(map(self.translation, range(len(self.texts))))
 
 
 def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]:
@@ -40,7 +52,7 @@ def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]
     if len(line) > MAX_CHARACTERS:
         raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
     require_text(line)
-    return text.prepare(line, system.models.lexicon)
+    return text.prepare(line, system.models.known)
 
 
 def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
@@ -50,30 +62,23 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
         _notice_raw_text(system.models, sentences[0].source.words)
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     if text.is_plain and len(sentences) == 1:
-        return LineResult(line, sentences[0].texts, sentences[0].values, totals, sentences, choices)
+        return LineResult(
+            system.layout, sentences[0].texts, sentences[0].values, totals, sentences, choices
+        )
 
     features = np.sum([found.values[chosen] for found, chosen in zip(sentences, choices.T)], axis=0)
     first_rows: dict[str, int] = {}  # Finishing can make two translations the same.
     for row, chosen in enumerate(choices.tolist()):
         outputs = [sentence.output(index) for sentence, index in zip(sentences, chosen)]
-        first_rows.setdefault(text.finish(sources, outputs).text if sources else "", row)
+        first_rows.setdefault(text.finish(sources, outputs) if sources else "", row)
     rows = list(first_rows.values())
     return LineResult(
-        line, list(first_rows), features[rows], totals[rows], sentences, choices[rows]
+        system.layout, list(first_rows), features[rows], totals[rows], sentences, choices[rows]
     )
 
 
-def unknown_words(result: LineResult, text: TextProcessor) -> list[str]:
-    """The source words that the first translation could not translate."""
-    if not result.features[0, -1]:
-        return []
-    sources = [sentence.source for sentence in result.sentences]
-    outputs = [sentence.output(0) for sentence in result.sentences]
-    return list(text.finish(sources, outputs).unknown_words)
-
-
 def _notice_raw_text(models: Models, words: Sequence[str]) -> None:
-    if models not in _warned and looks_unsegmented(words, models.lexicon):
+    if models not in _warned and looks_unsegmented(words, models.known):
         _warned.add(models)
         log.warning(f"The input {UNSEGMENTED}.")
 

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
-import hashlib
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,30 +13,23 @@ from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import log
+from btgdecoder.rescoring.ranking import Rescorer
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.storage.files import PathLike, listed
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.storage.outputs import check_outputs
-from btgdecoder.system.config import Config, write_config
+from btgdecoder.system.config import write_config
 from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.diagnosis import UNSEGMENTED, Language, check_direction, looks_unsegmented
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
 from btgdecoder.translating.batches import decode_each
+from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import Tuned, TuningFolder
 from btgdecoder.tuning.loop import Task, mert
 
 _HOPELESS_BLEU, _TELLING_LINES = 2, 50
-# Config keys that came after version 1 of the tuning folder, with the values that it implies.
-_LATER_KEYS = {
-    "algorithm": "btg",
-    "distortion_limit": 6,
-    "type": "wbe-msd-bidirectional-fe",
-    "table_ranking": "table",
-    "lm_order": None,
-    "checksums": {},
-}
 
 
 class _Listed(NamedTuple):
@@ -65,6 +54,7 @@ def tune(
     folder: PathLike | None = None,
     encoding: str = "utf-8",
     resources: Resources | None = None,
+    features: Mapping[str, Rescorer] | None = None,
 ) -> Tuned:
     """Tune a config's weights by MERT, and write the tuned config to `output`.
 
@@ -74,7 +64,7 @@ def tune(
     paths = listed(references)
     lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
-    decoder = Decoder(config, overrides)
+    decoder = Decoder(config, overrides, features=features)
     check_outputs([output], [source, *paths, *decoder.files])
     sources, targets = development_set(decoder.text, lines, reference_lines, source)
     system, text, seeds = decoder.system, decoder.text, range(seed, seed + runs)
@@ -145,11 +135,11 @@ def make_task(
     resources: Resources | None = None,
 ) -> Task:
     def decode(weights: np.ndarray, size: int) -> Iterator[_Listed]:
-        weighted = system.with_weights(weights)
+        weighted = system.with_weights(weights).with_rescoring(decision="best")
         return decode_each(partial(_list, size, weighted), weighted, sources, granted)
 
     granted = resources or Resources(threads, UNLIMITED)
-    widths = {feature.name: feature.width for feature in system.features}
+    widths = system.layout.widths
     return Task(decode, references, widths, system.weights, free_weights(widths, fixed))
 
 
@@ -166,26 +156,3 @@ def free_weights(widths: dict[str, int], fixed: Sequence[str]) -> np.ndarray:
             known = [*widths, *(single for whole, single in names if widths[whole] > 1)]
             raise InputError(f"no weight is called {name!r}; fix one of {', '.join(known)}")
     return np.array([not set(pair) & set(fixed) for pair in names])
-
-
-def fingerprint(system: System, sources: Sequence[Source], task: Task) -> str:
-    """A hash of all that a tuning depends on, except its seed."""
-
-    def identity(model: Path) -> tuple[int, int]:
-        status = model.stat()
-        return status.st_size, status.st_mtime_ns
-
-    config = _as_first_released(system.config)
-    words = [list(source.words) for source in sources]
-    facts = [config, words, task.references, task.weights.tolist(), task.free.tolist()]
-    return hashlib.sha256(json.dumps(facts, default=identity).encode()).hexdigest()
-
-
-def _as_first_released(config: Config) -> dict[str, Any]:
-    """The config without the later keys that change nothing, so that older folders resume."""
-
-    def section(items: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in items if (key, value) not in _LATER_KEYS.items()}
-
-    bare = dataclasses.replace(config, places={}, checksums={})
-    return dataclasses.asdict(bare, dict_factory=section)

@@ -55,4 +55,4 @@ def write_letters(folder):
     (folder / "table").write_text("\n".join(entries))
     model = ngrams.random_model(np.random.default_rng(0), [tuple("abcdx")], 2)
     (folder / "lm").write_text(ngrams.format_arpa(model, 2))
-    return folder / "table", folder / "lm"
+    return (folder / "table",), (folder / "lm",)

@@ -13,7 +13,7 @@ def test_the_first_entry_is_the_one_that_a_table_limit_of_one_keeps(seed, tmp_pa
     system = made.system.with_search(table_limit=1)
     book = Phrasebook(system)
     for word in SOURCE_WORDS[:-1]:
-        assert book.target(book.entries([word])[0]) == system.search(Source([word])).words(0)
+        assert book.target(book.choices((word,))[0].entry) == system.search(Source([word])).words(0)
 
 
 @pytest.mark.parametrize(("oracle", "kind"), [(btg, "flat"), (stack, "distance")])
@@ -31,7 +31,8 @@ def test_the_estimate_adds_the_language_model_and_the_penalties(oracle, kind, tm
             }
             best = max(estimates, key=estimates.get)
             assert system.search(Source([word]), 5).texts == [" ".join(best)]
-            assert book.rank([word], best) == 0
-            assert book.scores([word]) == pytest.approx(sorted(estimates.values())[::-1], abs=1e-4)
-            changed += by_table.rank([word], best)
+            entries, scores = zip(*book.choices((word,)))
+            assert book.target(entries[0]) == list(best)
+            assert scores == pytest.approx(sorted(estimates.values())[::-1], abs=1e-4)
+            changed += by_table.choices((word,))[0].entry != entries[0]
     assert changed

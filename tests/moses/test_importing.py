@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 import struct
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from btgdecoder.cli import main
 from btgdecoder.errors import InputError
 from btgdecoder.moses.importing import import_moses
 from btgdecoder.search.beam import make_beam
-from btgdecoder.system.config import ReorderingSettings, Weights, load_config
+from btgdecoder.system.config import BUILT_IN_KEYS, ReorderingSettings, load_config
 from oracles import ngrams
 
 INI = """\
@@ -88,6 +87,10 @@ def convert(tmp_path, demo):
     return convert
 
 
+def weights(*values):
+    return dict(zip(BUILT_IN_KEYS, values))
+
+
 def lexicalized(path, kind):
     return ReorderingSettings("lexicalized", path, type=kind)
 
@@ -98,7 +101,7 @@ def test_a_whole_system_carries_over(convert, tmp_path):
         ReorderingSettings("distance"),
         lexicalized(tmp_path / "reordering-table.gz", "wbe-leftright-backward-fe"),
     )
-    assert config.weights == Weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, (0.02, 0.05, 0.02))
+    assert config.weights == weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, (0.02, 0.05, 0.02))
     search = config.search
     assert (search.algorithm, search.distortion_limit, search.table_limit) == ("stack", 6, 30)
     assert (search.table_ranking, left_out) == ("estimate", ["LM1"])
@@ -113,6 +116,7 @@ def test_a_whole_system_carries_over(convert, tmp_path):
         ("", 200, 4000, None, 1e-5),
         ("[stack]\n50\n[cube-pruning-pop-limit]\n7\n[distortion-limit]\n-1", 50, 1000, None, 1e-5),
         ("[search-algorithm]\n1\n[distortion-limit]\n0\n[beam-threshold]\n.1", 200, 1000, 0, 0.1),
+        ("[stack]\n100000", 100000, 0, None, 1e-5),
         ("[search-algorithm]\n1\n[stack]\n0\n[cube-pruning-pop-limit]\n7", 10**9, 7, None, 1e-5),
     ],
 )
@@ -120,15 +124,44 @@ def test_search_settings_and_moses_defaults(convert, sections, beam, pop_limit, 
     config, left_out = convert(INI.replace("[distortion-limit]\n6\n", "") + sections)
     search = config.search
     assert (search.beam, search.pop_limit, search.distortion_limit) == (beam, pop_limit, limit)
-    weights = np.hstack(astuple(config.weights))
-    assert make_beam(search, weights).margin == pytest.approx(-math.log(threshold), 1e-5)
+    vector = np.hstack(list(config.weights.values()))
+    assert make_beam(search, vector).margin == pytest.approx(-math.log(threshold), 1e-5)
     assert left_out == ["LM1"]
+
+
+SECOND_TABLE = (
+    "PhraseDictionaryMemory name=Product path=product table-limit=5\n[weight]\nProduct= 7"
+)
+
+
+def test_every_language_model_and_decoding_path_carries_over(convert, tmp_path, demo):
+    (tmp_path / "product").write_text("龘 ||| dragons ||| 0.5\n", encoding="utf-8")
+    shutil.copy(demo / "lm.binary", tmp_path / "other.arpa")
+    ini = INI.replace("[weight]", SECOND_TABLE)
+    config, left_out = convert(ini.replace("0 T 0", "0 T 0\n1 T 1"))
+    assert (left_out, config.search.table_limit, config.weights["lm"]) == ([], 35, (0.1, 0.01))
+    (best,) = Decoder(tmp_path / "new" / "config.yaml").nbest("龘", 1)
+    assert best.text == "dragons"
+    assert best.features["translation"] == pytest.approx((0, 0, 0, 0, math.log(0.5)))
+    assert config.weights["translation"][4] == 7
+    for mapping in "0 T 0\n0 T 1", "T 0\nT 1", "0 T 0":
+        config, left_out = convert(ini.replace("0 T 0", mapping))
+        assert (len(config.phrase_table), left_out) == (1, ["Product"])
+
+
+def test_the_old_style_shares_out_the_weights_of_several_models(convert, tmp_path):
+    (tmp_path / "product").write_text("龘 ||| dragons ||| 0.5\n", encoding="utf-8")
+    ini = OLD_INI.replace("table.gz", "table.gz\n0 0 0 1 product").replace("\n10\n", "\n10 3\n")
+    ini = ini.replace("arpa.gz", "arpa.gz\n0 0 2 lm.arpa.gz").replace("0.5\n", "0.5\n0.7\n")
+    config, left_out = convert(ini.replace("0.4\n", "0.4\n9\n") + "[mapping]\n0 T 0\n1 T 1")
+    assert config.weights == weights((0.5, 0.7), (0.1, 0.2, 0.3, 0.4, 9), -1, 0, (0.6,))
+    assert (config.lm_order, config.search.table_limit, left_out) == ((3, 2), 13, [])
 
 
 def test_what_changes_reordering_scores_is_listed(convert):
     changed = INI.replace("-allff", " default-scores=0.5,0.5 sparse-phrase=1")
     config, left_out = convert(re.sub("Distortion.*\n", "", changed) + "[early-distortion-cost]\n1")
-    assert config.weights.reordering == (0, 0.05, 0.02)
+    assert config.weights["reordering"] == (0, 0.05, 0.02)
     assert left_out == [
         "LM1",
         "LexicalReordering0's default-scores",
@@ -141,9 +174,9 @@ def test_for_btg_the_flat_model_stands_in_and_the_rest_is_listed(convert, tmp_pa
     (tmp_path / "reordering-table.gz").unlink()
     config, left_out = convert(INI, algorithm="btg")
     assert (config.search.algorithm, config.reordering) == ("btg", (ReorderingSettings("flat"),))
-    assert config.phrase_table == tmp_path / "phrase-table.gz"
-    assert config.language_model == tmp_path / "lm.arpa.gz"
-    assert config.weights == Weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, 0.68)
+    assert config.phrase_table == (tmp_path / "phrase-table.gz",)
+    assert config.language_model == (tmp_path / "lm.arpa.gz",)
+    assert config.weights == weights(0.1, (0.06, 0.04, 0.02, 0.03), -0.2, 0.05, 0.68)
     assert (config.search.table_limit, config.search.max_inversion) == (30, None)
     assert left_out == ["LexicalReordering0", "Distortion0", "LM1", "[distortion-limit]"]
     decoder = Decoder(tmp_path / "new" / "config.yaml")
@@ -167,13 +200,13 @@ def test_the_old_style_shares_out_its_reordering_weights(convert, tmp_path):
         lexicalized(tmp_path / "reordering-table.gz", "wbe-leftright-backward-fe"),
         lexicalized(tmp_path / "by-source.gz", "hier-msd-backward-f"),
     )
-    assert config.weights.reordering == (0.6, 1, 2, 3, 4, 5)
+    assert config.weights["reordering"] == (0.6, 1, 2, 3, 4, 5)
     assert (config.search.distortion_limit, left_out) == (0, [])
 
 
 def test_the_old_style_for_btg(convert):
     config, left_out = convert(OLD_INI, algorithm="btg")
-    assert config.weights == Weights(0.5, (0.1, 0.2, 0.3, 0.4), -1, 0, 3.4)
+    assert config.weights == weights(0.5, (0.1, 0.2, 0.3, 0.4), -1, 0, 3.4)
     assert (config.search.table_limit, config.search.max_inversion) == (10, 0)
     assert left_out == ["[weight-d]"]
 
@@ -204,17 +237,18 @@ def test_markup_is_on_wherever_moses_reads_it(convert, policy, markup, is_listed
     assert (config.text.markup, policy in str(left_out)) == (markup, is_listed)
 
 
-def test_a_feature_with_no_weights_gets_ones_and_an_absent_one_zero(convert):
+def test_a_feature_with_no_weights_gets_ones_and_an_absent_one_zero(convert, caplog):
     unweighted = INI.partition("[weight]")[0]
     config, left_out = convert(unweighted)
-    assert (config.weights, left_out) == (Weights(1, (1, 1, 1, 1), 1, 1, (1, 1, 1)), ["LM1"])
+    assert "no weight for LM0; as in Moses, it gets 1" in caplog.text
+    assert (config.weights, left_out) == (weights(1, (1, 1, 1, 1), 1, 1, (1, 1, 1)), ["LM1"])
     config, left_out = convert(re.sub(r"(\w+Penalty|Distortion)\n", "", unweighted))
-    assert (config.weights, left_out) == (Weights(1, (1, 1, 1, 1), 0, 0, (0, 1, 1)), ["LM1"])
+    assert (config.weights, left_out) == (weights(1, (1, 1, 1, 1), 0, 0, (0, 1, 1)), ["LM1"])
 
 
 def test_the_old_style_always_has_a_word_penalty(convert):
     config, left_out = convert(OLD_INI.replace("[weight-w]", "[weight-u]\n1\n[weight-p]"))
-    assert (config.weights.word_penalty, config.weights.phrase_penalty, left_out) == (1, -1, [])
+    assert [config.weights[f"{x}_penalty"] for x in ("word", "phrase")] + left_out == [1, -1]
 
 
 def test_dropping_unknown_words_keeps_those_with_a_digit(convert, tmp_path):
@@ -236,7 +270,7 @@ def test_dropping_unknown_words_keeps_those_with_a_digit(convert, tmp_path):
     ids=["KENLM", "SRILM", "IRSTLM", "not lower", "old IRSTLM", "old KENLM"],
 )
 def test_a_lower_order_holds_for_all_but_kenlm(convert, tmp_path, demo, lm, ini, order):
-    assert convert(ini, lm=demo / lm)[0].lm_order == order
+    assert convert(ini, lms=[demo / lm])[0].lm_order == (order and (order,))
     model = ngrams.read_arpa(gzip.decompress((demo / "lm.arpa.gz").read_bytes()).decode())
     (best,) = Decoder(tmp_path / "new" / "config.yaml").nbest("他 是 医生 。", 1)
     words = ("<s>", *best.text.split(), "</s>")
@@ -255,7 +289,7 @@ def test_options_and_features_that_would_change_scores_are_listed(convert):
     changed = changed.replace("LM0= 0.1", "LM0= 0.1 0.7\nLM1_sparse= 2")
     config, left_out = convert(changed.replace("Distortion\n", "Distortion\nPhrasePenalty\n"))
     assert config.weights == convert(INI)[0].weights
-    assert left_out == ["PhrasePenalty1", "LM1", "LM0's dub", "LM0's oov-feature"]
+    assert left_out == ["LM0's dub", "LM0's oov-feature", "LM1", "PhrasePenalty1"]
 
 
 @pytest.mark.parametrize(
@@ -302,9 +336,11 @@ def test_binarised_models_can_be_replaced(convert, tmp_path, demo):
     (tmp_path / "trie").write_bytes(trie)
     binarised = INI.replace("PhraseDictionaryMemory", "ProbingPT").replace("lm.arpa.gz", "trie")
     with pytest.raises(InputError, match="trie binary"):
-        convert(binarised, phrase_table=demo / "phrase-table.gz")
-    config, _ = convert(binarised, phrase_table=demo / "phrase-table.gz", lm=demo / "lm.binary")
-    assert config.language_model == demo / "lm.binary"
+        convert(binarised, phrase_tables=[demo / "phrase-table.gz"])
+    config, _ = convert(
+        binarised, phrase_tables=[demo / "phrase-table.gz"], lms=[demo / "lm.binary"]
+    )
+    assert config.language_model == (demo / "lm.binary",)
 
 
 @pytest.mark.parametrize(

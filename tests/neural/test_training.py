@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.neural import part as encoder
-from btgdecoder.reordering.autoencoder import part as autoencoder
 from btgdecoder.reordering.encoder_training import train_encoder
 from btgdecoder.storage.model_file import ModelFile
-from oracles.encoder import Encoder
+from oracles.encoder import SCORES, Encoder
+from oracles.hooks import models_of
 
 
 def context_pair(rng):
@@ -35,9 +34,8 @@ def test_learns_order_and_word_choice_from_distant_context(corpus, tmp_path, cap
         train_encoder(corpus, seed=1, threads=1).save(tmp_path / "model.npz")
     assert "source alone: 100.0% of straight gaps, 100.0% of inverted gaps" in caplog.text
     model = ModelFile.load(tmp_path / "model.npz")
-    assert list(model.scores) == [*encoder.SCORES, "autoencoder"]
-    encoder.load(model)
-    autoencoder.load(model)
+    assert list(model.scores) == [*SCORES, "autoencoder"]
+    assert len(models_of(model, [])) == 4
     for last, sign in (("swap", 1), ("keep", -1)):
         sentence = Encoder(model, ["w1", "w2", "and", "bank", last])
         assert sign * sentence.inversion_score(0, 1, 2) > 1

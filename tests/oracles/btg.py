@@ -80,7 +80,7 @@ class RandomSystem:
                     print(*source, "|||", *target, "|||", *scores, file=file)
         (folder / "lm").write_text(ngrams.format_arpa(made.lm, order), encoding="utf-8")
         settings = tuple(made._add_model(rng, kind, folder) for kind in kinds)
-        system = System(Config(folder / "table", folder / "lm", settings, cls.search))
+        system = System(Config((folder / "table",), (folder / "lm",), settings, cls.search))
         weights = rng.uniform(0.1, 1, len(system.weights))
         weights[5:7] = rng.uniform(-1, 1, 2)
         made.system = system.with_weights(weights)

@@ -7,9 +7,11 @@ from scipy.special import expit, log_expit, logsumexp
 
 from btgdecoder.neural import heads
 from btgdecoder.neural.encoder import parameter_shapes
-from btgdecoder.neural.part import LONGEST_SUM, SCORES
 from btgdecoder.neural.spelling import Speller
+from btgdecoder.neural.tree import LONGEST_SUM
 from btgdecoder.storage.model_file import ModelFile
+
+SCORES = "tree", "inversions", "word_choice"
 
 
 def random_model(rng, source_words, target_words, width=16):

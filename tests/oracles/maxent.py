@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.features.orders import INVERTED
-from btgdecoder.reordering.block_parts import NO_WORD
+from btgdecoder.reordering.block import NO_WORD
 from btgdecoder.storage.model_file import ModelFile
 
 

@@ -44,9 +44,6 @@ class WordForWord:
     def prepare(self, line):
         return self.text.prepare(line, self.dictionary)
 
-    def finish(self, line):
+    def __call__(self, line):
         sources = self.prepare(line)
         return self.text.finish(sources, [search(source, self.dictionary) for source in sources])
-
-    def __call__(self, line):
-        return self.finish(line).text

@@ -256,7 +256,7 @@ def test_dropped_pairs_take_their_alignment_with_them(run):
 def test_a_ready_language_model_is_taken_into_the_folder(run, demo):
     shutil.copy(demo / "lm.arpa.gz", "ready.gz")
     assert "lm" not in run(f"{ALIGNED} {DEV} --lm ready.gz")
-    model = load_config("system/flat.yaml").language_model
+    (model,) = load_config("system/flat.yaml").language_model
     assert model.parent.name == "system"
     assert model.read_bytes()[: -SEAL.size] == (demo / "lm.binary").read_bytes()
 

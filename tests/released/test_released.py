@@ -140,4 +140,4 @@ def test_a_training_folder_makes_only_what_it_lacks(capsys):
 def test_a_tuning_folder_resumes_after_its_last_round(capsys):
     assert main(shlex.split(TUNE)) == 0
     assert re.findall(r"round (\d+): .*\(resumed\)", capsys.readouterr().err) == ["1", "2"]
-    assert load_config("tuned.yaml").weights.reordering != 0.1
+    assert load_config("tuned.yaml").weights["reordering"] != 0.1

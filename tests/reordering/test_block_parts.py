@@ -6,9 +6,10 @@ import functools
 import numpy as np
 import pytest
 
+from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.reordering.autoencoder import part as autoencoder_part
-from btgdecoder.reordering.block_parts import BLOCK, NO_WORD, Room
+from btgdecoder.reordering.block import BLOCK, NO_WORD
 from btgdecoder.reordering.maxent import part as maxent_part
 from oracles import autoencoder, maxent
 
@@ -33,7 +34,7 @@ def test_logits_along_random_derivations_equal_the_twins(kind):
     module, make_twin, random_model = KINDS[kind]
     rng = np.random.default_rng(1)
     model = random_model(rng, SOURCE, TARGET)
-    part = module.make_part(module.load(model), Room(words=20, width=20, blocks=40, phrase_words=6))
+    part = module.make_part(module.load(model), Capacity(words=20, blocks=40, phrase_length=6))
     blocks = np.zeros(40, BLOCK)
     for _ in range(60):
         sentence = list(rng.choice([*SOURCE, "unknown"], rng.integers(7, 21)))

@@ -139,6 +139,6 @@ def test_results_depend_on_neither_room_nor_threads_nor_history(tmp_path, monkey
     sources = [Source(random_sentence(rng, length)) for length in rng.integers(0, 25, 40)]
     expected = [found.texts for found in system.search_all(sources, 20)]
 
-    monkeypatch.setattr(worker, "Room", lambda: Capacity(*[4] * len(Capacity._fields)))
+    monkeypatch.setattr(worker, "Capacity", lambda: Capacity(*[4] * len(Capacity._fields)))
     cramped = system.with_search().search_all(sources[::-1], 20, threads=3)
     assert [found.texts for found in cramped] == expected[::-1]

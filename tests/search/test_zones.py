@@ -50,7 +50,7 @@ def test_the_stack_search_finds_just_the_orders_that_keep_them(seed, tmp_path):
 def test_moves_lead_to_every_order_that_keeps_them_and_to_no_dead_end(brackets, tmp_path):
     """With a phrase for every span, as no random table has."""
     rng, length = np.random.default_rng(0), 6
-    lexicon = stack.RandomSystem.make(rng, ("distance",), tmp_path).system.models.lexicon
+    lexicon = stack.RandomSystem.make(rng, ("distance",), tmp_path).system.models.word_ids
     spans = [btg.Phrase(*span, ()) for span in itertools.combinations(range(length + 1), 2)]
     orders = [
         order

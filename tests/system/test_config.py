@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from btgdecoder import Decoder, InputError
+from btgdecoder.search.btg.search import branches_left
 from btgdecoder.search.settings import PRESETS
 from btgdecoder.system.config import load_config, write_config
 from oracles.orientation import random_model
@@ -28,7 +29,7 @@ def config(tmp_path, demo):
 
 def test_two_keys_give_the_documented_defaults(config, tmp_path):
     system = Decoder(config()).system
-    assert system.config.phrase_table == tmp_path / "phrase-table.gz"
+    assert system.config.phrase_table == (tmp_path / "phrase-table.gz",)
     assert system.weights.tolist() == [0.5, 0.28, 0.22, 0.25, 0.125, -1.0, 0.22, 3.4]
     search = system.config.search
     assert (search.beam, search.threshold, search.table_limit, search.max_span) == (40, 0.5, 20, 60)
@@ -37,7 +38,7 @@ def test_two_keys_give_the_documented_defaults(config, tmp_path):
 
 def test_values_take_the_type_of_their_key(config):
     loaded = load_config(config("weights: {lm: 1e-3, word_penalty: -1}\ntext: {glossary: no}"))
-    assert (loaded.weights.lm, loaded.weights.word_penalty) == (0.001, -1.0)
+    assert loaded.weights == {"lm": 0.001, "word_penalty": -1.0}
     assert loaded.text.glossary.name == "no"
 
 
@@ -55,8 +56,14 @@ def test_values_take_the_type_of_their_key(config):
         ("weights:\n  lm: .nan", 4, "weights.lm must be a number"),
         ("weights:\n  lm: nan", 4, "weights.lm must be a number"),
         ("weights:\n  lm: 0,5", 4, "not '0,5'"),
-        ("weights:\n  lm: 1\n  translation: [1, 2]", 5, "2 translation weights for a table with 4"),
-        ("weights:\n  reordering: [1, 2]", 4, "2 reordering weights for scores flat"),
+        ("weights:\n  lm: 1\n  translation: [1, 2]", 5, "2 translation weights for 4 scores"),
+        ("weights:\n  reordering: [1, 2]", 4, "2 reordering weights for 1 scores: flat"),
+        ("weights:\n  lm: 1\n  reodering: 2", 5, "did you mean 'reordering'"),
+        ("features:\n  lm: {kind: dictionary}", 4, "cannot be called 'lm'"),
+        ("features:\n  mine: {kind: os.system}", 4, "no feature is of the kind 'os.system'"),
+        ("features:\n  mine: {kind: dictionary}", 4, "needs a path"),
+        ("features:\n  c: {kind: word_choice, path: maxent.npz}", 4, "has no word_choice score"),
+        ("lm_order: [2, 3]", 3, "an order for each"),
         ("reordering:\n  model: maxent", 4, "needs a path"),
         ("reordering:\n  path: maxent.npz", 4, "has a path but no model"),
         ("reordering:\n  model: maxent\n  path: gone.npz", 5, "there is no file"),
@@ -113,8 +120,8 @@ def test_overrides(config, tmp_path, monkeypatch):
         "text.markup=on",
     ]
     loaded = load_config(path, overrides)
-    assert (loaded.search.beam, loaded.weights.translation) == (3, (1, 9, 3, 4))
-    assert (loaded.language_model, loaded.text.markup) == (tmp_path / "elsewhere" / "other", True)
+    assert (loaded.search.beam, loaded.weights["translation"]) == (3, (1, 9, 3, 4))
+    assert (*loaded.language_model, loaded.text.markup) == (tmp_path / "elsewhere" / "other", True)
     for bad in ("search.beam", "search.baem=1", "search.beam=x", "phrase_table.x=1"):
         with pytest.raises(InputError, match=f"^--set {bad}: "):
             load_config(path, [bad])
@@ -149,12 +156,12 @@ def test_a_written_config_reads_back_from_anywhere(config, tmp_path):
 )
 def test_presets_branch_left_only_where_the_model_allows(model, expected, demo):
     system = Decoder(demo / f"{model}.yaml").system
-    assert system.models.reordering.branches_left(system.config.search.left_branching) == expected
+    assert branches_left(system.models, system.config.search.left_branching) == expected
 
 
 def test_the_stack_search_has_defaults_of_its_own(config, tmp_path):
     system = Decoder(config("search: {algorithm: stack}")).system
-    assert system.models.reordering.score_names == ["distance"]
+    assert system.layout.names[system.layout.keys["reordering"]] == ["distance"]
     assert (system.config.search.beam, system.config.search.distortion_limit) == (200, 6)
     for beam in (40, 200):
         wanted = system.with_search(beam=beam, distortion_limit=None).config

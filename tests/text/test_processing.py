@@ -71,13 +71,13 @@ def test_no_line_break_survives_in_a_literal():
     ],
 )
 def test_unknown_words(unknown, raw, tokenised):
-    assert WordForWord(unknown=unknown).finish("我喜欢龘和Foo。") == (raw, ["龘"])
-    assert WordForWord(None, None, unknown=unknown).finish("我 龘") == (tokenised, ["龘"])
+    assert WordForWord(unknown=unknown)("我喜欢龘和Foo。") == raw
+    assert WordForWord(None, None, unknown=unknown)("我 龘") == tokenised
 
 
 def test_an_unknown_word_is_retried_in_parts():
     assert WordForWord().text.source_words("文件系统") == ["文件系统"]
-    assert WordForWord().finish("文件系统") == ("Files system", [])
+    assert WordForWord()("文件系统") == "Files system"
 
 
 def test_a_reordered_literal_keeps_its_spelling():
@@ -85,7 +85,7 @@ def test_a_reordered_literal_keeps_its_spelling():
     [source] = text.prepare("os.Path 的文件", {"的", "文件"})
     assert source.words == ["os", ".", "path", "的", "文件"]
     output = Output(["files", "of", "os", ".", "path"], [(4, 0), (3, 1)], {}, {0: 2})
-    assert text.finish([source], [output]).text == "Files of os.Path"
+    assert text.finish([source], [output]) == "Files of os.Path"
 
 
 def test_latin_words_in_a_row_are_one_name():

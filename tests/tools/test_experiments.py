@@ -54,7 +54,7 @@ def test_every_experiment_is_reported(results):
     assert load_config(results / "systems/maxent-limit/seed-1.yaml").search.max_inversion == 4
     ablations = list(results.glob("systems/neural-without-*/seed-1.yaml"))
     assert ablations
-    assert all(0 in np.atleast_1d(load_config(path).weights.reordering) for path in ablations)
+    assert all(0 in np.atleast_1d(load_config(path).weights["reordering"]) for path in ablations)
 
 
 def test_only_what_is_missing_is_done_again(results):

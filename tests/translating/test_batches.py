@@ -25,7 +25,9 @@ def test_a_models_pages_are_given_back_when_memory_is_short(tmp_path):
 
     np.ones(64 * M, np.uint8).tofile(tmp_path / "model")
     scores = map_array(tmp_path / "model", np.uint8)
-    system = SimpleNamespace(models=SimpleNamespace(arrays=(scores,), steadily=lambda f, x: f(x)))
+    system = SimpleNamespace(
+        models=SimpleNamespace(mapped_arrays=lambda: [scores], steadily=lambda f, x: f(x))
+    )
     before = Resident.now()
     resources = Resources(1, 32 * M)  # Short, however much garbage earlier tests give up meanwhile.
     assert list(decode_each(touch_all, system, [None], resources)) == [64 * M]

@@ -39,8 +39,8 @@ def test_the_command_reports_each_round_and_holds_fixed_weights(capsys):
     held += ["--set", "search.threshold=0"]  # Or, at that weight, no list would hold an inversion.
     assert main([*TUNE, *held, "--set", *START, "-o", "tuned.yaml"]) == 0
     weights = load_config("tuned.yaml").weights
-    assert (weights.lm, weights.translation[2]) == (0.123456789, 0.25)
-    assert weights.reordering != 1
+    assert (weights["lm"], weights["translation"][2]) == (0.123456789, 0.25)
+    assert weights["reordering"] != 1
     assert "seed 1 round 2: BLEU " in capsys.readouterr().err
 
 

@@ -178,7 +178,9 @@ def _base_configs(args: argparse.Namespace) -> tuple[Config, Config]:
     for key in keys:
         if not key.startswith("search.") or key == "search.algorithm":
             raise InputError(f"--set {key}: the experiments choose the models and the algorithm")
-    write_config(Config(args.phrase_table, args.language_model), path := args.folder / "base.yaml")
+    write_config(
+        Config((args.phrase_table,), (args.language_model,)), path := args.folder / "base.yaml"
+    )
 
     def load(algorithm: str, other: str) -> Config:
         idle = [f"search.{name}" for name in OWN_KEYS[other]]

@@ -14,9 +14,10 @@ from btgdecoder.storage.files import write_text
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.system.config import Config, ReorderingSettings, load_config, write_config
 from btgdecoder.system.system import System
+from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import TuningFolder
 from btgdecoder.tuning.loop import mert
-from btgdecoder.tuning.tune import fingerprint, make_task
+from btgdecoder.tuning.tune import make_task
 from tools.experiments.folder import Folder, TestSet, file_digest, read_record, write_record
 from tools.experiments.models import Models
 from tools.experiments.rows import Row
@@ -99,7 +100,7 @@ class Runner:
         base, files = self._base(row), [one.path for one in self.models.of(row) if one.path]
         return {
             "table or language model": list(
-                map(file_digest, [base.phrase_table, base.language_model])
+                map(file_digest, [*base.phrase_table, *base.language_model])
             ),
             "reordering table" if row.table else "classifier": list(map(file_digest, files)),
             "list of limits": list(self.limits) if row.limited else None,
@@ -112,7 +113,7 @@ class Runner:
 
     def _starting_system(self, row: Row, seed: int) -> System:
         system = self._system(row)
-        first_score = len(system.weights) - system.features[-1].width
+        first_score = system.layout.keys["reordering"].start
         if row.parent:
             inherited = self._tuned_weights(row.parent, seed)
         else:

@@ -53,6 +53,11 @@ class WordNumbers:
         self.spellings = new_word_index()
         self._id_of_spelling = array("i")  # Two spellings may be of one word.
 
+    def number(self, lines: str) -> np.ndarray:
+        """The ids of plain words that are one to a line."""
+        ids = (self.ids.setdefault(word, len(self.ids)) for word in lines.split("\n"))
+        return np.fromiter(ids, np.int32)
+
     def ids_of(self, spellings: np.ndarray) -> np.ndarray:
         _, text, starts, (size,) = self.spellings
         for start, end in itertools.pairwise(starts[len(self._id_of_spelling) : size + 1].tolist()):

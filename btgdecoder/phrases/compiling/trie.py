@@ -60,8 +60,19 @@ class _Stretch(NamedTuple):
 
 
 def compile_text(path: PathLike, output: Path, resources: Resources | None) -> None:
-    log.info("Compiling %s, on first use only.", path)
-    total = max(_SIZE_PER_BYTE * os.path.getsize(path) if os.path.isfile(path) else 0, _LEAST_TOTAL)
+    size = _SIZE_PER_BYTE * os.path.getsize(path) if os.path.isfile(path) else 0
+    compile_entries(str(path), size, partial(read_entries, path), output, resources)
+
+
+def compile_entries(
+    name: str,
+    expected_bytes: int,
+    entries: Callable[[WordNumbers, WordNumbers], Iterator[Entries]],
+    output: Path,
+    resources: Resources | None = None,
+) -> None:
+    log.info("Compiling %s, on first use only.", name)
+    total = max(expected_bytes, _LEAST_TOTAL)
     source, target = WordNumbers(), WordNumbers()
 
     def plan() -> tuple[Resources, int]:
@@ -71,7 +82,7 @@ def compile_text(path: PathLike, output: Path, resources: Resources | None) -> N
         return plan_shards(resources or Resources(), total, _GROWTH, _WORD_BYTES * words, work)
 
     with plan()[0].scratch(output) as folder:
-        runs, longest = _write_runs(read_entries(path, source, target), folder, lambda: plan()[1])
+        runs, longest = _write_runs(entries(source, target), folder, lambda: plan()[1])
         fitted, size = plan()
         build = partial(_build_stretches, runs, longest, folder)
         ranges = list(fitted.map(build, cut_runs(runs, size), "Compiling the phrase table"))

@@ -1,4 +1,4 @@
-"""The autoencoders in the search: a block part, as `reordering/blocks.py` describes.
+"""The autoencoders in the search: a classifier of blocks, as `reordering/block.py` describes.
 
 The logit is a sum of one term for the left block and one for the right, so each block stores both.
 """
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix, slot_of
@@ -33,10 +34,9 @@ from btgdecoder.reordering.autoencoder.parameters import (
     from_model,
     zero_network,
 )
-from btgdecoder.reordering.block_parts import NO_WORD, Room
+from btgdecoder.reordering.block import NO_WORD
 from btgdecoder.storage.model_file import ModelFile
 
-Weights = Network
 _REMEMBERED = 1024
 _PHRASE, _MERGE = np.uint64(1), np.uint64(2)
 
@@ -63,28 +63,28 @@ class AutoencoderScratch(NamedTuple):
     terms: np.ndarray  # What a block adds to the logit on the left of a merge, and on the right.
 
 
-def load(model: ModelFile) -> Weights:
+def load(model: ModelFile) -> Network:
     return from_model(model)
 
 
-def absent() -> Weights:
+def absent() -> Network:
     return zero_network(1, 1, 1)
 
 
-def make_part(weights: Weights, room: Room) -> AutoencoderScratch:
+def make_part(network: Network, capacity: Capacity) -> AutoencoderScratch:
     def make_side(autoencoder: Autoencoder) -> BlockSide:
         return BlockSide(
             autoencoder,
-            zero_rows(room.blocks, autoencoder.dimension),
-            np.empty(room.blocks, np.uint64),
+            zero_rows(capacity.blocks, autoencoder.dimension),
+            np.empty(capacity.blocks, np.uint64),
             zero_rows(_REMEMBERED, autoencoder.dimension),
             np.zeros(_REMEMBERED, np.uint64),
         )
 
-    forest = make_forest(room.phrase_words, weights.source.dimension)
-    terms = np.empty((room.blocks, 2), np.float32)
-    sides = make_side(weights.source), make_side(weights.target)
-    return AutoencoderScratch(*sides, weights.classifier, forest, terms)
+    forest = make_forest(capacity.phrase_length, network.source.dimension)
+    terms = np.empty((capacity.blocks, 2), np.float32)
+    sides = make_side(network.source), make_side(network.target)
+    return AutoencoderScratch(*sides, network.classifier, forest, terms)
 
 
 @inlined

@@ -22,7 +22,7 @@ _BINARY_FORMS = {".minlexr": "compact", ".binlexr.idx": "binary"}
 
 
 def load_orientation_scores(
-    path: PathLike, kind: LexicalizedType, table: PhraseTable, table_path: PathLike
+    path: PathLike, kind: LexicalizedType, table: PhraseTable, *table_paths: PathLike
 ) -> np.ndarray:
     """Natural logs, as read-only float32 [entries of `table`, kind.width]; 0 for a missing pair.
 
@@ -35,13 +35,13 @@ def load_orientation_scores(
 
         if not join_orientations(path, kind, table, output):
             remedy = "use the reordering table that was trained with it"
-            raise InputError(f"has none of the phrases in {table_path}; {remedy}", path)
+            raise InputError(f"has none of the phrases in {table_paths[0]}; {remedy}", path)
         seal(output)
 
     if form := binary_form(path):
         raise InputError(f"is in Moses' {form} format; use the text table it was made from", path)
     version = 1000 * storage.VERSION + VERSION  # The rows follow the compiled table's order.
-    joined = cached(path, f"reordering-{kind.conditioning}", version, join, [table_path])
+    joined = cached(path, f"reordering-{kind.conditioning}", version, join, table_paths)
     MappedFile(joined).verify()
     scores = np.asarray(np.lib.format.open_memmap(joined, "r"))
     if scores.shape[1] != kind.width:

@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 
 from btgdecoder.kernels import inlined
-from btgdecoder.reordering.block_parts import NO_WORD
+from btgdecoder.reordering.block import NO_WORD
 
 # A block's slots. OUTSIDE is the source word before the left block, or after the right block.
 SOURCE_FIRST, SOURCE_LAST, OUTSIDE, LENGTH, TARGET_FIRST, TARGET_LAST = range(6)

@@ -1,4 +1,4 @@
-"""MaxEnt in the search: a block part, as `reordering/blocks.py` describes.
+"""MaxEnt in the search: a classifier of blocks, as `reordering/block.py` describes.
 
 Features of one block are summed once per block, and features of the two source sides once per
 split. Only the pairs that cross the blocks and touch a target word are left for each candidate.
@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.capacity import Capacity
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix, next_slot, slot_of
-from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.maxent.features import (
     LEFT,
     MAX_TEMPLATES,
@@ -43,7 +43,7 @@ class MaxentParameters(NamedTuple):
 
 
 class MaxentScratch(NamedTuple):
-    weights: MaxentParameters
+    parameters: MaxentParameters
     slots: np.ndarray
     terms: np.ndarray  # What a block adds to the logit on the left of a merge, and on the right.
     splits: np.ndarray  # For each position, the last span that was split there, and its term.
@@ -76,10 +76,10 @@ def absent() -> MaxentParameters:
     return MaxentParameters(_empty_table(0), 0.0, *_group(np.zeros((0, 2), np.int64)))
 
 
-def make_part(weights: MaxentParameters, room: Room) -> MaxentScratch:
-    terms = np.empty((room.blocks, 2), np.float32)
+def make_part(parameters: MaxentParameters, capacity: Capacity) -> MaxentScratch:
+    terms = np.empty((capacity.blocks, 2), np.float32)
     return MaxentScratch(
-        weights, np.zeros(SLOTS, np.int64), terms, np.zeros(room.words + 1, _SPLIT)
+        parameters, np.zeros(SLOTS, np.int64), terms, np.zeros(capacity.words + 1, _SPLIT)
     )
 
 
@@ -137,13 +137,13 @@ def compose(
 def logit(
     part: MaxentScratch, blocks: np.ndarray, words: np.ndarray, left: int, right: int
 ) -> float:
-    weights, terms = part.weights, part.terms
+    parameters, terms = part.parameters, part.terms
     _fill_slots(part.slots, LEFT, words, blocks[left])
     _fill_slots(part.slots, RIGHT, words, blocks[right])
     if np.isnan(terms[left, 0]):
-        terms[left, 0] = _sum_weights(part, weights.of_left)
+        terms[left, 0] = _sum_weights(part, parameters.of_left)
     if np.isnan(terms[right, 1]):
-        terms[right, 1] = _sum_weights(part, weights.of_right)
+        terms[right, 1] = _sum_weights(part, parameters.of_right)
     start, end, split = (
         blocks[left]["start"],
         blocks[right]["end"],
@@ -151,9 +151,12 @@ def logit(
     )
     if split["start"] != start or split["end"] != end:
         split["start"], split["end"] = start, end
-        split["term"] = weights.bias + _sum_weights(part, weights.of_split)
+        split["term"] = parameters.bias + _sum_weights(part, parameters.of_split)
     return (
-        split["term"] + terms[left, 0] + terms[right, 1] + _sum_weights(part, weights.of_candidate)
+        split["term"]
+        + terms[left, 0]
+        + terms[right, 1]
+        + _sum_weights(part, parameters.of_candidate)
     )
 
 
@@ -171,7 +174,7 @@ def _fill_slots(slots: np.ndarray, side: int, words: np.ndarray, block: np.void)
 
 @inner
 def _sum_weights(part: MaxentScratch, templates: np.ndarray) -> float:
-    table, slots = part.weights.table, part.slots
+    table, slots = part.parameters.table, part.slots
     total = 0.0
     for i in range(len(templates)):
         key = feature_key(templates[i, 0], slots[templates[i, 1]], slots[templates[i, 2]])

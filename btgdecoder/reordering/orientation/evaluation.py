@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.capacity import Capacity
 from btgdecoder.kernels import inner
 from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.neural.supervision.alignment_index import index_alignment
 from btgdecoder.neural.supervision.data import LONGEST_SENTENCE, Batch
 from btgdecoder.neural.supervision.sample import Sample
-from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.dataset import EncodedCorpus, encode_words
 from btgdecoder.reordering.orientation import examples, part
 from btgdecoder.storage.model_file import ModelFile
@@ -50,7 +50,7 @@ def count_correct(
 ) -> np.ndarray:
     """Indexed [examples or correct, true class, gap]."""
     weights, rng = part.load(model), np.random.default_rng(seed)
-    scorer = part.make_part(weights, Room(1, 1, 2, LONGEST_SENTENCE))
+    scorer = part.make_part(weights, Capacity(phrases=1, options=1, phrase_length=LONGEST_SENTENCE))
     words = encode_words(corpus, model.source_vocabulary, model.target_vocabulary)
     evidence = index_alignment(corpus)
     unaligned = np.append(0, np.cumsum(evidence.last < 0))  # Before each position.

@@ -1,25 +1,21 @@
 """The orientation model as the left-to-right search sees it.
 
-It is loaded and given room as the parts in `reordering/blocks.py` are, with a row for each of
-`Room.blocks` pairs. Word ids are the model's own. Without an encoder, jumps and spans score 0.
+It has a row for each phrase in the search's store. Word ids are the model's own.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.capacity import Capacity
 from btgdecoder.kernels import inlined, inner, vectorized
 from btgdecoder.kernels.lanes import zero_rows
-from btgdecoder.kernels.matmul import PANEL, aligned_zeros
-from btgdecoder.neural import encoder, jumps
-from btgdecoder.neural.spelling import FEATURES, Speller
+from btgdecoder.kernels.matmul import aligned_zeros
 from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.reordering.autoencoder.network import VectorTrees, grow_greedy_tree, make_forest
 from btgdecoder.reordering.autoencoder.parameters import Network
-from btgdecoder.reordering.block_parts import Room
 from btgdecoder.reordering.orientation.network import (
     CURRENT,
     HIDDEN,
@@ -46,9 +42,7 @@ _HIGHEST_ODDS = np.float32(80)  # As a logarithm. A float32 holds no more.
 class OrientationParameters(NamedTuple):
     orientations: str
     network: Network
-    linear: bool  # The paper's network, which has no encoder either.
-    encoder: encoder.EncoderNetwork
-    speller: Speller
+    linear: bool  # The paper's network, which has no jump score either.
 
 
 class OrientationScratch(NamedTuple):
@@ -60,11 +54,6 @@ class OrientationScratch(NamedTuple):
     contrast_bias: np.ndarray
     forest: VectorTrees
     terms: np.ndarray
-    has_jumps: bool
-    encoder: encoder.EncoderNetwork
-    spellings: np.ndarray
-    sentence: encoder.Pass
-    moves: np.ndarray
 
 
 def load(model: ModelFile) -> OrientationParameters:
@@ -78,83 +67,39 @@ def load(model: ModelFile) -> OrientationParameters:
     if dimension == 0 or np.shape(stored.get("source_encoder", ())) != (2 * dimension, dimension):
         raise ValueError("the autoencoder's layers do not fit together")
     network = zero_network(dimension, words + 1, len(model.target_vocabulary) + 1)
-    _fill(named_views(network, classes, linear), stored, "")
+    for name, view in named_views(network, classes, linear).items():
+        if np.shape(stored.get(name, 0)) != view.shape:
+            raise ValueError(f"{KIND}.{name} should have the shape {view.shape}")
+        view[...] = stored[name]
     if linear:
         make_linear(network, classes)
-        return absent()._replace(orientations=orientations, network=network)
-
-    width = np.size(stored.get(f"{JUMP}_lower_bias", ())) // 8
-    if width == 0 or width % PANEL or f"{JUMP}_characters" not in stored:
-        raise ValueError("the encoder's layers do not fit together")
-    characters = stored[f"{JUMP}_characters"]
-    parameters = _zero_encoder(words, len(characters), width)
-    _fill(parameters, stored, f"{JUMP}_")
-    return OrientationParameters(
-        orientations, network, False, encoder.make_network(parameters), Speller(characters)
-    )
+    return OrientationParameters(orientations, network, linear)
 
 
 def absent() -> OrientationParameters:
-    nothing = encoder.make_network(_zero_encoder(0, 0, PANEL))
-    return OrientationParameters(
-        "msd", zero_network(1, 1, 1), True, nothing, Speller(np.zeros(0, np.int32))
-    )
+    return OrientationParameters("msd", zero_network(1, 1, 1), True)
 
 
 def score_names(orientations: str, linear: bool) -> tuple[str, ...]:
     return (*ORIENTATION_SETS[orientations], *([] if linear else [JUMP]))
 
 
-def orientation_set(weights: OrientationParameters) -> str:
-    return weights.orientations
-
-
-def has_jumps(weights: OrientationParameters) -> bool:
-    return not weights.linear
-
-
-def make_part(weights: OrientationParameters, room: Room) -> OrientationScratch:
-    classes, rows = len(ORIENTATION_SETS[weights.orientations]), weights.network.classifier
+def make_part(parameters: OrientationParameters, capacity: Capacity) -> OrientationScratch:
+    classes, rows = len(ORIENTATION_SETS[parameters.orientations]), parameters.network.classifier
     contrasts, contrast_bias = aligned_zeros(classes, 2, HIDDEN), aligned_zeros(classes, 2)
     for own in range(classes):
         for index, rival in enumerate(other for other in range(classes) if other != own):
             contrasts[own, index] = rows[OUTPUT + rival, :HIDDEN] - rows[OUTPUT + own, :HIDDEN]
             contrast_bias[own, index] = rows[OUTPUT_BIAS, rival] - rows[OUTPUT_BIAS, own]
-    words = room.words if has_jumps(weights) else 1
     return OrientationScratch(
-        weights.network,
-        hidden_floor(weights.linear),
+        parameters.network,
+        hidden_floor(parameters.linear),
         classes - 1,
         contrasts,
         contrast_bias,
-        make_forest(room.phrase_words, weights.network.source.dimension),
-        zero_rows(2 * room.blocks, HIDDEN),
-        has_jumps(weights),
-        weights.encoder,
-        np.zeros((words, FEATURES), np.int32),
-        encoder.make_pass(weights.encoder, words, 1),
-        jumps.make_tables(words),
+        make_forest(capacity.phrase_length, parameters.network.source.dimension),
+        zero_rows(2 * capacity.all_phrases, HIDDEN),
     )
-
-
-def read_words(
-    part: OrientationScratch, weights: OrientationParameters, model: ModelFile, words: Sequence[str]
-) -> None:
-    """Store what the encoder needs of the spellings, before `read_sentence`."""
-    if has_jumps(weights):
-        part.spellings[: len(words)] = weights.speller(words)
-
-
-@inner
-def read_sentence(part: OrientationScratch, words: np.ndarray) -> None:
-    if not part.has_jumps:
-        return
-    encoder.embed(part.encoder, words, part.spellings, part.sentence.inputs)
-    encoder.encode(part.encoder, part.sentence, len(words), 1)
-    gaps = part.sentence.gaps[: len(words) + 1]
-    for table in range(len(part.moves)):
-        for gap in range(len(gaps)):
-            jumps.fill_moves(part.encoder.heads, gaps, part.moves, table, gap)
 
 
 @inner
@@ -185,36 +130,9 @@ def log_probability(
 
 
 @inlined
-def jump_score(part: OrientationScratch, end: int, start: int) -> float:
-    """ln P(the next phrase starts at `start`, given that one ended at `end`).
-
-    With the sentence's length for `start`, it is ln P(no phrase follows).
-    """
-    return jumps.move_score(part.moves, jumps.JUMPS, end, start - end) if part.has_jumps else 0.0
-
-
-@inlined
-def span_score(part: OrientationScratch, start: int, end: int) -> float:
-    """ln P(a phrase ends at `end`, given that it starts at `start`)."""
-    return jumps.move_score(part.moves, jumps.SPANS, start, end - start) if part.has_jumps else 0.0
-
-
-@inlined
 def _add_side(part: OrientationScratch, row: int, side: int, words: np.ndarray) -> None:
     if len(words):
         autoencoder = part.network.source if side == SOURCE else part.network.target
         root = grow_greedy_tree(autoencoder, part.forest, words, 0)
         vector = part.forest.vectors[root][: autoencoder.dimension]
         add_to_terms(part.network.classifier, part.terms, row, side, vector)
-
-
-def _zero_encoder(words: int, characters: int, width: int) -> dict[str, np.ndarray]:
-    shapes = jumps.parameter_shapes(words, characters, width)
-    return {name: aligned_zeros(*shape) for name, shape in shapes.items()}
-
-
-def _fill(views: Mapping[str, np.ndarray], stored: Mapping[str, np.ndarray], prefix: str) -> None:
-    for name, view in views.items():
-        if np.shape(stored.get(prefix + name, 0)) != view.shape:
-            raise ValueError(f"{KIND}.{prefix}{name} should have the shape {view.shape}")
-        view[...] = stored[prefix + name]

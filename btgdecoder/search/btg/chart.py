@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.options import Options, target_of
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.kernels.hashing import mix, next_slot, slot_of
-from btgdecoder.lm.state import STATE, join
-from btgdecoder.reordering import blocks as scoring
-from btgdecoder.reordering.block_parts import NO_WORD
+from btgdecoder.reordering import blocks
+from btgdecoder.reordering.block import NO_WORD
+from btgdecoder.search import ngrams
 from btgdecoder.search.forest import BOUNDARY, NONE, Forest, add_edge, make_forest, new_edge
-from btgdecoder.search.junctions import Junctions, junction_score, make_junctions
-from btgdecoder.search.options import Options, target_of
+from btgdecoder.search.phrases import PhraseStore
 
 NODE = np.dtype(
     [
@@ -40,19 +40,21 @@ class Chart(NamedTuple):
     forest: Forest  # A merge's label is its order, or BOUNDARY.
     ranked: np.ndarray  # Nodes, best first within each cell.
     by_key: np.ndarray  # A hash table of the nodes of the cell being built.
-    junctions: Junctions
+    lms: ngrams.LanguageModels
     counts: np.ndarray
 
 
-def make_chart(recombine: bool, options: Options, room: Capacity) -> Chart:
+def make_chart(recombine: bool, store: PhraseStore, options: Options, capacity: Capacity) -> Chart:
     return Chart(
         recombine,
-        np.empty(room.nodes, NODE),
-        np.empty(room.nodes, STATE),
-        make_forest(options.strings, room),
-        np.empty(2 * room.nodes, np.int32),  # A node may also be in the cell that includes its own.
-        np.empty(2 * room.queue, np.int32),
-        make_junctions(options.lm),
+        np.empty(capacity.nodes, NODE),
+        ngrams.make_states(store.lms, capacity.nodes),
+        make_forest(options.rows, store.strings, capacity),
+        np.empty(
+            2 * capacity.nodes, np.int32
+        ),  # A node may also be in a cell that includes its own.
+        np.empty(2 * capacity.queue, np.int32),
+        store.lms,
         np.zeros(1, _COUNTS),
     )
 
@@ -66,22 +68,23 @@ def clear(chart: Chart) -> None:
 
 
 @inner
-def add_phrase(chart: Chart, options: Options, scorer: scoring.BlockModels, use: np.record) -> None:
-    new, phrase = chart.counts[0].nodes, use.phrase
-    node, target = chart.nodes[new], target_of(options, phrase)
-    node.score = use.score
+def add_option(
+    chart: Chart, store: PhraseStore, options: Options, classifiers: blocks.BlockModels, index: int
+) -> None:
+    new, option = chart.counts[0].nodes, options.rows[index]
+    node, target = chart.nodes[new], target_of(options, index)
+    node.score = option.score
     node.first_word = target[0] if len(target) else NO_WORD
     node.last_word = target[len(target) - 1] if len(target) else NO_WORD
-    chart.states[new] = options.states[phrase]
-    edge = new_edge(chart.forest, phrase, NONE, NONE, node.score, options.phrases[phrase].lm)
-    _add_or_recombine(chart, scorer, edge)
+    ngrams.copy_states(chart.lms, store.states[option.phrase], chart.states[new])
+    edge = new_edge(chart.forest, index, NONE, NONE, node.score)
+    _add_or_recombine(chart, classifiers, edge)
 
 
 @inner
 def add_merge(
     chart: Chart,
-    options: Options,
-    scorer: scoring.BlockModels,
+    classifiers: blocks.BlockModels,
     first: int,
     second: int,
     order: int,
@@ -93,20 +96,20 @@ def add_merge(
     node.score = score
     node.first_word = after.first_word if before.first_word == NO_WORD else before.first_word
     node.last_word = before.last_word if after.last_word == NO_WORD else after.last_word
-    lm = join(options.lm, chart.states[first], chart.states[second], chart.states[new])
-    edge = new_edge(chart.forest, order, first, second, score - before.score - after.score, lm)
-    _add_or_recombine(chart, scorer, edge)
+    ngrams.join(chart.lms, chart.states[first], chart.states[second], chart.states[new])
+    edge = new_edge(chart.forest, order, first, second, score - before.score - after.score)
+    _add_or_recombine(chart, classifiers, edge)
 
 
 @inner
-def add_goal(chart: Chart, options: Options, last_prefix: np.record, marker: np.record) -> int:
+def add_goal(chart: Chart, last_prefix: np.record, marker: np.record) -> int:
     """End every whole translation with </s>, all in one node."""
     goal, end = chart.counts[0].nodes, chart.ranked[marker.first_node]
     for rank in range(last_prefix.node_count):
         prefix = chart.ranked[last_prefix.first_node + rank]
-        lm = junction_score(chart.junctions, chart.states[prefix], chart.states[end])
-        edge = new_edge(chart.forest, BOUNDARY, prefix, end, options.weights.lm * lm, lm)
-        score = chart.nodes[prefix].score + chart.nodes[end].score + options.weights.lm * lm
+        lm = ngrams.junction_score(chart.lms, chart.states[prefix], chart.states[end])
+        edge = new_edge(chart.forest, BOUNDARY, prefix, end, lm)
+        score = chart.nodes[prefix].score + chart.nodes[end].score + lm
         if rank == 0:
             chart.nodes[goal].score, chart.nodes[goal].block = score, NONE
             chart.nodes[goal].start, chart.nodes[goal].end = 0, last_prefix.end
@@ -117,13 +120,13 @@ def add_goal(chart: Chart, options: Options, last_prefix: np.record, marker: np.
 
 
 @inner
-def _add_or_recombine(chart: Chart, scorer: scoring.BlockModels, edge: int) -> None:
+def _add_or_recombine(chart: Chart, classifiers: blocks.BlockModels, edge: int) -> None:
     """Keep the node written just past the last, or give its edge to one with the same future."""
     new = chart.counts[0].nodes
-    node, state = chart.nodes[new], chart.states[new]
+    node = chart.nodes[new]
     if chart.recombine:
-        boundary_words = scoring.recombination_key(scorer, node.first_word, node.last_word)
-        node.key = mix(mix(state.left_key, state.right_key), boundary_words)
+        boundary_words = blocks.recombination_key(classifiers, node.first_word, node.last_word)
+        node.key = mix(ngrams.both_keys(chart.lms, chart.states[new]), boundary_words)
         slot = slot_of(node.key, chart.by_key)
         while chart.by_key[slot] >= chart.counts[0].cell_start:
             if chart.nodes[chart.by_key[slot]].key == node.key:
@@ -138,16 +141,16 @@ def _add_or_recombine(chart: Chart, scorer: scoring.BlockModels, edge: int) -> N
 
 
 @inner
-def make_block(chart: Chart, options: Options, scorer: scoring.BlockModels, node: int) -> None:
+def make_block(chart: Chart, options: Options, classifiers: blocks.BlockModels, node: int) -> None:
     """Give a node the block of its best edge. Most nodes are never merged, and never get one."""
     edge = chart.forest.edges[chart.forest.best_edges[node]]
     if edge.first != NONE and edge.label == BOUNDARY:  # <s> changes nothing about a block.
         edge = chart.forest.edges[chart.forest.best_edges[edge.second]]
     if edge.first == NONE:
         start, end = chart.nodes[node].start, chart.nodes[node].end
-        block = scoring.start_block(scorer, start, end, target_of(options, edge.label))
+        block = blocks.start_block(classifiers, start, end, target_of(options, edge.label))
     else:
         first, second = chart.nodes[edge.first].block, chart.nodes[edge.second].block
         left, right = (second, first) if edge.label == INVERTED else (first, second)
-        block = scoring.compose(scorer, left, right, edge.label)
+        block = blocks.compose(classifiers, left, right, edge.label)
     chart.nodes[node].block = block

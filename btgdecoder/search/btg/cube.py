@@ -7,28 +7,29 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.options import Options
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
-from btgdecoder.reordering import blocks as scoring
+from btgdecoder.reordering import blocks
 from btgdecoder.search import heap
 from btgdecoder.search.beam import Beam
 from btgdecoder.search.btg.chart import (
     Chart,
     add_goal,
     add_merge,
-    add_phrase,
+    add_option,
     clear,
     make_block,
 )
 from btgdecoder.search.btg.plan import Plan
 from btgdecoder.search.forest import BOUNDARY, NONE
-from btgdecoder.search.junctions import junction_score
-from btgdecoder.search.options import Options
+from btgdecoder.search.ngrams import junction_score
+from btgdecoder.search.phrases import PhraseStore
 
 _CANDIDATE = np.dtype(
     [
         ("score", np.float64),
-        ("merge", np.int32),  # NONE for a phrase, which `left_rank` then names.
+        ("merge", np.int32),  # NONE for an option, which `left_rank` then names.
         ("left_rank", np.int32),
         ("right_rank", np.int32),
         ("first", np.int32),  # The two nodes, in target order.
@@ -48,16 +49,19 @@ class MergeQueue(NamedTuple):
 
 class ChartState(NamedTuple):
     beam: Beam
+    store: PhraseStore
     options: Options
-    scorer: scoring.BlockModels
+    classifiers: blocks.BlockModels
     plan: Plan
     chart: Chart
     queue: MergeQueue
 
 
-def make_queue(room: Capacity) -> MergeQueue:
+def make_queue(capacity: Capacity) -> MergeQueue:
     return MergeQueue(
-        np.empty(room.queue, heap.HEAP_ITEM), np.empty(room.queue, _CANDIDATE), np.zeros(1, _COUNTS)
+        np.empty(capacity.queue, heap.HEAP_ITEM),
+        np.empty(capacity.queue, _CANDIDATE),
+        np.zeros(1, _COUNTS),
     )
 
 
@@ -70,13 +74,13 @@ def fill_chart(search: ChartState) -> int:
         if cells[index].outside > -np.inf:
             _fill_cell(search, cells[index])
     ending = search.plan.merges[cells[goal].first_merge]
-    return add_goal(search.chart, search.options, cells[ending.left], cells[ending.right])
+    return add_goal(search.chart, cells[ending.left], cells[ending.right])
 
 
 @inlined
 def _fill_cell(search: ChartState, cell: np.record) -> None:
     _start_cell(search, cell)
-    _push_phrase(search, cell, 0)
+    _push_option(search, cell, 0)
     for merge in range(cell.first_merge, cell.first_merge + cell.merge_count):
         _push_merge(search, merge, 0, 0)
     for _ in range(search.beam.pop_limit):
@@ -124,24 +128,26 @@ def _pop_best(search: ChartState) -> int:
 @inlined
 def _take(search: ChartState, cell: np.record, candidate: np.record) -> None:
     """Add it to the chart and push its neighbours, by a rule that reaches each of them once."""
-    chart, options, scorer = search.chart, search.options, search.scorer
+    chart, options, classifiers = search.chart, search.options, search.classifiers
     if candidate.merge == NONE:
-        add_phrase(chart, options, scorer, search.plan.uses[cell.first_use + candidate.left_rank])
-        _push_phrase(search, cell, candidate.left_rank + 1)
+        add_option(
+            chart, search.store, options, classifiers, cell.first_option + candidate.left_rank
+        )
+        _push_option(search, cell, candidate.left_rank + 1)
         return
     order = search.plan.merges[candidate.merge].order
-    add_merge(chart, options, scorer, candidate.first, candidate.second, order, candidate.score)
+    add_merge(chart, classifiers, candidate.first, candidate.second, order, candidate.score)
     _push_merge(search, candidate.merge, candidate.left_rank, candidate.right_rank + 1)
     if candidate.right_rank == 0:
         _push_merge(search, candidate.merge, candidate.left_rank + 1, 0)
 
 
 @inlined
-def _push_phrase(search: ChartState, cell: np.record, rank: int) -> None:
-    if rank < cell.use_count:
+def _push_option(search: ChartState, cell: np.record, rank: int) -> None:
+    if rank < cell.option_count:
         index = _new_candidate(search.queue, NONE, rank, 0)
         candidate = search.queue.candidates[index]
-        candidate.score = search.plan.uses[cell.first_use + rank].score
+        candidate.score = search.options.rows[cell.first_option + rank].score
         candidate.lacks_pair_score = False
         _enqueue(search, index)
 
@@ -159,8 +165,8 @@ def _push_merge(search: ChartState, merge_index: int, left_rank: int, right_rank
     candidate.first, candidate.second = (right, left) if merge.order == INVERTED else (left, right)
     candidate.score = merge.score + chart.nodes[left].score + chart.nodes[right].score
     before, after = chart.states[candidate.first], chart.states[candidate.second]
-    candidate.score += search.options.weights.lm * junction_score(chart.junctions, before, after)
-    candidate.lacks_pair_score = merge.order != BOUNDARY and scoring.reads_blocks(search.scorer)
+    candidate.score += junction_score(chart.lms, before, after)
+    candidate.lacks_pair_score = merge.order != BOUNDARY and blocks.reads_blocks(search.classifiers)
     _enqueue(search, index)
 
 
@@ -169,14 +175,14 @@ def _add_pair_score(search: ChartState, candidate: np.record) -> None:
     order = search.plan.merges[candidate.merge].order
     first, second = _block_of(search, candidate.first), _block_of(search, candidate.second)
     left, right = (second, first) if order == INVERTED else (first, second)
-    candidate.score += scoring.pair_score(search.scorer, left, right, order)
+    candidate.score += blocks.pair_score(search.classifiers, left, right, order)
     candidate.lacks_pair_score = False
 
 
 @inlined
 def _block_of(search: ChartState, node: int) -> int:
     if search.chart.nodes[node].block == NONE:
-        make_block(search.chart, search.options, search.scorer, node)
+        make_block(search.chart, search.options, search.classifiers, node)
     return search.chart.nodes[node].block
 
 

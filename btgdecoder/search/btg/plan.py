@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.options import BEGIN, END, Options
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
-from btgdecoder.reordering import blocks as scoring
+from btgdecoder.search.btg.merges import MergeScores, merge_score
 from btgdecoder.search.forest import BOUNDARY, NONE
-from btgdecoder.search.options import BEGIN, END, Options, target_of
 from btgdecoder.search.sentence import SentenceIds
 
 CELL = np.dtype(
@@ -28,8 +28,8 @@ CELL = np.dtype(
         ("outside", np.float64),  # -inf if the cell is not to be built.
         ("start", np.int32),
         ("end", np.int32),
-        ("first_use", np.int32),
-        ("use_count", np.int32),
+        ("first_option", np.int32),
+        ("option_count", np.int32),
         ("first_merge", np.int32),
         ("merge_count", np.int32),
         ("includes", np.int32),  # A cell whose hypotheses are also this one's.
@@ -41,10 +41,8 @@ CELL = np.dtype(
 MERGE = np.dtype(
     [("score", np.float64), ("left", np.int32), ("right", np.int32), ("order", np.int32)]
 )
-# A phrase at a place in the sentence.
-USE = np.dtype([("score", np.float64), ("phrase", np.int64)])
 _SPAN = np.dtype([("unit", np.int32), ("full", np.int32)])
-_COUNTS = np.dtype([("cells", np.int64), ("uses", np.int64), ("merges", np.int64)])
+_COUNTS = np.dtype([("cells", np.int64), ("merges", np.int64)])
 
 
 class Limits(NamedTuple):
@@ -56,38 +54,34 @@ class Limits(NamedTuple):
 
 class Plan(NamedTuple):
     limits: Limits
+    scores: MergeScores
     cells: np.ndarray  # Children before parents; the goal last.
-    uses: np.ndarray  # Best first within each cell.
     merges: np.ndarray
     spans: np.ndarray  # By start and width.
     prefixes: np.ndarray  # By end.
-    span_scores: np.ndarray  # By split and order, for the span in hand.
     counts: np.ndarray
 
 
-def make_plan(limits: Limits, room: Capacity) -> Plan:
+def make_plan(limits: Limits, scores: MergeScores, capacity: Capacity) -> Plan:
     return Plan(
         limits,
-        np.empty(room.words * (2 * room.width + 1) + 3, CELL),
-        np.empty(room.uses, USE),
-        np.empty(room.merges, MERGE),
-        np.empty((room.words, room.width + 1), _SPAN),
-        np.empty(room.words + 1, np.int32),
-        np.empty((room.words, 2)),
+        scores,
+        np.empty(capacity.words * (2 * capacity.width + 1) + 3, CELL),
+        np.empty(capacity.merges, MERGE),
+        np.empty((capacity.words, capacity.width + 1), _SPAN),
+        np.empty(capacity.words + 1, np.int32),
         np.zeros(1, _COUNTS),
     )
 
 
 @inner
-def plan_sentence(
-    plan: Plan, options: Options, scorer: scoring.BlockModels, sentence: SentenceIds, width: int
-) -> None:
-    plan.counts[0].cells = plan.counts[0].uses = plan.counts[0].merges = 0
+def plan_sentence(plan: Plan, options: Options, sentence: SentenceIds, width: int) -> None:
+    plan.counts[0].cells = plan.counts[0].merges = 0
     plan.prefixes[0] = _add_marker(plan, options, BEGIN, 0)
     for end in range(1, sentence.length + 1):
         for start in range(end - 1, max(end - width, 0) - 1, -1):
-            _add_span(plan, options, scorer, sentence, start, end)
-        _add_prefix(plan, scorer, end, width)
+            _add_span(plan, options, sentence, start, end)
+        _add_prefix(plan, end, width)
     marker = _add_marker(plan, options, END, sentence.length)
     goal = _open_cell(plan, 0, sentence.length)
     _add_merge(plan, goal, plan.prefixes[sentence.length], marker, BOUNDARY, 0.0)
@@ -95,29 +89,19 @@ def plan_sentence(
 
 
 @inner
-def _add_span(
-    plan: Plan,
-    options: Options,
-    scorer: scoring.BlockModels,
-    sentence: SentenceIds,
-    start: int,
-    end: int,
-) -> None:
+def _add_span(plan: Plan, options: Options, sentence: SentenceIds, start: int, end: int) -> None:
     limits, spans, width = plan.limits, plan.spans, end - start
     last_split = end if width <= limits.max_span else start
 
     cell = _open_cell(plan, start, end)
-    offer = options.offers[start, width]
-    for phrase in range(offer.first, offer.end):
-        in_place = scoring.phrase_score(scorer, start, end, target_of(options, phrase))
-        _add_use(plan, cell, phrase, options.phrases[phrase].score + in_place)
-    for split in range(start + 1, last_split):
+    _add_options(
+        cell, options, options.ranges[start, width].first, options.ranges[start, width].end
+    )
+    for split in range(start + 1, last_split if width <= limits.max_inversion else start):
         left, right = spans[start, split - start].full, spans[split, end - split].full
-        if left != NONE and right != NONE:
-            straight, inverted = scoring.span_scores(scorer, start, split, end)
-            plan.span_scores[split, STRAIGHT] = straight
-            if width <= limits.max_inversion and may_invert(sentence, start, split, end):
-                _add_merge(plan, cell, left, right, INVERTED, inverted)
+        if left != NONE and right != NONE and may_invert(sentence, start, split, end):
+            score = merge_score(plan.scores, sentence.length, start, split, end, INVERTED)
+            _add_merge(plan, cell, left, right, INVERTED, score)
 
     # At the sentence's start, straight merges reach the prefix cell by its own merges.
     apart = limits.left_branching or start == 0
@@ -129,7 +113,7 @@ def _add_span(
     for split in range(start + 1, last_split):
         left, right = spans[start, split - start].full, spans[split, end - split].unit
         if left != NONE and right != NONE:
-            _add_merge(plan, cell, left, right, STRAIGHT, plan.span_scores[split, STRAIGHT])
+            _add_merge(plan, cell, left, right, STRAIGHT, plan.scores.order_scores[STRAIGHT])
     if apart and cell.merge_count == 0:
         spans[start, width].full = cell.includes
     else:
@@ -149,7 +133,7 @@ def may_invert(sentence: SentenceIds, start: int, split: int, end: int) -> bool:
 
 
 @inner
-def _add_prefix(plan: Plan, scorer: scoring.BlockModels, end: int, width: int) -> None:
+def _add_prefix(plan: Plan, end: int, width: int) -> None:
     cell = _open_cell(plan, 0, end)
     for split in range(max(end - width, 0), end):
         left, right = plan.prefixes[split], plan.spans[split, end - split].unit
@@ -158,8 +142,7 @@ def _add_prefix(plan: Plan, scorer: scoring.BlockModels, end: int, width: int) -
         if split == 0:
             _add_merge(plan, cell, left, right, BOUNDARY, 0.0)
         else:
-            straight, _ = scoring.span_scores(scorer, 0, split, end)
-            _add_merge(plan, cell, left, right, STRAIGHT, straight)
+            _add_merge(plan, cell, left, right, STRAIGHT, plan.scores.order_scores[STRAIGHT])
     plan.prefixes[end] = _close_cell(plan, cell)
 
 
@@ -198,7 +181,7 @@ def _open_cell(plan: Plan, start: int, end: int) -> np.record:
     cell.start, cell.end, cell.includes = start, end, NONE
     cell.inside = cell.outside = -np.inf
     cell.first_merge, cell.merge_count = plan.counts[0].merges, 0
-    cell.first_use, cell.use_count = plan.counts[0].uses, 0
+    cell.option_count = 0
     return cell
 
 
@@ -213,22 +196,15 @@ def _close_cell(plan: Plan, cell: np.record) -> int:
 @inlined
 def _add_marker(plan: Plan, options: Options, marker: int, position: int) -> int:
     cell = _open_cell(plan, position, position)
-    _add_use(plan, cell, marker, options.phrases[marker].score)
+    _add_options(cell, options, marker, marker + 1)
     return _close_cell(plan, cell)
 
 
 @inlined
-def _add_use(plan: Plan, cell: np.record, phrase: int, score: float) -> None:
-    hole = plan.counts[0].uses
-    if hole == len(plan.uses):
-        raise CapacityExceeded("uses")
-    while hole > cell.first_use and plan.uses[hole - 1].score < score:
-        plan.uses[hole] = plan.uses[hole - 1]
-        hole -= 1
-    plan.uses[hole].score, plan.uses[hole].phrase = score, phrase
-    plan.counts[0].uses += 1
-    cell.use_count += 1
-    cell.inside = max(cell.inside, score)
+def _add_options(cell: np.record, options: Options, first: int, end: int) -> None:
+    cell.first_option, cell.option_count = first, end - first
+    if first < end:
+        cell.inside = options.rows[first].score
 
 
 @inlined

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from btgdecoder.kernels import inner
 from btgdecoder.kernels.pointers import by_reference
-from btgdecoder.reordering import blocks as scoring
+from btgdecoder.reordering import blocks
 from btgdecoder.search.btg.cube import ChartState, fill_chart
 from btgdecoder.search.btg.plan import plan_sentence
 from btgdecoder.search.btg.replay import score_steps
 from btgdecoder.search.kbest import KBest, find_best
-from btgdecoder.search.options import collect_options
+from btgdecoder.search.options import add_scores, rank_options
 from btgdecoder.search.replay import Replay, list_steps
 from btgdecoder.search.sentence import SentenceIds
 
@@ -24,12 +24,13 @@ class BtgWorkspace(NamedTuple):
 
 @inner
 def translate(workspace: BtgWorkspace, sentence: SentenceIds, width: int, wanted: int) -> None:
-    """Leave the `wanted` best translations in `workspace.replay`."""
-    search, source = workspace.search, by_reference(sentence)
-    scoring.read_sentence(search.scorer, source.length)
-    collect_options(search.options, source, width)
-    plan_sentence(search.plan, search.options, search.scorer, source, width)
-    goal = fill_chart(search)
-    best = find_best(workspace.kbest, search.chart.forest, goal, wanted)
-    list_steps(workspace.replay, workspace.kbest, search.chart.forest, search.options, best)
-    score_steps(workspace.replay, search, workspace.kbest)
+    """Rank the options, and leave the `wanted` best translations, if any, in the replay."""
+    search, source, forest = workspace.search, by_reference(sentence), workspace.search.chart.forest
+    blocks.read_sentence(search.classifiers, source.length)
+    add_scores(search.options)
+    rank_options(search.options)
+    if wanted:
+        plan_sentence(search.plan, search.options, source, width)
+        best = find_best(workspace.kbest, forest, fill_chart(search), wanted)
+        list_steps(workspace.replay, workspace.kbest, forest, search.store, search.options, best)
+        score_steps(workspace.replay, search, workspace.kbest, source.length)

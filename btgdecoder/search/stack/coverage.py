@@ -7,9 +7,9 @@ sentence of any length.
 
 from __future__ import annotations
 
+from btgdecoder.features.orders import LONGEST_JUMP
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.search.sentence import SentenceIds
-from btgdecoder.search.settings import LONGEST_JUMP
 
 
 @inlined

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.options import Options
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.reordering import transitions
 from btgdecoder.search import heap
 from btgdecoder.search.beam import Beam
 from btgdecoder.search.forest import NONE
-from btgdecoder.search.junctions import junction_score
-from btgdecoder.search.options import Options
+from btgdecoder.search.ngrams import junction_score
+from btgdecoder.search.phrases import PhraseStore
 from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.stack import coverage
 from btgdecoder.search.stack.spans import Spans
@@ -39,8 +40,8 @@ _MOVE = np.dtype(
         ("group", np.int32),
         ("start", np.int32),
         ("end", np.int32),
-        ("first_use", np.int32),
-        ("end_use", np.int32),
+        ("first_option", np.int32),
+        ("end_option", np.int32),
     ],
     align=True,
 )
@@ -50,7 +51,7 @@ _CANDIDATE = np.dtype(
         ("future", np.float64),
         ("move", np.int32),
         ("parent", np.int32),
-        ("use", np.int32),
+        ("option", np.int32),
         ("is_joined", np.bool_),
     ],
     align=True,
@@ -69,18 +70,19 @@ class MoveQueue(NamedTuple):
 
 class StackState(NamedTuple):
     beam: Beam
+    store: PhraseStore
     options: Options
-    scorer: transitions.TransitionModels
+    reordering: transitions.TransitionModels
     spans: Spans
     stacks: Stacks
     queue: MoveQueue
 
 
-def make_queue(room: Capacity) -> MoveQueue:
+def make_queue(capacity: Capacity) -> MoveQueue:
     return MoveQueue(
-        np.empty(room.queue, heap.HEAP_ITEM),
-        np.empty(room.queue, _MOVE),
-        np.empty(room.queue, _CANDIDATE),
+        np.empty(capacity.queue, heap.HEAP_ITEM),
+        np.empty(capacity.queue, _MOVE),
+        np.empty(capacity.queue, _CANDIDATE),
         np.zeros(1, _COUNTS),
     )
 
@@ -89,7 +91,7 @@ def make_queue(room: Capacity) -> MoveQueue:
 def fill_stacks(search: StackState, sentence: SentenceIds, width: int, limit: int) -> int:
     """Build each stack from those before it, and return the goal node, or NONE."""
     stacks, counts = search.stacks, search.queue.counts[0]
-    start(stacks, search.spans, search.options, search.scorer)
+    start(stacks, search.store, search.options, search.reordering)
     for covered in range(1, sentence.length + 1):
         open_stack(stacks)
         counts.moves = counts.candidates = counts.queued = 0
@@ -100,7 +102,7 @@ def fill_stacks(search: StackState, sentence: SentenceIds, width: int, limit: in
                 _add_moves(search, sentence, limit, head, words)
         _take_best(search)
         close_stack(stacks, search.beam, covered)
-    return add_goal(stacks, search.options, search.scorer, sentence.length)
+    return add_goal(stacks, search.store, search.reordering, sentence.length)
 
 
 @inner
@@ -111,8 +113,8 @@ def _add_moves(
     node, queue = search.stacks.nodes[best], search.queue
     gap, bits = node.gap, node.bits
     for first in range(gap, max(min(gap + limit, sentence.length) - words, gap) + 1):
-        span, end = search.spans.spans[first, words], first + words
-        if end > sentence.length or span.first_use == span.end_use:
+        span, end = search.options.ranges[first, words], first + words
+        if end > sentence.length or span.first == span.end:
             continue
         if not coverage.may_follow(sentence, limit, gap, bits, node.end, first, end):
             continue
@@ -120,11 +122,11 @@ def _add_moves(
             raise CapacityExceeded("queue")
         move = queue.moves[queue.counts[0].moves]
         move.start, move.end = first, end
-        move.first_use, move.end_use = span.first_use, span.end_use
+        move.first_option, move.end_option = span.first, span.end
         move.gap, move.bits = coverage.cover(gap, bits, first, end)
-        move.score = transitions.jump_score(search.scorer, node.end, first)
-        move.group = find_group(search.stacks, search.spans, search.scorer, move)
-        _push(search, queue.counts[0].moves, best, span.first_use)
+        move.score = transitions.jump_score(search.reordering, node.end, first)
+        move.group = find_group(search.stacks, search.spans, search.reordering, move)
+        _push(search, queue.counts[0].moves, best, span.first)
         queue.counts[0].moves += 1
 
 
@@ -136,14 +138,14 @@ def _take_best(search: StackState) -> None:
             break
         candidate = search.queue.candidates[index]
         move = search.queue.moves[candidate.move]
-        extend(search.stacks, search.spans, search.options, search.scorer, move, candidate)
+        extend(search.stacks, search.store, search.options, search.reordering, move, candidate)
 
 
 @inlined
 def _pop_best(search: StackState) -> int:
     """The best candidate within the threshold, or NONE.
 
-    A candidate is queued on a hope of what the language model will add where its phrase joins on.
+    A candidate is queued on an estimate of what the language model will add at its junction.
     At the top it brings in its neighbours, and queues again on its true score. So one that joins
     badly hides none behind it.
     """
@@ -172,37 +174,38 @@ def _push_neighbours(search: StackState, candidate: np.record) -> None:
         search.queue.moves[candidate.move],
         search.stacks.nodes[candidate.parent].next,
     )
-    if candidate.use + 1 < move.end_use:
-        _push(search, candidate.move, candidate.parent, candidate.use + 1)
-    if candidate.use == move.first_use and next_parent != NONE:
-        _push(search, candidate.move, next_parent, candidate.use)
+    if candidate.option + 1 < move.end_option:
+        _push(search, candidate.move, candidate.parent, candidate.option + 1)
+    if candidate.option == move.first_option and next_parent != NONE:
+        _push(search, candidate.move, next_parent, candidate.option)
 
 
 @inner
-def _push(search: StackState, move_index: int, parent: int, use: int) -> None:
-    stacks, scorer, counts = search.stacks, search.scorer, search.queue.counts[0]
+def _push(search: StackState, move_index: int, parent: int, option: int) -> None:
+    stacks, reordering, counts = search.stacks, search.reordering, search.queue.counts[0]
     move = search.queue.moves[move_index]
-    score = stacks.nodes[parent].score + move.score + search.spans.uses[use].score
-    score += transitions.orientation_score(scorer, parent, use)
-    future = stacks.groups[move.group].future + transitions.pending_score(scorer, use, move.gap)
-    hope = score + future + search.spans.uses[use].hope
-    if hope < counts.lowest:
+    score = stacks.nodes[parent].score + move.score + search.options.rows[option].score
+    score += transitions.orientation_score(reordering, parent, option)
+    future = stacks.groups[move.group].future + transitions.pending_score(
+        reordering, option, move.gap
+    )
+    estimate = score + future + search.spans.lm_estimates[option]
+    if estimate < counts.lowest:
         return
     if counts.candidates == len(search.queue.candidates):
         raise CapacityExceeded("queue")
     candidate = search.queue.candidates[counts.candidates]
     candidate.score, candidate.future, candidate.is_joined = score, future, False
-    candidate.move, candidate.parent, candidate.use = move_index, parent, use
-    _enqueue(search.queue, counts.candidates, hope)
+    candidate.move, candidate.parent, candidate.option = move_index, parent, option
+    _enqueue(search.queue, counts.candidates, estimate)
     counts.candidates += 1
 
 
 @inlined
 def _add_junction(search: StackState, candidate: np.record) -> None:
-    stacks, options = search.stacks, search.options
-    before = stacks.states[candidate.parent]
-    after = options.states[search.spans.uses[candidate.use].phrase]
-    candidate.score += options.weights.lm * junction_score(stacks.junctions, before, after)
+    store, option = search.store, search.options.rows[candidate.option]
+    before, after = search.stacks.states[candidate.parent], store.states[option.phrase]
+    candidate.score += junction_score(store.lms, before, after)
     candidate.is_joined = True
 
 

@@ -1,7 +1,7 @@
 """The hypotheses of one sentence, in a stack for each number of source words covered.
 
 A stack's hypotheses are in *groups*, each with one coverage and one last position, so that all in a
-group can go on in the same ways. The forest's first nodes are the uses, and the rest hypotheses.
+group can go on in the same ways. The forest's first nodes are the options, and the rest hypotheses.
 """
 
 from __future__ import annotations
@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.options import BEGIN, END, Options
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.kernels.hashing import mix, next_slot, slot_of
-from btgdecoder.lm.state import STATE, join
 from btgdecoder.reordering import transitions
-from btgdecoder.search import heap
+from btgdecoder.search import heap, ngrams
 from btgdecoder.search.beam import Beam
 from btgdecoder.search.forest import BOUNDARY, NONE, Forest, add_edge, make_forest, new_edge
-from btgdecoder.search.junctions import Junctions, junction_score, make_junctions
-from btgdecoder.search.options import BEGIN, END, Options
+from btgdecoder.search.phrases import PhraseStore
 from btgdecoder.search.stack.coverage import is_covered
 from btgdecoder.search.stack.spans import Spans, future_score
 
@@ -61,47 +60,45 @@ class Stacks(NamedTuple):
     by_key: np.ndarray  # A hash table of the hypotheses of the stack being built,
     groups: np.ndarray  # and one of its groups.
     ranking: np.ndarray  # A heap.
-    junctions: Junctions
     counts: np.ndarray
 
 
-def make_stacks(recombine: bool, options: Options, room: Capacity) -> Stacks:
+def make_stacks(
+    recombine: bool, store: PhraseStore, options: Options, capacity: Capacity
+) -> Stacks:
     return Stacks(
         recombine,
-        np.empty(room.nodes, HYPOTHESIS),
-        np.empty(room.nodes, STATE),
-        make_forest(options.strings, room),
-        np.empty(room.nodes, np.int32),
-        np.empty(room.words + 2, np.int32),
-        np.empty(2 * room.queue, np.int32),
-        np.zeros(2 * room.queue, _GROUP),
-        np.empty(room.queue, heap.HEAP_ITEM),
-        make_junctions(options.lm),
+        np.empty(capacity.nodes, HYPOTHESIS),
+        ngrams.make_states(store.lms, capacity.nodes),
+        make_forest(options.rows, store.strings, capacity),
+        np.empty(capacity.nodes, np.int32),
+        np.empty(capacity.words + 2, np.int32),
+        np.empty(2 * capacity.queue, np.int32),
+        np.zeros(2 * capacity.queue, _GROUP),
+        np.empty(capacity.queue, heap.HEAP_ITEM),
         np.zeros(1, _COUNTS),
     )
 
 
 @inner
 def start(
-    stacks: Stacks, spans: Spans, options: Options, scorer: transitions.TransitionModels
+    stacks: Stacks, store: PhraseStore, options: Options, reordering: transitions.TransitionModels
 ) -> None:
-    """Make a node of each use. That of <s> is also the hypothesis in stack 0."""
-    forest, counts, uses = stacks.forest, stacks.counts[0], spans.use_count[0]
-    if uses >= len(stacks.nodes):
+    """Make a node of each option. That of <s> is also the hypothesis in stack 0."""
+    forest, counts = stacks.forest, stacks.counts[0]
+    if options.size[0] >= len(stacks.nodes):
         raise CapacityExceeded("nodes")
     forest.edge_count[0] = 0
-    for use in range(uses):
-        phrase, score = spans.uses[use].phrase, spans.uses[use].score
-        lm = options.phrases[phrase].lm
-        forest.best_edges[use] = new_edge(forest, phrase, NONE, NONE, score, lm)
+    for index in range(options.size[0]):
+        forest.best_edges[index] = new_edge(forest, index, NONE, NONE, options.rows[index].score)
     for slot in range(len(stacks.by_key)):
         stacks.by_key[slot] = NONE
     empty = stacks.nodes[BEGIN]
     empty.score, empty.gap, empty.bits, empty.end, empty.next = 0.0, 0, 0, 0, NONE
-    stacks.states[BEGIN] = options.states[BEGIN]
-    transitions.start_history(scorer, BEGIN, BEGIN)
+    ngrams.copy_states(store.lms, store.states[BEGIN], stacks.states[BEGIN])
+    transitions.start_history(reordering, BEGIN, BEGIN)
     stacks.heads[0], stacks.first_heads[0], stacks.first_heads[1] = BEGIN, 0, 1
-    counts.nodes, counts.heads = uses, 1
+    counts.nodes, counts.heads = options.size[0], 1
 
 
 @inlined
@@ -112,7 +109,7 @@ def open_stack(stacks: Stacks) -> None:
 
 @inlined
 def find_group(
-    stacks: Stacks, spans: Spans, scorer: transitions.TransitionModels, move: np.record
+    stacks: Stacks, spans: Spans, reordering: transitions.TransitionModels, move: np.record
 ) -> int:
     """The slot of the group that a move leads to. It is made if it is new."""
     groups, counts = stacks.groups, stacks.counts[0]
@@ -127,31 +124,31 @@ def find_group(
     counts.groups += 1
     group = groups[slot]
     group.key, group.stack, group.last = key, counts.stack, NONE
-    group.future = future_score(spans, scorer, move.gap, move.bits, move.end)
+    group.future = future_score(spans, reordering, move.gap, move.bits, move.end)
     return slot
 
 
 @inner
 def extend(
     stacks: Stacks,
-    spans: Spans,
+    store: PhraseStore,
     options: Options,
-    scorer: transitions.TransitionModels,
+    reordering: transitions.TransitionModels,
     move: np.record,
     candidate: np.record,
 ) -> None:
     """Add the hypothesis that a candidate stands for."""
-    new, parent, use = stacks.counts[0].nodes, candidate.parent, candidate.use
-    node, state, phrase = stacks.nodes[new], stacks.states[new], spans.uses[use].phrase
+    new, parent, index = stacks.counts[0].nodes, candidate.parent, candidate.option
+    node, states, option = stacks.nodes[new], stacks.states[new], options.rows[index]
     node.score, node.future = candidate.score, candidate.future
     node.gap, node.bits, node.end, node.group = move.gap, move.bits, move.end, move.group
-    lm = join(options.lm, stacks.states[parent], options.states[phrase], state)
+    ngrams.join(store.lms, stacks.states[parent], store.states[option.phrase], states)
     free_before = not is_covered(move.gap, move.bits, move.start - 1)
     free_after = not is_covered(move.gap, move.bits, move.end)
-    history = transitions.advance(scorer, parent, use, new, free_before, free_after)
-    node.key = mix(mix(stacks.groups[node.group].key, state.right_key), history)
-    own_score = node.score - stacks.nodes[parent].score - spans.uses[use].score
-    _add_or_recombine(stacks, new_edge(stacks.forest, APPEND, parent, use, own_score, lm))
+    history = transitions.advance(reordering, parent, index, new, free_before, free_after)
+    node.key = mix(mix(stacks.groups[node.group].key, ngrams.right_key(store.lms, states)), history)
+    own_score = node.score - stacks.nodes[parent].score - option.score
+    _add_or_recombine(stacks, new_edge(stacks.forest, APPEND, parent, index, own_score))
 
 
 @inlined
@@ -198,16 +195,16 @@ def close_stack(stacks: Stacks, beam: Beam, covered: int) -> None:
 
 @inner
 def add_goal(
-    stacks: Stacks, options: Options, scorer: transitions.TransitionModels, length: int
+    stacks: Stacks, store: PhraseStore, reordering: transitions.TransitionModels, length: int
 ) -> int:
     """End every whole translation with </s>, all in one node. NONE if there is none."""
-    forest, goal, end = stacks.forest, stacks.counts[0].nodes, options.states[END]
+    forest, goal, end = stacks.forest, stacks.counts[0].nodes, store.states[END]
     forest.best_edges[goal] = NONE
     for node in stacks.heads[stacks.first_heads[length] : stacks.first_heads[length + 1]]:
         while node != NONE:
-            lm = junction_score(stacks.junctions, stacks.states[node], end)
-            own_score = options.weights.lm * lm + transitions.ending_score(scorer, node)
-            edge = new_edge(forest, BOUNDARY, node, END, own_score, lm)
+            lm = ngrams.junction_score(store.lms, stacks.states[node], end)
+            own_score = lm + transitions.ending_score(reordering, node)
+            edge = new_edge(forest, BOUNDARY, node, END, own_score)
             score = stacks.nodes[node].score + own_score
             if forest.best_edges[goal] == NONE:
                 forest.best_edges[goal], stacks.nodes[goal].score = edge, score

@@ -9,11 +9,11 @@ from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.reordering import transitions
 from btgdecoder.search.forest import NONE
 from btgdecoder.search.kbest import KBest, find_best
-from btgdecoder.search.options import collect_options
-from btgdecoder.search.replay import Replay, list_steps, reordering_features, start_features
+from btgdecoder.search.ngrams import add_junction_features
+from btgdecoder.search.replay import Replay, list_steps, start_features
 from btgdecoder.search.sentence import SentenceIds
 from btgdecoder.search.stack.cube import StackState, fill_stacks
-from btgdecoder.search.stack.spans import estimate_runs, rank_phrases
+from btgdecoder.search.stack.spans import estimate_runs, estimate_spans, read_options
 from btgdecoder.search.stack.stacks import APPEND
 
 
@@ -26,11 +26,13 @@ class StackWorkspace(NamedTuple):
 
 @inner
 def translate(workspace: StackWorkspace, sentence: SentenceIds, width: int, wanted: int) -> None:
-    """Leave the `wanted` best translations in `workspace.replay`."""
+    """Rank the options, and leave the `wanted` best translations, if any, in the replay."""
     search, source = workspace.search, by_reference(sentence)
-    transitions.read_sentence(search.scorer, source.length)
-    collect_options(search.options, source, width)
-    rank_phrases(search.spans, search.options, search.scorer, source.length, width)
+    search.reordering.length[0] = source.length
+    read_options(search.spans, search.store, search.options, search.reordering)
+    if not wanted:
+        return
+    estimate_spans(search.spans, search.options, search.reordering, source.length, width)
     estimate_runs(search.spans, source.length, width, workspace.distortion_limit)
     # Zones and forced spans can lead a whole beam into dead ends. A monotone search has none.
     for limit in (workspace.distortion_limit, 0):
@@ -39,22 +41,22 @@ def translate(workspace: StackWorkspace, sentence: SentenceIds, width: int, want
             break
     forest = search.stacks.forest
     best = find_best(workspace.kbest, forest, goal, wanted)
-    list_steps(workspace.replay, workspace.kbest, forest, search.options, best)
+    list_steps(workspace.replay, workspace.kbest, forest, search.store, search.options, best)
     _score_steps(workspace.replay, search, workspace.kbest)
 
 
 @inner
 def _score_steps(replay: Replay, search: StackState, kbest: KBest) -> None:
     """A recombined hypothesis has the history of its winner, so each edge can be scored alone."""
+    store, options, stacks = search.store, search.options, search.stacks
     for index in range(replay.counts[0].steps):
-        step, derivation = replay.steps[index], kbest.derivations[replay.derivations[index]]
-        edge = search.stacks.forest.edges[derivation.edge]
-        start_features(replay, search.options, index, edge.lm)
-        features = reordering_features(replay, search.options, index)
+        edge = stacks.forest.edges[kbest.derivations[replay.derivations[index]].edge]
+        start_features(replay, store, options, index)
         if edge.first == NONE:
-            pair = search.scorer.pairs[derivation.node]
-            step.start, step.end = pair.start, pair.end
-        elif edge.label == APPEND:
-            transitions.add_features(search.scorer, edge.first, edge.second, features)
+            continue
+        features, after = replay.features[index], store.states[options.rows[edge.second].phrase]
+        add_junction_features(store.lms, stacks.states[edge.first], after, features)
+        if edge.label == APPEND:
+            transitions.add_features(search.reordering, edge.first, edge.second, features)
         else:
-            transitions.add_ending_features(search.scorer, edge.first, features)
+            transitions.add_ending_features(search.reordering, edge.first, features)

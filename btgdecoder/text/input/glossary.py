@@ -35,16 +35,10 @@ class Glossary:
         self._language = language
         self._translations: dict[Term, str] = {}
         self._prefixes: set[Term] = set()
-        languages = normal_tag(language or ""), normal_tag(target_language or "")
-        if language == target_language:  # Training takes any language but Chinese for `en`.
-            languages = "", ""
-        with _naming_the_setting(encoding):
-            for table in open_tables(path, languages, encoding, glossary=True):
-                self._add(list(_read_entries(table)), table.name)
+        for name, entries in read_terms(path, language, target_language, encoding):
+            self._add(entries, name)
 
     def _add(self, entries: list[tuple[int, str, str]], path: PathLike) -> None:
-        if self._language:
-            _check_direction(entries, self._language, path)
         for number, source, translation in entries:
             term = tuple(token.text for token in self._split(source))
             if self._translations.setdefault(term, translation) != translation:
@@ -91,6 +85,21 @@ class Glossary:
         if is_chinese(self._language):
             cuts.update(character.start() for character in HAN_CHARACTER.finditer(text))
         return list(locate(text, self._language, sorted(cuts)))
+
+
+def read_terms(
+    path: PathLike, language: str | None, target_language: str | None, encoding: str
+) -> Iterator[tuple[PathLike, list[tuple[int, str, str]]]]:
+    """Each of a file's tables: its name, and the line, term and translation of each row."""
+    languages = normal_tag(language or ""), normal_tag(target_language or "")
+    if language == target_language:  # Training takes any language but Chinese for `en`.
+        languages = "", ""
+    with _naming_the_setting(encoding):
+        for table in open_tables(path, languages, encoding, glossary=True):
+            entries = list(_read_entries(table))
+            if language:
+                _check_direction(entries, language, table.name)
+            yield table.name, entries
 
 
 def _read_entries(table: Table) -> Iterator[tuple[int, str, str]]:

@@ -34,6 +34,9 @@ class RawSource(Source):
     spans: Sequence[Span] = ()  # For each word, the span that it is part of.
     continues: bool = False  # It is a later piece of a sentence that was too long.
 
+    def as_written(self, position: int) -> str:
+        return self.spans[position].text
+
 
 def prepare_line(
     line: str, known: Container[str], settings: TextSettings, glossary: Glossary | None

@@ -24,6 +24,7 @@ class Piece:
     word: str  # As the search wrote it.
     text: str  # As the reader will see it.
     span: Span | None = None  # The part of the input that it repeats.
+    is_cased: bool = False  # Its source gave it capitals, which the model of case must leave.
     starts_sentence: bool = False
     ends_sentence: bool = False  # Even one inside a quotation, which the search saw whole.
     opens: bool = False
@@ -80,7 +81,7 @@ def _restore_case(pieces: list[Piece], model: CasingModel, capitalize: bool) -> 
     for index, piece in enumerate(pieces):
         starts_speech = piece.opens and words[index : index + 2] == [":", '"']
         wants_capital |= piece.starts_sentence or starts_speech
-        if piece.span is None:
+        if piece.span is None and not piece.is_cased:
             piece.text = model.form(*words[index : index + 3])
             if wants_capital and capitalize and piece.text.islower():
                 piece.text = piece.text[0].upper() + piece.text[1:]

@@ -7,13 +7,16 @@ import numba
 import numpy as np
 import pytest
 
-from btgdecoder.reordering.block_parts import Room
+from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.orders import LONGEST_JUMP
+from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.reordering.orientation import part as orientation
 from btgdecoder.storage.model_file import ModelFile
+from oracles.hooks import models_of, phrase_scores
 from oracles.orientation import START, Twin, random_model
 
 SOURCE, TARGET = ["的", "文件", "系统", "linux", "3", "，"], ["the", "file", "of"]
-ROOM = Room(words=24, width=24, blocks=12, phrase_words=5)
+CAPACITY = Capacity(phrases=6, options=6, phrase_length=5)
 
 
 @pytest.mark.parametrize("orientations", ["msd", "leftright"])
@@ -23,10 +26,9 @@ def test_orientations_match_the_plain_network(orientations, architecture, dimens
     random_model(rng, SOURCE, TARGET, orientations, architecture, dimension).save(tmp_path / "m")
     model = ModelFile.load(tmp_path / "m")
     weights, twin = orientation.load(model), Twin(model, [])
-    assert orientation.orientation_set(weights) == orientations
-    assert orientation.has_jumps(weights) == (architecture == "encoder")
-    part = orientation.make_part(weights, ROOM)
-    assert numba.typeof(part) == numba.typeof(orientation.make_part(orientation.absent(), ROOM))
+    assert (weights.orientations, weights.linear) == (orientations, architecture == "paper")
+    part = orientation.make_part(weights, CAPACITY)
+    assert numba.typeof(part) == numba.typeof(orientation.make_part(orientation.absent(), CAPACITY))
     for _ in range(2):  # Rows are reused.
         pairs = [START] + [
             (rng.choice([*SOURCE, "新"], 1 + row % 5), rng.choice([*TARGET, "new"], row % 4))
@@ -41,23 +43,21 @@ def test_orientations_match_the_plain_network(orientations, architecture, dimens
             np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("architecture", ["paper", "encoder"])
-def test_jumps_and_spans_match_the_plain_network(architecture):
+def test_jumps_and_spans_match_the_plain_network():
     rng = np.random.default_rng(1)
-    model = random_model(rng, SOURCE, TARGET, architecture=architecture)
-    weights = orientation.load(model)
-    part = orientation.make_part(weights, ROOM)
-    for length in (20, 1, 0, 6):
+    model = random_model(rng, SOURCE, TARGET)
+    (_, jumps), scratch = models_of(model, TARGET), Scratch(CAPACITY)
+    for length in (20, 1, 6):
         words = rng.choice([*SOURCE, "新文"], length).tolist()
-        orientation.read_words(part, weights, model, words)
-        orientation.read_sentence(part, model.source_ids(words))
-        twin = Twin(model, words)
-        for here, there in itertools.product(range(length + 1 if length else 0), repeat=2):
-            jump = orientation.jump_score(part, here, there)
+        sentence, twin = Sentence(words, [], scratch), Twin(model, words)
+        out = np.full((1, length + 1, 2 * LONGEST_JUMP + 1), np.nan, np.float32)
+        jumps.score_jumps(sentence, out)
+        for here, there in itertools.product(range(length + 1), repeat=2):
+            jump = out[0, here, LONGEST_JUMP + np.clip(there - here, -LONGEST_JUMP, LONGEST_JUMP)]
             assert jump == pytest.approx(twin.jump_score(here, there), abs=3e-3)
-            if here < there:
-                span = orientation.span_score(part, here, there)
-                assert span == pytest.approx(twin.span_score(here, there), abs=3e-3)
+        phrases = [(*span, []) for span in itertools.combinations(range(length + 1), 2)]
+        expected = [twin.span_score(start, end) for start, end, _ in phrases]
+        assert phrase_scores(jumps, sentence, phrases) == pytest.approx(expected, abs=3e-3)
 
 
 def test_a_model_with_an_array_missing_or_misshapen_is_refused():
@@ -67,6 +67,6 @@ def test_a_model_with_an_array_missing_or_misshapen_is_refused():
         without = {other: value for other, value in arrays.items() if other != name}
         for damaged in (without, without | {name: np.zeros((len(array) + 1, *array.shape[1:]))}):
             with pytest.raises(ValueError, match=r"should have the shape|do not fit"):
-                orientation.load(replace(model, parts={"orientation": damaged}))
+                models_of(replace(model, parts={"orientation": damaged}), TARGET)
     with pytest.raises(ValueError, match="its scores"):
         orientation.load(replace(model, architecture="paper"))

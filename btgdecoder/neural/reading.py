@@ -1,0 +1,66 @@
+"""The encoder's pass over the sentence in hand, which all the scores read off it share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from btgdecoder.features.sentence import Scratch, Sentence
+from btgdecoder.features.word_map import ModelWords, WordMap
+from btgdecoder.kernels import inner
+from btgdecoder.kernels.matmul import PANEL, aligned_zeros
+from btgdecoder.kernels.pointers import pin
+from btgdecoder.neural.encoder import EncoderNetwork, Pass, embed, encode, make_network, make_pass
+from btgdecoder.neural.spelling import FEATURES, Speller
+
+Shapes = Mapping[str, tuple[int, ...]]
+
+
+class EncodedSentence(NamedTuple):
+    network: EncoderNetwork
+    words: WordMap
+    spellings: np.ndarray
+    sentence: Pass
+
+
+class SentenceReader:
+    """`shapes(characters, width)` says which arrays must be `stored`, or else ValueError."""
+
+    def __init__(
+        self,
+        stored: Mapping[str, np.ndarray],
+        shapes: Callable[[int, int], Shapes],
+        words: ModelWords,
+    ) -> None:
+        width, parameters = np.size(stored.get("lower_bias", ())) // 8, {}
+        if width == 0 or width % PANEL or "characters" not in stored:
+            raise ValueError("the encoder's layers do not fit together")
+        for name, shape in shapes(len(stored["characters"]), width).items():
+            if np.shape(stored.get(name, 0)) != shape:
+                raise ValueError(f"the encoder's {name} should have the shape {shape}")
+            parameters[name] = aligned_zeros(*shape)
+            parameters[name][...] = stored[name]
+        self._network, self._words = make_network(parameters), words
+        self._speller = Speller(stored["characters"])
+
+    def read(self, sentence: Sentence) -> Any:
+        """A pinned EncodedSentence. Call it through `sentence.once`."""
+        encoded, length = sentence.scratch.of(self._make_scratch), len(sentence.words)
+        sentence.once(self._words.read)
+        encoded.fields.spellings[:length] = self._speller(sentence.words)
+        _encode(encoded, length)
+        return encoded
+
+    def _make_scratch(self, scratch: Scratch) -> Any:
+        length, words = scratch.capacity.words, scratch.of(self._words.make_map)
+        spellings, network = np.zeros((length, FEATURES), np.int32), self._network
+        return pin(EncodedSentence(network, words, spellings, make_pass(network, length, 1)))
+
+
+@inner
+def _encode(encoded: EncodedSentence, length: int) -> None:
+    words = encoded.words.source[:length]
+    embed(encoded.network, words, encoded.spellings, encoded.sentence.inputs)
+    encode(encoded.network, encoded.sentence, length, 1)

@@ -1,0 +1,1 @@
+"""What runs after the search: scores of whole translations, and the choice among them."""

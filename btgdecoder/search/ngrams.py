@@ -1,0 +1,156 @@
+"""A system's language models, as one. A string has a row of states, one for each model.
+
+The number of models is part of the tuple's type, so one model compiles to no loop at all, and
+another number is one more cached compilation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels.hashing import mix, slot_of
+from btgdecoder.lm import state
+from btgdecoder.lm.model import LanguageModel
+from btgdecoder.lm.probing import Tables
+
+_JUNCTION_SLOTS = 1 << 14
+_JUNCTION = np.dtype([("key", np.uint64), ("score", np.float64)])
+
+
+class WeightedModel(NamedTuple):
+    tables: Tables
+    weight: float
+    column: int
+    end_id: int
+    ids: np.ndarray  # By the search's id for a word.
+    junctions: np.ndarray  # What it lately added where two strings met, by their states.
+
+
+class LanguageModels(NamedTuple):
+    models: tuple[WeightedModel, ...]
+    target: np.ndarray  # The phrase in hand.
+    joined: np.ndarray  # One state, which nothing reads.
+
+
+def make_language_models(
+    models: Sequence[LanguageModel],
+    ids: Sequence[np.ndarray],
+    columns: np.ndarray,
+    weights: np.ndarray,
+    phrase_length: int,
+) -> LanguageModels:
+    weighted = tuple(
+        WeightedModel(
+            model.tables,
+            float(weights[column]),
+            column,
+            int(model.end_id),
+            own_ids,
+            np.zeros(_JUNCTION_SLOTS, _JUNCTION),
+        )
+        for model, own_ids, column in zip(models, ids, columns.tolist(), strict=True)
+    )
+    return LanguageModels(weighted, np.empty(phrase_length, np.int32), np.empty(1, state.STATE))
+
+
+def make_states(lms: LanguageModels, strings: int) -> np.ndarray:
+    return np.empty((strings, len(lms.models)), state.STATE)
+
+
+@inlined
+def score_phrase(
+    lms: LanguageModels, target: np.ndarray, states: np.ndarray, scores: np.ndarray
+) -> float:
+    """Set the states of some words and each model's score for them, and return the weighted sum."""
+    total = 0.0
+    for index in range(len(lms.models)):
+        model = lms.models[index]
+        for position in range(len(target)):
+            lms.target[position] = model.ids[target[position]]
+        scores[index] = state.score_words(model.tables, lms.target, len(target), states[index])
+        total += model.weight * scores[index]
+    return total
+
+
+@inner
+def score_markers(
+    lms: LanguageModels, begin: np.ndarray, end: np.ndarray, end_scores: np.ndarray
+) -> float:
+    """`score_phrase` for <s>, which has no score, and </s>."""
+    total = 0.0
+    for index in range(len(lms.models)):
+        model = lms.models[index]
+        state.begin_sentence(model.tables, begin[index])
+        lms.target[0] = model.end_id
+        end_scores[index] = state.score_words(model.tables, lms.target, 1, end[index])
+        total += model.weight * end_scores[index]
+    return total
+
+
+@inlined
+def join(lms: LanguageModels, before: np.ndarray, after: np.ndarray, out: np.ndarray) -> None:
+    for index in range(len(lms.models)):
+        state.join(lms.models[index].tables, before[index], after[index], out[index])
+
+
+@inlined
+def copy_states(lms: LanguageModels, states: np.ndarray, out: np.ndarray) -> None:
+    for index in range(len(lms.models)):
+        out[index] = states[index]
+
+
+@inlined
+def junction_score(lms: LanguageModels, before: np.ndarray, after: np.ndarray) -> float:
+    """The weighted change in score where two strings meet."""
+    total = lms.models[0].weight * _junction(lms, 0, before, after)
+    for index in range(1, len(lms.models)):
+        total += lms.models[index].weight * _junction(lms, index, before, after)
+    return total
+
+
+@inner
+def add_junction_features(
+    lms: LanguageModels, before: np.ndarray, after: np.ndarray, features: np.ndarray
+) -> None:
+    for index in range(len(lms.models)):
+        features[lms.models[index].column] += _junction(lms, index, before, after)
+
+
+@inlined
+def provisional_score(lms: LanguageModels, states: np.ndarray) -> float:
+    """The weighted part of a string's score that words on its left can still change."""
+    total = 0.0
+    for index in range(len(lms.models)):
+        total += lms.models[index].weight * states[index].estimate
+    return total
+
+
+@inlined
+def right_key(lms: LanguageModels, states: np.ndarray) -> np.uint64:
+    """Strings with equal keys behave alike whatever follows them."""
+    key = states[0].right_key
+    for index in range(1, len(lms.models)):
+        key = mix(key, states[index].right_key)
+    return key
+
+
+@inlined
+def both_keys(lms: LanguageModels, states: np.ndarray) -> np.uint64:
+    key = right_key(lms, states)
+    for index in range(len(lms.models)):
+        key = mix(states[index].left_key, key)
+    return key
+
+
+@inlined
+def _junction(lms: LanguageModels, index: int, before: np.ndarray, after: np.ndarray) -> float:
+    model, key = lms.models[index], mix(before[index].right_key, after[index].left_key)
+    junction = model.junctions[slot_of(key, model.junctions)]
+    if junction.key != key:
+        junction.key = key
+        junction.score = state.join(model.tables, before[index], after[index], lms.joined[0])
+    return junction.score

@@ -1,0 +1,131 @@
+"""From a config's settings to models. A new kind of feature is a function here, and a line.
+
+Each imports its model on use, so that a system sets up only the kernels that it needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from btgdecoder.errors import InputError
+from btgdecoder.features.layout import Feature
+from btgdecoder.features.scorers import Model
+from btgdecoder.features.word_map import ModelWords
+from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
+from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.rescoring.ranking import RescoringModel
+from btgdecoder.search.sentence import WordIds
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.system.config import Config
+
+if TYPE_CHECKING:
+    from btgdecoder.neural.reading import SentenceReader
+
+ENTRY_POINTS = "btgdecoder.features"
+
+
+class Context(NamedTuple):
+    """What is loaded before any other model."""
+
+    config: Config
+    table: PhraseTable
+    word_ids: WordIds
+
+
+def _word_choice(key: str, path: Path, context: Context) -> Model:
+    from btgdecoder.neural.word_choice import WordChoice
+
+    model = ModelFile.load(path)
+    if "word_choice" not in model.scores:
+        remedy = "make one with btg train-reordering --model word_choice"
+        raise InputError(f"{path} has no word_choice score; {remedy}")
+    feature = Feature.named(key, {"word_choice": model.scores["word_choice"]})
+    return WordChoice(feature, _reader(model, ModelWords(model, context.table.target_ids)))
+
+
+def _dictionary(key: str, path: Path, context: Context) -> Model:
+    from btgdecoder.phrases.dictionary import Dictionary
+
+    return Dictionary(key, path, context.config.text, context.word_ids)
+
+
+FEATURES: dict[str, Callable[[str, Path, Context], Model]] = {
+    "word_choice": _word_choice,
+    "dictionary": _dictionary,
+}
+
+
+def installed_feature(key: str, kind: str, path: Path | None) -> Model:
+    """A rescorer that a package offers. So a config names code, but never imports it by itself."""
+    from importlib.metadata import entry_points
+
+    offered = entry_points(group=ENTRY_POINTS)
+    if kind not in offered.names:
+        known = ", ".join([*FEATURES, *sorted(offered.names)])
+        raise InputError(f"no feature is of the kind {kind[:40]!r}; choose from {known}")
+    return RescoringModel(key, offered[kind].load()(*filter(None, [path])))
+
+
+def lexicalized_model(path: Path, type_name: str, context: Context) -> Model:
+    from btgdecoder.reordering.lexicalized.table import load_orientation_scores
+    from btgdecoder.reordering.transition_models import LexicalizedModel
+
+    kind, sources = LexicalizedType.parse(type_name), context.config.phrase_table
+    return LexicalizedModel(kind, load_orientation_scores(path, kind, context.table, *sources))
+
+
+def trained_models(model: ModelFile, context: Context) -> list[Model]:
+    """One for each group of the file's scores, in their order. ValueError if they do not fit."""
+    words = ModelWords(model, context.table.target_ids)
+    make = _for_stacks if "orientation" in model.parts else _for_charts
+    models = list(make(model, words))
+    if [name for each in models for name in each.feature.scores] != list(model.scores):
+        raise ValueError("its scores do not fit its parts")
+    return models
+
+
+def _for_charts(model: ModelFile, words: ModelWords) -> Iterator[Model]:
+    from btgdecoder.neural.tree import TreeScore
+    from btgdecoder.neural.word_choice import WordChoice
+    from btgdecoder.reordering.blocks import KINDS, BlockClassifier
+    from btgdecoder.reordering.flat import OrderScore
+
+    features = {name: Feature.reordering({name: weight}) for name, weight in model.scores.items()}
+    for kind in model.parts:
+        if kind == "encoder":
+            reader = _reader(model, words)
+            yield TreeScore(features.pop("tree"), reader)
+            yield OrderScore(features.pop("inversions"), (0.0, 1.0))
+            if "word_choice" in features:
+                yield WordChoice(features.pop("word_choice"), reader)
+        else:
+            feature = features.pop([*features][0])
+            yield BlockClassifier(feature, kind, KINDS[kind].load(model), words)
+
+
+def _for_stacks(model: ModelFile, words: ModelWords) -> Iterator[Model]:
+    from btgdecoder.neural.jump_score import JumpScore
+    from btgdecoder.neural.jumps import parameter_shapes
+    from btgdecoder.neural.reading import SentenceReader
+    from btgdecoder.reordering.orientation import part
+    from btgdecoder.reordering.transition_models import OrientationModel
+
+    scores, prefix = dict(model.scores), f"{part.JUMP}_"
+    jump = {part.JUMP: scores.pop(part.JUMP)} if part.JUMP in scores else None
+    yield OrientationModel(Feature.reordering(scores), part.load(model), words)
+    if jump:
+        arrays = model.parts[part.KIND].items()
+        stored = {name[len(prefix) :]: array for name, array in arrays if name.startswith(prefix)}
+        shapes = partial(parameter_shapes, len(model.source_vocabulary))
+        yield JumpScore(Feature.reordering(jump), SentenceReader(stored, shapes, words))
+
+
+def _reader(model: ModelFile, words: ModelWords) -> SentenceReader:
+    from btgdecoder.neural.encoder import parameter_shapes
+    from btgdecoder.neural.reading import SentenceReader
+
+    sizes = len(model.source_vocabulary), len(model.target_vocabulary)
+    return SentenceReader(model.parts["encoder"], partial(parameter_shapes, *sizes), words)
