@@ -6,7 +6,8 @@ import codecs
 import io
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterator
 from xml.parsers import expat
 
 from btgdecoder.documents.languages import HAN, compatible, normal_tag, primary_language
@@ -28,12 +29,10 @@ _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 _UNSPACED = f"{HAN}\u0e00-\u0e7f\u3000-\u30ff\uff00-\uffef"  # With Thai, kana and punctuation.
 _NEEDS_NO_SPACE = re.compile(rf"[{_UNSPACED}(\[].|.[{_UNSPACED})\].,;:!?]")
 
-# XML forbids control characters, but exporters write them. A run of zeros is damage, and stays.
-_CONTROL = re.compile(
-    rb"[\x01-\x08\x0b\x0c\x0e-\x1f]|\x00(?!\x00)"
-    rb"|&#0*[12]?[0-9];|&#0*3[01];|&#x0*1?[0-9a-fA-F];"
-)
-_CUT_REFERENCE = re.compile(rb"&#?\w{0,16}\Z")
+# XML forbids these characters, but exporters write them. A run of zeros is damage, and stays.
+_FORBIDDEN_BYTES = re.compile(rb"[\x01-\x08\x0b\x0c\x0e-\x1f]|\x00(?!\x00)|\xef\xbf[\xbe\xbf]")
+_FORBIDDEN = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCES = re.compile(rb"(?:&#(?:x[0-9a-fA-F]{1,16}|[0-9]{1,16});)+")
 # How a file in UTF-16 starts, by appendix F of the XML specification.
 _UTF_16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16le", b"\0<": "utf-16be"}
 
@@ -85,14 +84,20 @@ def _close_gap(gap: re.Match[str]) -> str:
     return "" if not gap[0].strip(_GAP) and _NEEDS_NO_SPACE.match(neighbours) else " "
 
 
-def _without_controls(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    held = b""
-    for chunk in chunks:
-        chunk = held + chunk
-        cut = _CUT_REFERENCE.search(chunk)
-        held = cut[0] if cut else b""
-        yield _CONTROL.sub(_GAP.encode(), chunk.removesuffix(held))
-    yield held
+def _mend(xml: bytes) -> bytes:
+    """Put a gap for each forbidden character, whether it is written out or as a reference."""
+    return _REFERENCES.sub(_mend_references, _FORBIDDEN_BYTES.sub(_GAP.encode(), xml))
+
+
+def _mend_references(run: re.Match[bytes]) -> bytes:
+    numbers = run[0][2:-1].split(b";&#")
+    codes = (int(number[1:], 16) if b"x" in number else int(number) for number in numbers)
+    text = "".join(chr(code) if code <= sys.maxunicode else _GAP for code in codes)
+    if not _FORBIDDEN.search(text):
+        return run[0]
+    # Java and .NET write an emoji as its two UTF-16 surrogates, which this joins.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return b"".join(b"&#%d;" % ord(character) for character in _FORBIDDEN.sub(_GAP, text))
 
 
 class _TmxParser:
@@ -124,17 +129,19 @@ class _TmxParser:
         encoding = _UTF_16.get(first[:2], self._encoding)
         self._expat = self._new_expat(None if encoding == "utf-8" else "utf-8")
         if encoding != "utf-8":
-            chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
-        unfinished = 0
-        for chunk in _without_controls(chunks):
-            self._expat.Parse(chunk)
+            texts = codecs.iterdecode(chunks, encoding, "surrogatepass")
+            chunks = (text.encode(errors="xmlcharrefreplace") for text in texts)
+        rest, unfinished = b"", 0
+        for chunk in chunks:
+            xml, bracket, rest = (rest + chunk).rpartition(b">")  # So that no reference is cut.
+            self._expat.Parse(_mend(xml + bracket))
             # Expat holds a whole attribute or comment in memory before it calls any handler.
             unfinished = 0 if self._finished else unfinished + len(chunk)
             if unfinished > MAX_UNIT_BYTES:
                 raise self._error(f"no unit ends within {MAX_UNIT_BYTES >> 20} MB; export it again")
             yield from self._finished
             self._finished.clear()
-        self._expat.Parse(b"", True)
+        self._expat.Parse(_mend(rest), True)
         yield from self._finished
 
     def _new_expat(self, encoding: str | None) -> expat.XMLParserType:

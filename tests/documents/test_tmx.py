@@ -81,6 +81,10 @@ def test_unusable_tmx_names_the_line(read, content, message):
         ("关闭<ph/>窗口，<ph/>按<ph/>OK 键", "关闭窗口，按OK 键"),
         ("one&#11;two&#x1F;three\x0bfour\0five&#0;&#x0007;", "one two three four five"),
         ("第一\x0b第二", "第一第二"),
+        ("a&#xFFFE;b&#65535;c\ufffed\uffffe&#x110000;f", "a b c d e f"),
+        ("&#xD83D;&#xDE00; &#60;&#55357;&#56832;&#xd840;&#xdc00;", "😀 <😀𠀀"),
+        ("a&#xD83D;b&#xDE00;&#xD83D;c&#xD83D;&#xD83D;&#xDE00;", "a b c 😀"),
+        ("<![CDATA[&#x41;]]>", "&#x41;"),
         ("&#33;&#x21;&#110; &amp;#11;", "!!n &#11;"),
     ],
 )
@@ -91,10 +95,15 @@ def test_words_are_neither_glued_nor_broken(read, segment, expected, encoding):
 
 
 def test_chunks_may_end_anywhere(read, monkeypatch):
-    content = tmx({"zh-CN": "你&#x000B;好", "en": "Hello&#7;"})
+    content = tmx({"zh-CN": "你&#x000B;\uffff好", "en": "Hello&#xD83D;&#xDE00;&#7;"})
     for size in range(2, 12):
         monkeypatch.setattr(tmx_module, "_CHUNK_BYTES", size)
-        assert read("c.tmx", content) == HELLO
+        assert read("c.tmx", content) == [("你好", "Hello😀")]
+
+
+def test_half_a_character_in_utf_16(read):
+    content = tmx({"zh-CN": "你好", "en": "Hello\ud83d"}, encoding="UTF-16")
+    assert read("c.tmx", content.encode("utf-16", "surrogatepass")) == HELLO
 
 
 def test_a_declared_one_byte_encoding(read):
