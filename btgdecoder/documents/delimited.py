@@ -7,6 +7,7 @@ text, so they are taken for a spreadsheet's quoting only where there is evidence
 from __future__ import annotations
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from btgdecoder.documents.headers import is_header
 from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike
-from btgdecoder.storage.lines import MAX_LINE_CHARACTERS, read_lines
+from btgdecoder.storage.lines import MAX_LINE_CHARACTERS, decode_lines, read_lines
 
 MAX_TITLE_ROWS = 20
 _SAMPLE_ROWS = 1000
@@ -44,9 +45,15 @@ def sample(rows: Iterable[Row]) -> Iterator[Row]:
             return
 
 
-def read_saved_lines(path: PathLike, encoding: str) -> Iterator[str]:
-    """`read_lines`, but a file with no \\n has its lines ended by \\r, as Excel for Mac does it."""
-    lines = read_lines(path, encoding)
+def read_saved_lines(path: PathLike, encoding: str, content: bytes | None = None) -> Iterator[str]:
+    """`read_lines`, but a file with no \\n has its lines ended by \\r, as Excel for Mac does it.
+
+    `content` stands in for a file that cannot be opened again.
+    """
+    if content is None:
+        lines = read_lines(path, encoding)
+    else:
+        lines = decode_lines(io.BytesIO(content), path, encoding)
     first = list(itertools.islice(lines, 2))
     yield from first[0].split("\r") if len(first) == 1 else first
     yield from lines
@@ -55,9 +62,9 @@ def read_saved_lines(path: PathLike, encoding: str) -> Iterator[str]:
 class DelimitedFile:
     """Iterates over rows. In a glossary, `# ` starts a comment and any cell may be quoted."""
 
-    def __init__(self, path: PathLike, encoding: str, glossary: bool) -> None:
-        self._path, self._encoding, self._glossary = path, encoding, glossary
-        first_line = next(read_saved_lines(path, encoding), "")
+    def __init__(self, path: PathLike, lines: Callable[[], Iterator[str]], glossary: bool) -> None:
+        self._path, self._lines, self._glossary = path, lines, glossary
+        first_line = next(lines(), "")
         declared = _DECLARATION.fullmatch(first_line)
         self._skipped_lines = 1 if declared else 0
         self._separator = declared[1] if declared else self._find_separator(first_line)
@@ -98,7 +105,7 @@ class DelimitedFile:
         return rows
 
     def _rows(self, separator: str, unquote: Callable[[str], str]) -> Iterator[Row]:
-        numbered = enumerate(read_saved_lines(self._path, self._encoding), 1)
+        numbered = enumerate(self._lines(), 1)
         lines: Iterator[tuple[int, str]] = itertools.islice(numbered, self._skipped_lines, None)
         width = 2
         while first := next(lines, None):

@@ -5,13 +5,20 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
-from btgdecoder.documents.delimited import MAX_TITLE_ROWS, DelimitedFile, Row, sample
+from btgdecoder.documents.delimited import (
+    MAX_TITLE_ROWS,
+    DelimitedFile,
+    Row,
+    read_saved_lines,
+    sample,
+)
 from btgdecoder.documents.headers import choose_columns, is_header, named_columns
-from btgdecoder.documents.workbooks import is_workbook, open_sheets
+from btgdecoder.documents.workbooks import MAX_BYTES, is_workbook, open_sheets
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
-from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.files import PathLike, is_device, read_binary
 
 _BREAK = re.compile(r"[\t\r\n][ \t\r\n]*")
 _ADD_HEADER = "add a first row that names two columns 'source' and 'target'"
@@ -21,9 +28,11 @@ def open_tables(
     path: PathLike, languages: tuple[str, str], encoding: str, *, glossary: bool = False
 ) -> list[Table]:
     """The table in a file, or those in a workbook. `languages` are normal tags, or empty."""
-    if not is_workbook(path):
-        return [Table(DelimitedFile(path, encoding, glossary), path, languages, glossary)]
-    sheets = [sheet for sheet in open_sheets(path) if any(sample(sheet))]
+    content = _held_content(path)
+    if not (content and is_workbook(content)):
+        lines = partial(read_saved_lines, path, encoding, content)
+        return [Table(DelimitedFile(path, lines, glossary), path, languages, glossary)]
+    sheets = [sheet for sheet in open_sheets(content, path) if any(sample(sheet))]
     starts = {sheet: list(itertools.islice(sample(sheet), MAX_TITLE_ROWS)) for sheet in sheets}
     chosen = [sheet for sheet in sheets if any(len(row.filled) > 1 for row in starts[sheet])]
     if len(chosen) > 1:  # Only a header tells a sheet of pairs from one of notes.
@@ -34,6 +43,19 @@ def open_tables(
         if sheet not in chosen:
             log.warning(f"{sheet.name}: skipped the sheet; to have it read, {_ADD_HEADER}.")
     return [Table(sheet, sheet.name, languages, glossary) for sheet in chosen]
+
+
+def _held_content(path: PathLike) -> bytes | None:
+    """The bytes of a pipe, which gives them only once, or of a workbook. Other files stream."""
+    with read_binary(path) as stream:
+        content = bytearray(stream.read(4))
+        if not (is_device(path) or is_workbook(bytes(content))):
+            return None
+        while chunk := stream.read(1 << 20):
+            content += chunk
+            if len(content) > MAX_BYTES:
+                raise InputError("is too much to hold in memory; save it as a CSV file", path)
+    return bytes(content)
 
 
 class Table:

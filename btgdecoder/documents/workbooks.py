@@ -12,7 +12,7 @@ from typing import Any
 
 from btgdecoder.documents.delimited import Row
 from btgdecoder.errors import InputError
-from btgdecoder.storage.files import PathLike, read_binary
+from btgdecoder.storage.files import PathLike
 
 MAX_BYTES = 256 << 20  # Unpacked. A workbook's strings are all held in memory.
 _MAX_EXPANSION = 100  # Real sheets unpack to about ten times their size.
@@ -27,30 +27,24 @@ _TOO_LARGE = "unpacks to too much to be read as a workbook; save the table as CS
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def is_workbook(path: PathLike) -> bool:
-    with read_binary(path) as stream:
-        return stream.read(4) in (_ZIP, _OLD_OFFICE)
+def is_workbook(start: bytes) -> bool:
+    return start.startswith((_ZIP, _OLD_OFFICE))
 
 
-def open_sheets(path: PathLike) -> list[Sheet]:
+def open_sheets(content: bytes, path: PathLike) -> list[Sheet]:
     """The sheets that are not hidden."""
     import openpyxl
 
-    with read_binary(path) as stream:
-        content = io.BytesIO()
-        while chunk := stream.read(1 << 20):
-            content.write(chunk)
-            if content.tell() > MAX_BYTES:
-                raise InputError(_TOO_LARGE, path)
+    file = io.BytesIO(content)
     with _naming_damage(path):
         # Zipfile never unpacks more than the size that a member declares.
-        members = zipfile.ZipFile(content).infolist()
+        members = zipfile.ZipFile(file).infolist()
         if sum(member.file_size for member in members) > MAX_BYTES or any(
             member.file_size > _MAX_EXPANSION * member.compress_size + (1 << 20)
             for member in members
         ):
             raise InputError(_TOO_LARGE, path)
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
     return [Sheet(sheet, path) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 

@@ -1,4 +1,7 @@
 import gzip
+import io
+import os
+import threading
 
 import openpyxl
 import pytest
@@ -59,6 +62,37 @@ def test_tokenised_input_is_matched_word_for_word(glossary):
 def test_files_as_users_save_them(glossary, content):
     glossary.write_bytes(content)
     assert WordForWord(glossary=glossary)("使用数据") == "Use Data"
+
+
+def as_workbook(text):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(text.decode().split())
+    book.save(content)
+    return content.getvalue()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize("save", [bytes, gzip.compress, as_workbook])
+def test_a_named_pipe_is_opened_once(tmp_path, save):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    content = save("数据\tData\n".encode())
+    threading.Thread(target=pipe.write_bytes, args=[content], daemon=True).start()
+    assert WordForWord(glossary=pipe)("使用数据") == "Use Data"
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
+def test_a_shells_pipe_is_obeyed_and_a_spent_one_is_told(caplog):
+    reading, writing = os.pipe()
+    with open(reading, "rb"):
+        with open(writing, "wb") as pipe:
+            pipe.write(TERMS.encode())
+        assert list(Glossary(f"/dev/fd/{reading}", "zh").find("数据", [])) == [
+            Span.forced(0, 2, "Data")
+        ]
+        assert not caplog.text
+        Glossary(f"/dev/fd/{reading}", "zh")
+    assert "the glossary has no terms" in caplog.text
 
 
 def test_a_workbook_gives_terms_but_not_headers_or_notes(glossary, caplog):

@@ -37,6 +37,8 @@ class Glossary:
         self._prefixes: set[Term] = set()
         for name, entries in read_terms(path, language, target_language, encoding):
             self._add(entries, name)
+        if not self._translations:
+            log.warning(f"{path}: the glossary has no terms. (A pipe can be read only once.)")
 
     def _add(self, entries: list[tuple[int, str, str]], path: PathLike) -> None:
         for number, source, translation in entries:
