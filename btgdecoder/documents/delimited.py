@@ -11,38 +11,16 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
-from btgdecoder.documents.headers import is_header
+from btgdecoder.documents.columns import differ, named_columns
+from btgdecoder.documents.rows import TOP_ROWS, Row, sample
 from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike
 from btgdecoder.storage.lines import MAX_LINE_CHARACTERS, decode_lines, read_lines
 
-MAX_TITLE_ROWS = 20
-_SAMPLE_ROWS = 1000
-
 _DECLARATION = re.compile(r'"?sep=([^"])"?[,;\t ]*', re.IGNORECASE)  # Excel obeys such a line.
 _QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 _EXCEL_QUOTES = re.compile(r'[",]')
-
-
-class Row(NamedTuple):
-    number: int  # Of its first line.
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[int]:
-        return [position for position, cell in enumerate(self.cells) if cell.strip()]
-
-
-def sample(rows: Iterable[Row]) -> Iterator[Row]:
-    """The first rows that have text; fewer if they are huge."""
-    size = 0
-    for row in itertools.islice((row for row in rows if row.filled), _SAMPLE_ROWS):
-        yield row
-        size += len(row.cells) + sum(map(len, row.cells))
-        if size > MAX_LINE_CHARACTERS:
-            return
 
 
 def read_saved_lines(path: PathLike, encoding: str, content: bytes | None = None) -> Iterator[str]:
@@ -83,7 +61,9 @@ class DelimitedFile:
             return "\t"
         samples |= {separator: self._sample(separator) for separator in ";,"}
         for separator, rows in samples.items():
-            if any(map(is_header, rows[:MAX_TITLE_ROWS])):
+            # At its commas, `Hi, Ben, come in;Hallo` would seem to name Hindi and Bengali.
+            clean = (cells for cells in rows[:TOP_ROWS] if ";" not in "".join(cells))
+            if any(differ(named_columns(cells)) for cells in clean):
                 return separator
         shares = {separator: _split_share(rows) for separator, rows in samples.items()}
         below_titles = itertools.dropwhile(lambda cells: len(cells) < 2, samples[","])
@@ -173,7 +153,7 @@ def _split_share(rows: list[list[str]]) -> float:
 def _is_quoted_by_rule(rows: list[list[str]]) -> bool:
     """Programs quote all text or, like Excel, just the cells with a comma or a quotation mark."""
     rows = [row for row in rows if len(row) > 1 and not re.search("[\t\n]", "".join(row))]
-    rows = rows[1:] if rows and is_header(rows[0]) else rows
+    rows = rows[1:] if rows and differ(named_columns(rows[0])) else rows
     cells = [cell for row in rows for cell in row if '"' in cell or any(map(str.isalpha, cell))]
     quoted = [cell for cell in cells if _QUOTED.fullmatch(cell)]
     needing = [cell for cell in cells if _EXCEL_QUOTES.search(_unquote(cell))]

@@ -1,108 +1,72 @@
-"""Telling a header row from a pair, and finding the two columns that it names.
+"""Telling a header from a pair.
 
-`原文, 译文` and `zh, English` are headers because their cells name different things. `原文, source`
-and `中文, Chinese` name one thing twice, as a text and its translation do.
+`zh, en` names two languages, but so does `it, es`, which is also English with its German. A row
+that rests on such ordinary words is judged by the evidence for it.
 """
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from btgdecoder.documents.languages import compatible, language_named
+from btgdecoder.documents.columns import Column, choose_columns, differ, named_columns
+from btgdecoder.documents.languages import compatible, is_written_in_latin
+from btgdecoder.documents.rows import TOP_ROWS, Row, mostly
 
-SOURCE, EITHER, TARGET = -1, 0, 1  # In the order of a pair.
-_LONGEST_NAME = 50
-
-
-def _words(spaced: str, unspaced: str) -> re.Pattern[str]:
-    """Matches in `source_text`, but not in `resource`."""
-    return re.compile(rf"(?<![a-z])(?:{spaced})s?(?![a-z])|{unspaced}")
+_POSSIBLE, _LIKELY, _CERTAIN = 0, 1, 2  # In points of evidence.
+_NOT_LATIN = re.compile(r"[^\W\d\0-\u02ff\u1e00-\u1eff]")
+_UNLIKELY_WORD = re.compile(r"eng?|[^aeiouy]+", re.IGNORECASE)  # `en` is far more often a code.
 
 
-_SOURCE = _words(
-    "source|src|original|quelle|quelltext|ausgangstext|origen",
-    "原文|原句|源(?:[语語]言?|文本?)?",
-)
-_TARGET = _words(
-    "target|tgt|trg|translation|translated|ziel|zieltext|übersetzung|cible|traduction|traducción",
-    "[译譯訳]文|翻[译譯訳]|[译譯]名|目[标標](?:[语語]言?|文本?)?",
-)
-# Alone, these name the source, as in `Term, Translation`. In `English term` they add nothing.
-_TEXT = _words(
-    "text|texte|sentence|phrase|term|terme|word|begriff",
-    "文本|句子|[术術用][语語]|[词詞][语語条條汇彙]",
-)
-_FILLER = _words("language|lang|segment|string", "[语語]言|名[称稱]")
-_BRACKET = re.compile(r"[(\[（]")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+class Header(NamedTuple):
+    row: Row
+    columns: list[Column] | None  # The source and the target, if it leaves no doubt.
+    is_certain: bool
 
 
-class Column(NamedTuple):
-    position: int
-    side: int
-    language: str  # A normal tag, or empty.
+def find_header(rows: list[Row], languages: Sequence[str]) -> tuple[Header | None, list[Row]]:
+    """The header among a table's first rows, and the pairs that might have been one."""
+    doubted = []
+    first = next((row for row in rows if len(row.filled) > 1), None)
+    for index, row in enumerate(rows[:TOP_ROWS]):
+        columns, below = named_columns(row.cells, languages), rows[index + 1 :]
+        evidence = _evidence(row, columns, below, languages)
+        if not differ(columns):
+            if row is first and len(columns) == 1 and evidence >= _POSSIBLE:
+                doubted.append(row)  # Its other cell may be a name that we do not know.
+            continue
+        chosen = choose_columns(columns, below, languages)
+        if differ([column for column in columns if not (column.is_code or column.is_vague)]):
+            return Header(row, chosen, True), []
+        is_on_top = not any(_is_pair(above, columns) for above in rows[:index])
+        # A header that does not fit is an error, which a mere pair must not cause.
+        if is_on_top and evidence >= (_LIKELY if chosen or len(row.filled) > 2 else _CERTAIN):
+            return Header(row, chosen, evidence >= _CERTAIN), []
+        if evidence >= (_POSSIBLE if is_on_top else _CERTAIN):
+            doubted.append(row)
+    return None, doubted
 
 
-def named_columns(cells: Sequence[str], languages: Sequence[str] = ()) -> list[Column]:
-    """The cells that name a side or a language. `languages` are those that the user asked for."""
-    columns = filter(None, itertools.starmap(_column, enumerate(cells)))
-    # Among more than two columns, `id` and `no` are row numbers, not Indonesian and Norwegian.
-    numbers = {"id", "no"} - set(languages) if sum(map(bool, cells)) > 2 else set()
-    return [
-        column for column in columns if cells[column.position].lower().strip(".") not in numbers
-    ]
+def _is_pair(row: Row, columns: list[Column]) -> bool:
+    return sum(bool(row.cell(column.position)) for column in columns) > 1
 
 
-def is_header(cells: Sequence[str], languages: Sequence[str] = ()) -> bool:
-    columns = named_columns(cells, languages)
-    return any(_differ(columns[0], other) for other in columns[1:])
-
-
-def choose_columns(columns: list[Column], languages: Sequence[str]) -> list[Column] | None:
-    """The source and the target, if the header and any languages asked for leave no doubt."""
-    if {SOURCE, TARGET} <= {column.side for column in columns}:
-        columns = [column for column in columns if column.side]
-    elif sum(bool(column.language) for column in columns) > 1:
-        columns = [column for column in columns if column.language]
-    asked = [_in_language(columns, language) for language in languages]
-    rest = sorted((c for c in columns if [c] not in asked), key=lambda column: column.side)
-    if not all(asked) and len(rest) != asked.count([]):
-        return None
-    chosen = []
-    for language, found in zip(languages, asked):
-        column = found[0] if found else rest.pop(0)
-        in_other_language = language and column.language and not found
-        if len(found) > 1 or in_other_language or column in chosen:
-            return None
-        chosen.append(column)
-    return chosen
-
-
-def _in_language(columns: list[Column], language: str) -> list[Column]:
-    near = [column for column in columns if language and compatible(language, column.language)]
-    return [column for column in near if column.language == language] or near
-
-
-def _differ(one: Column, other: Column) -> bool:
-    if one.language and other.language:
-        return not compatible(one.language, other.language) or one.side * other.side < 0
-    return one.side != other.side
-
-
-def _column(position: int, cell: str) -> Column | None:
-    """A name is a side, a language or both, as in `Source text (zh)`, and nothing else."""
-    if not 0 < len(cell) <= _LONGEST_NAME:
-        return None
-    name, *remarks = _BRACKET.split(_CAMEL_HUMP.sub(" ", cell).lower())
-    side = SOURCE if _SOURCE.search(name) else TARGET if _TARGET.search(name) else EITHER
-    rest = name
-    for words in (_SOURCE, _TARGET, _TEXT, _FILLER):
-        rest = words.sub("", rest)
-    rest = rest.strip(' _-:：#*"')
-    language = language_named(rest or "".join(remarks).strip(" )]）"))
-    if not (side or language) and _TEXT.search(name):
-        side = SOURCE
-    return Column(position, side, language) if language or (side and not rest) else None
+def _evidence(row: Row, columns: list[Column], below: list[Row], languages: Sequence[str]) -> int:
+    """The points for taking a row for a header, less those against."""
+    codes = {row.cells[column.position]: column for column in columns if column.is_code}
+    # Beside a code, a vague name is no evidence: `from, de` is English with its French.
+    points = sum(not (column.is_code or (codes and column.is_vague)) for column in columns)
+    points += len(row.filled) > 2  # A pair has two cells.
+    if codes:
+        points += all(map(str.isupper, codes)) - all(map(str.istitle, codes))  # `EN`, but `No`.
+    for code, column in codes.items():
+        is_asked = any(compatible(column.language, language) for language in languages)
+        points += bool(is_asked or _UNLIKELY_WORD.fullmatch(code))
+        # Latin letters prove nothing, but they are not Nepali, and others are not German.
+        needs_latin = is_written_in_latin(column.language)
+        if mostly(_NOT_LATIN.search, below, column.position):
+            points += -1 if needs_latin else 1
+        elif not needs_latin:
+            points -= 1
+    return points

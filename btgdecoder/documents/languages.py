@@ -37,6 +37,12 @@ def language_named(name: str) -> str:
     return _tags_by_name().get(name, "")
 
 
+def is_written_in_latin(tag: str) -> bool:
+    from babel.core import get_global
+
+    return "_Latn" in get_global("likely_subtags").get(primary_language(tag), "_Latn")
+
+
 def _normal_name(name: str) -> str:
     return re.sub("[文語]$", "语", normal_tag(name))  # 英文, 英語 and 英语 are one name.
 

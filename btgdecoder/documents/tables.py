@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from btgdecoder.documents.delimited import (
-    MAX_TITLE_ROWS,
-    DelimitedFile,
-    Row,
-    read_saved_lines,
-    sample,
-)
-from btgdecoder.documents.headers import choose_columns, is_header, named_columns
+from btgdecoder.documents.columns import differ, named_columns
+from btgdecoder.documents.delimited import DelimitedFile, read_saved_lines
+from btgdecoder.documents.headers import Header, find_header
+from btgdecoder.documents.rows import TOP_ROWS, Row, sample
 from btgdecoder.documents.workbooks import MAX_BYTES, is_workbook, open_sheets
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
@@ -32,15 +27,16 @@ def open_tables(
     if not (content and is_workbook(content)):
         lines = partial(read_saved_lines, path, encoding, content)
         return [Table(DelimitedFile(path, lines, glossary), path, languages, glossary)]
-    sheets = [sheet for sheet in open_sheets(content, path) if any(sample(sheet))]
-    starts = {sheet: list(itertools.islice(sample(sheet), MAX_TITLE_ROWS)) for sheet in sheets}
-    chosen = [sheet for sheet in sheets if any(len(row.filled) > 1 for row in starts[sheet])]
+    starts = {sheet: list(sample(sheet)) for sheet in open_sheets(content, path)}
+    chosen = [
+        s for s, rows in starts.items() if any(len(row.filled) > 1 for row in rows[:TOP_ROWS])
+    ]
     if len(chosen) > 1:  # Only a header tells a sheet of pairs from one of notes.
-        chosen = [s for s in chosen if any(is_header(row.cells, languages) for row in starts[s])]
+        chosen = [sheet for sheet in chosen if find_header(starts[sheet], languages)[0]]
     if not chosen:
         raise InputError(f"cannot tell which sheet holds the pairs; {_ADD_HEADER}", path)
-    for sheet in sheets:
-        if sheet not in chosen:
+    for sheet, rows in starts.items():
+        if rows and sheet not in chosen:
             log.warning(f"{sheet.name}: skipped the sheet; to have it read, {_ADD_HEADER}.")
     return [Table(sheet, sheet.name, languages, glossary) for sheet in chosen]
 
@@ -72,11 +68,11 @@ class Table:
         self._columns = [0, 1]
         self._allowed = {0, 1}  # The columns that may have text.
         first_rows = list(sample(self._rows()))
-        top = first_rows[:MAX_TITLE_ROWS]
-        if header := next((row for row in top if is_header(row.cells, languages)), None):
-            self._follow_header(header, top[: top.index(header)], languages)
+        header, doubted = find_header(first_rows, languages)
+        if header:
+            self._follow_header(header, first_rows[: first_rows.index(header.row)], languages)
         elif pairs := [row for row in first_rows if len(row.filled) > 1]:
-            self._follow_pairs(pairs, [row for row in top if row.number < pairs[0].number])
+            self._follow_pairs(pairs, first_rows[: first_rows.index(pairs[0])][:TOP_ROWS], doubted)
 
     def __iter__(self) -> Iterator[tuple[int, str, str]]:
         for row in self._rows():
@@ -85,40 +81,42 @@ class Table:
                 continue
             if problem := self._misfit(row):
                 raise InputError(problem, self.name, row.number)
-            source, target = (row.cells[i] if i < len(row.cells) else "" for i in self._columns)
-            yield row.number, _BREAK.sub(" ", source), _BREAK.sub(" ", target)
+            source, target = (_BREAK.sub(" ", row.cell(position)) for position in self._columns)
+            yield row.number, source, target
 
     def _rows(self) -> Iterator[Row]:
         return (row for row in self._all_rows if not (self._glossary and _is_comment(row)))
 
-    def _follow_header(self, header: Row, titles: list[Row], languages: tuple[str, str]) -> None:
-        columns = choose_columns(named_columns(header.cells, languages), languages)
+    def _follow_header(self, header: Header, titles: list[Row], languages: tuple[str, str]) -> None:
+        row, columns, is_certain = header
         if columns is None:
-            wanted = " and ".join(
-                language or side for language, side in zip(languages, ("source", "target"))
-            )
-            remedy = "name just two of them 'source' and 'target'"
+            wanted = f"{languages[0] or 'source'} and {languages[1] or 'target'}"
+            remedy = "name just those two, as 'source' and 'target'"
             if not self._glossary:
                 remedy += ", or choose with --source-language and --target-language"
-            problem = f"cannot tell which of the columns {_show(header)} hold the {wanted} text"
-            raise InputError(f"{problem}; {remedy}", self.name, header.number)
-        self._header, self._start = header.cells, header.number
+            problem = f"cannot tell which of the columns {row} hold the {wanted} text"
+            raise InputError(f"{problem}; {remedy}", self.name, row.number)
+        self._header, self._start = row.cells, row.number
         self._columns = [column.position for column in columns]
-        self._allowed = set(range(header.filled[-1] + 1))
+        self._allowed = set(range(row.filled[-1] + 1))
         self.languages = columns[0].language, columns[1].language
-        for row in titles:
-            if set(self._columns) <= set(row.filled):
-                problem = f"{_show(header)} looks like a header, but line {row.number} like a pair"
+        for title in titles:
+            if set(self._columns) <= set(title.filled):
+                problem = f"{row} looks like a header, but line {title.number} like a pair"
                 remedy = f"delete the rows above the header, or {_ADD_HEADER}"
-                raise InputError(f"{problem}; {remedy}", self.name, header.number)
-            log.info(f"{self.name}:{row.number}: skipped the title {_show(row)}.")
-        source, target = (header.cells[position] for position in self._columns)
-        log.info(
-            f"{self.name}:{header.number}: skipped the header; "
+                raise InputError(f"{problem}; {remedy}", self.name, row.number)
+            log.info(f"{self.name}:{title.number}: skipped the title {title}.")
+        source, target = map(row.cell, self._columns)
+        skipped = (
+            f"{self.name}:{row.number}: skipped the header; "
             f"the source is column {source!r} and the target {target!r}."
         )
+        if is_certain:
+            log.info(skipped)
+        else:
+            log.warning(f"{skipped} If it is a pair, {_ADD_HEADER}.")
 
-    def _follow_pairs(self, pairs: list[Row], above: list[Row]) -> None:
+    def _follow_pairs(self, pairs: list[Row], above: list[Row], doubted: list[Row]) -> None:
         first, second, *_ = sorted({position for row in pairs for position in row.filled})
         # In a glossary, what follows an empty cell may be a note on a term not yet translated.
         self._columns = [first, first + 1 if self._glossary else second]
@@ -126,12 +124,13 @@ class Table:
         self._start = max((row.number for row in above if self._misfit(row)), default=0)
         for row in above:
             if row.number <= self._start:
-                log.warning(f"{self.name}:{row.number}: skipped {_show(row)} as a title.")
-        if len(named_columns(pairs[0].cells)) == 1 and not self._misfit(pairs[0]):
-            log.warning(
-                f"{self.name}:{pairs[0].number}: read {_show(pairs[0])} as a pair; "
-                "if it is a header, name the columns 'source' and 'target'."
-            )
+                log.warning(f"{self.name}:{row.number}: skipped {row} as a title.")
+        for row in doubted:
+            if not self._misfit(row):
+                log.warning(
+                    f"{self.name}:{row.number}: read {row} as a pair; "
+                    "if it is a header, name the columns 'source' and 'target'."
+                )
 
     def _misfit(self, row: Row) -> str | None:
         """What is wrong with a row, if anything."""
@@ -158,9 +157,5 @@ def _is_comment(row: Row) -> bool:
     first = row.cells[0]
     if not first.startswith("#"):
         return False
-    return first[1:2].isspace() or row.filled == [0] or (first == "#" and not is_header(row.cells))
-
-
-def _show(row: Row) -> str:
-    text = ", ".join(row.cells[position] for position in row.filled)
-    return repr(text if len(text) <= 80 else text[:77] + "...")
+    numbers_rows = first == "#" and differ(named_columns(row.cells))
+    return not numbers_rows and (not first[1:2].strip() or row.filled == [0])

@@ -55,6 +55,10 @@ def edited(content, member, old, new):
     return result.getvalue()
 
 
+def warnings(caplog):
+    return " ".join(record.message for record in caplog.records if record.levelname == "WARNING")
+
+
 @pytest.fixture
 def read(tmp_path, caplog):
     """The pairs that have any text."""
@@ -146,11 +150,23 @@ def test_excel_quotes_tab_separated_cells_that_hold_commas(read):
         "Chinesisch\tEnglisch",
         "术语\tEnglish",
         "Text\tEnglish translation",
+        "input\toutput",
+        "Input text\tOutput text",
+        "input_zh\toutput_en",
+        "From\tTo",
+        "prompt\tcompletion",
+        "src\tref",
+        "src\tdst",
+        "sentence1\tsentence2",
+        "text_a\ttext_b",
+        "L1\tL2",
+        "输入\t输出",
+        "Source language\tTarget language",
     ],
 )
 def test_headers_are_skipped_aloud(read, header, caplog):
     assert read(f"{header}\n{plain(PAIRS)}") == PAIRS
-    assert "table:1: skipped the header" in caplog.text
+    assert "table:1: skipped the header" in caplog.text and not warnings(caplog)
     left, right = header.split("\t")
     assert read(plain([(right, left), *(pair[::-1] for pair in PAIRS)]), "zh", "en") == PAIRS
 
@@ -166,6 +182,8 @@ def test_headers_are_skipped_aloud(read, header, caplog):
         ("English", "Englisch"),
         ("开源", "open source"),
         ("不", "no"),
+        ("输入", "input"),
+        ("TA", "he"),
         ("# 标题", "# Title"),
     ],
 )
@@ -186,6 +204,92 @@ def test_languages_choose_among_columns(read):
         with pytest.raises(InputError, match="table:1: cannot tell which .* --source-language"):
             read(content, *languages)
     assert read("no,en,id\n1,bus,bis\n", "id") == [("bis", "bus")]
+
+
+@pytest.mark.parametrize("languages", [(), ("zh",), (None, "en"), ("zh", "en")])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "source_lang,target_lang,zh,en\nzh,en,你好,hello",
+        "Source,Target,Chinese,English\nzh,en,你好,hello",
+        "Chinese,English,Source language,Target language\n你好,hello,Chinese,English",
+        "Chinese,English,Source language,Target language\n你好,hello,,",
+        "srcLang,source,tgtLang,target\nyue,你好,auto,hello",
+        "源语言,目标语言,原文,译文\n中文,英文,你好,hello",
+        "from,to,input,output\nzh,en,你好,hello",
+        "source_id,target_id,zh,en\n1,2,你好,hello",
+        "Chinese,English,Source\n你好,hello,wiki",
+        "Term,Translation,Reference\n你好,hello,wiki",
+        "id,Source language,Target language,notes\n1,你好,hello,ok",
+        "Source (zh),Target,German\n你好,hello,hallo",
+    ],
+)
+def test_columns_about_the_text_are_not_the_text(read, content, languages):
+    assert read(content, *languages) == [("你好", "hello")]
+
+
+def test_the_languages_asked_for_overrule_named_sides(read):
+    content = "Source,Target,Chinese,English\nwiki,web,好,good\n"
+    assert read(content, "zh") == read(content, "zh", "en") == [("好", "good")]
+    assert read("Source,Translation,Chinese\nwiki,good,好\n", "zh", "en") == [("好", "good")]
+    assert read("id,source,target\n1,bis,bus\n", "id", "en") == [("bis", "bus")]
+
+
+@pytest.mark.parametrize("header", ["Chinese,English", "source,target", "zh,en"])
+def test_names_of_languages_may_be_the_text(read, header):
+    assert read(f"{header}\n德语,German\n法语,French\n") == [("德语", "German"), ("法语", "French")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "languages", "is_told"),
+    [
+        ("house Haus/he er/it es", (), False),
+        ("house Haus/he er/it es", ("en", "de"), False),
+        ("go gehen/to zu/reference Quelle", (), True),
+        ("Good Dobro/Yes Da/No Ne", ("en", "hr"), False),
+        ("Yes Da/No Ne/Good Dobro", ("en", "hr"), False),
+        ("No Ne/Good Dobro", (), False),
+        ("No Ne/Good Dobro", ("en", "hr"), False),
+        ("he er/house Haus", (), False),
+        ("it es/house Haus", (), True),
+        ("it es/house Haus", ("en", "de"), True),
+        ("from de/house maison", (), True),
+        ("en an/hus house", ("sv", "en"), True),
+        ("Exported today/zh en/好 good", (), True),
+    ],
+)
+def test_words_that_are_also_codes_are_kept(read, caplog, rows, languages, is_told):
+    pairs = [tuple(row.split()) for row in rows.split("/")]
+    assert read(plain(pairs), *languages) == pairs
+    assert ("as a pair" in warnings(caplog)) == is_told
+
+
+@pytest.mark.parametrize(
+    ("content", "languages", "is_told"),
+    [
+        ("it,es\na,b", ("it", "es"), False),
+        ("en,de\na,b", ("en", "de"), False),
+        ("en,fr\na,b", (), False),
+        ("EN,DE\na,b", (), False),
+        ("ja,ko\n門,문", (), False),
+        ("en,de\na,b", (), True),
+        ("IT,ES\na,b", (), True),
+        ("it,es,notes\na,b,c", (), True),
+    ],
+)
+def test_codes_are_skipped_with_a_warning_unless_certain(read, caplog, content, languages, is_told):
+    assert read(content, *languages) == [tuple(content.split()[1].split(",")[:2])]
+    assert ("If it is a pair" in warnings(caplog)) == is_told
+
+
+def test_a_certain_header_in_other_languages_is_refused(read):
+    with pytest.raises(InputError, match="table:1: cannot tell .* the zh and en text"):
+        read("zh,de\n山,Berg\n", "zh", "en")
+
+
+def test_words_between_commas_do_not_choose_the_separator(read):
+    pairs = [("Good", "Gut"), ("Hi, Ben, come in", "Hallo Ben"), ("Bad", "Schlecht")]
+    assert read(plain(pairs, ";")) == pairs
 
 
 def test_blank_lines_keep_their_place_for_an_alignment(tmp_path):
@@ -215,7 +319,12 @@ def test_another_encoding_must_be_named(read):
         ('"Good," he said,好\n', ":1: a quoted cell does not end"),
         ('a,b\nc,"never closed\ne,f\n', ":2: a quoted cell does not end"),
         ("北京,Beijing; Peking\n", ":1: cannot tell whether commas or semicolons"),
-        ("go\tgehen\nto\tzu\n", ":2: 'to, zu' looks like a header, but line 1 like a pair"),
+        ("a\tb\nsource\ttarget\n", ":2: 'source, target' looks like a header, but line 1 like"),
+        ("source_lang,target_lang,a,b\nzh,en,好,good\n", ":1: cannot tell which of the columns"),
+        ("zh,en,好,good\nzh,en,坏,bad\n", ":1: cannot tell which of the columns"),
+        ("Source,Target,Chinese,English\nwiki,web,好,good\n", ":1: cannot tell which of the"),
+        ("Term,Equivalent,Reference\n好,good,wiki\n", ":1: cannot tell which of the columns"),
+        ("source,output,reference\n好,well,good\n", ":1: cannot tell which of the columns"),
         ("term,translation,source\na,b,c\n", ":1: cannot tell which of the columns"),
         ("source,target\n好,\n", ": has no row with both"),
         ("", ": has no row with both"),

@@ -55,6 +55,7 @@ def test_tokenised_input_is_matched_word_for_word(glossary):
         "数据 \tData\t\n数据\tData\n".encode(),
         '# a,"b\n#c\n"# d, e",\n数据,Data\n'.encode(),
         "Our terms\n\nEnglish;中文;Note\nData;数据;Use\n;使用;not yet translated\n".encode(),
+        "Chinese,English,Source language,Target language\n数据,Data,zh,en\n".encode(),
         "#\tterm\ttranslation\n1\t数据\tData\n".encode(),
         gzip.compress("数据\tData\n".encode(), mtime=0),
     ],
@@ -119,6 +120,14 @@ def test_the_systems_languages_choose_columns_if_they_differ(glossary, content, 
     assert list(terms.find("Tür door porte", [])) == [Span.forced(0, 3, "door")]
 
 
+@pytest.mark.parametrize("languages", [(None, None), ("en", "en"), ("en", "de")])
+@pytest.mark.parametrize("content", ["house\tHaus\nhe\ter\nit\tes\n", "it\tes\nhe\ter\n"])
+def test_terms_that_are_also_language_codes(glossary, content, languages):
+    glossary.write_text(content, encoding="utf-8")
+    terms = Glossary(glossary, languages[0], target_language=languages[1])
+    assert list(terms.find("he it", [])) == [Span.forced(0, 2, "er"), Span.forced(3, 5, "es")]
+
+
 def test_another_encoding_must_be_named(glossary):
     glossary.write_text(TERMS, encoding="gb18030")
     with pytest.raises(InputError, match=r"terms.tsv:3: .*glossary_encoding"):
@@ -133,7 +142,7 @@ def test_another_encoding_must_be_named(glossary):
         ("a\tb\tc\n", ":1: .*column 3 has text"),
         ("北京\t\ta note\n", ":1: .*column 3 has text"),
         ("数据\tData\n北京\t\ta note\n", ":2: .*column 3 has text"),
-        ("de\ten\nTür\tdoor\n", ":1: cannot tell which .* the zh and "),
+        ("DE\tEN\nTür\tdoor\n", ":1: cannot tell which .* the zh and "),
         ("a\tb\na\tc\n", ":2: 'a' is already translated as 'b'"),
         ("Data\t数据\n", "swap the columns"),
         ("a" * 201 + "\tb\n", ":1: the term is longer"),
