@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 
 from btgdecoder.errors import BtgError
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.rescoring.ranking import Rescorer
 from btgdecoder.storage.copies import Loaded
 from btgdecoder.storage.files import PathLike
-from btgdecoder.system.config import demo_config_path, files_of, load_config
+from btgdecoder.system.config import (
+    demo_config_path,
+    files_of,
+    load_config,
+    protected_files,
+    warn_of_idle_keys,
+)
 from btgdecoder.system.loading import check_checksums
 from btgdecoder.system.system import System
+from btgdecoder.text.diagnosis import Language
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.translating.lines import LineResult, translate_line
 from btgdecoder.translating.translation import Translation
@@ -44,12 +50,23 @@ class Decoder:
                 check_checksums(loaded)
                 self._text = Loaded(TextProcessor, loaded.text, files=files_of(loaded.text))
                 self.system = System(loaded, features)
-                self.files = [Path(path).absolute(), *files_of(loaded)]
+                self.files = protected_files(path, loaded)
             except BtgError:
                 if _identity(path) == before:
                     raise
             if _identity(path) == before:
-                return
+                break
+        warn_of_idle_keys(loaded)
+        if self.text.glossary:
+            self.system.models.steadily(self.text.glossary.check_direction, self.sides)
+
+    @property
+    def sides(self) -> list[Language]:
+        table, text = self.system.models.table, self.text
+        return [
+            Language(text.source_words, table.source_ids),
+            Language(text.target_words, table.target_ids),
+        ]
 
     @property
     def text(self) -> TextProcessor:

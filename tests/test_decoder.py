@@ -81,3 +81,15 @@ def test_unsegmented_input_is_pointed_out_once(demo, caplog):
 def test_unknown_words_are_listed_as_written_but_not_code(unknown):
     raw = ["text.source_language=zh", "text.target_language=en", f"text.unknown={unknown}"]
     assert Decoder(overrides=raw).nbest("我喜欢龘和Foo。", 1)[0].unknown_words == ["龘"]
+
+
+@pytest.mark.parametrize("line", ["布什访问", "我买了3个iPhone和2台电脑"])
+def test_a_short_unsegmented_line_is_pointed_out(line, caplog):
+    Decoder().translate(line)
+    assert "unsegmented Chinese" in caplog.text
+
+
+def test_a_swapped_glossary_is_refused_whatever_the_languages(tmp_path):
+    (tmp_path / "terms").write_text("bush\t布什\ntalks\t会谈\n", "utf-8")
+    with pytest.raises(InputError, match="swap the columns"):
+        Decoder(overrides=[f"text.glossary={tmp_path / 'terms'}"])

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from btgdecoder.cli import main
-from btgdecoder.pipeline import MODELS
+from btgdecoder.pipeline import MODELS_OF
 
 DEMO = Path(__file__).resolve().parent.parent / "models" / "demo"
 TEXTS = {
@@ -27,7 +27,7 @@ KEPT = ["*.yaml", "*.npz", "phrase-table.*", "lm.*", "corpus/train.align"]
 def build(folder: Path) -> int:
     texts = [f"{flag}={DEMO / name}" for flag, name in TEXTS.items()]
     options = ["--tokenized", "--order", "3", "--max-length", "4", "--runs", "3"]
-    status = main(["train", *texts, *options, "--models", *MODELS, "-o", str(folder)])
+    status = main(["train", *texts, *options, "--models", *MODELS_OF["btg"], "-o", str(folder)])
     if status == 0:
         for pattern in KEPT:
             for path in folder.glob(pattern):

@@ -45,12 +45,13 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.evaluation.comparison import compare, is_config
     from btgdecoder.evaluation.report import render_text
     from btgdecoder.storage.files import write_text
-    from btgdecoder.system.config import files_of, load_config
+    from btgdecoder.system.config import load_config, protected_files
 
     if args.html:
         check_page_name(args.html)
-        configs = [load_config(path, args.overrides) for path in args.systems if is_config(path)]
-        inputs = [*args.systems, *args.reference, args.source, *files_of(tuple(configs))]
+        inputs = [*args.systems, *args.reference, args.source]
+        for path in filter(is_config, args.systems):
+            inputs += protected_files(path, load_config(path, args.overrides))
         check_outputs([args.html], inputs)
     comparison = compare(
         args.systems,

@@ -18,7 +18,7 @@ from btgdecoder.cli.clean import add_corpus
 from btgdecoder.cli.extract import add_pruning
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
-from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
+from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS, MODELS_OF
 
 _FILE: dict[str, Any] = {"metavar": "FILE"}
 _FILES: dict[str, Any] = _FILE | {"action": "extend", "nargs": "+"}
@@ -38,13 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runs", type=whole_number(1, 100), metavar="N", help="average N tunings (default: 1)")
 
     add = parser.add_argument_group("the models").add_argument
+    add("--algorithm", choices=MODELS_OF, help="the systems' search (default: btg)")
+    usual = (f"{' '.join(models)} for {name}" for name, models in DEFAULT_MODELS.items())
     add(
         "--models",
         action="extend",
         nargs="+",
         choices=MODELS,
         metavar="MODEL",
-        help=f"a system for each of {', '.join(MODELS)} (default: {' '.join(DEFAULT_MODELS)})",
+        help=f"a system for each of {', '.join(MODELS)} (default: {'; '.join(usual)})",
+    )
+    add(
+        "--reordering-only",
+        action="store_true",
+        help="let the systems differ in reordering alone: neural does not choose words",
     )
     add("--alignment", **_FILE, help="the corpus's word alignment; implies --tokenized")
     add(
@@ -91,5 +98,9 @@ def run(args: argparse.Namespace) -> None:
     )
     for model, config in trained.configs.items():
         print(f"{config}: BLEU {trained.dev_bleu[model]:.2f} on the development set")
+    if trained.differences not in (trained.comparison or ""):
+        print(trained.differences, end="")
     if trained.comparison:
         print(f"\n{trained.comparison}", end="")
+    if "word_choice" in trained.differences:
+        print("To compare the reordering models alone, train with --reordering-only.")

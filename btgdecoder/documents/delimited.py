@@ -7,7 +7,6 @@ text, so they are taken for a spreadsheet's quoting only where there is evidence
 from __future__ import annotations
 
 import csv
-import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -16,25 +15,11 @@ from btgdecoder.documents.columns import differ, named_columns
 from btgdecoder.documents.rows import TOP_ROWS, Row, sample
 from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike
-from btgdecoder.storage.lines import MAX_LINE_CHARACTERS, decode_lines, read_lines
+from btgdecoder.storage.lines import MAX_LINE_CHARACTERS
 
 _DECLARATION = re.compile(r'"?sep=([^"])"?[,;\t ]*', re.IGNORECASE)  # Excel obeys such a line.
 _QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 _EXCEL_QUOTES = re.compile(r'[",]')
-
-
-def read_saved_lines(path: PathLike, encoding: str, content: bytes | None = None) -> Iterator[str]:
-    """`read_lines`, but a file with no \\n has its lines ended by \\r, as Excel for Mac does it.
-
-    `content` stands in for a file that cannot be opened again.
-    """
-    if content is None:
-        lines = read_lines(path, encoding)
-    else:
-        lines = decode_lines(io.BytesIO(content), path, encoding)
-    first = list(itertools.islice(lines, 2))
-    yield from first[0].split("\r") if len(first) == 1 else first
-    yield from lines
 
 
 class DelimitedFile:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from btgdecoder.documents.columns import differ, named_columns
-from btgdecoder.documents.delimited import DelimitedFile, read_saved_lines
+from btgdecoder.documents.delimited import DelimitedFile
 from btgdecoder.documents.headers import Header, find_header
 from btgdecoder.documents.rows import TOP_ROWS, Row, sample
 from btgdecoder.documents.workbooks import MAX_BYTES, is_workbook, open_sheets
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike, is_device, read_binary
+from btgdecoder.storage.lines import decode_lines, read_lines
 
 _BREAK = re.compile(r"[\t\r\n][ \t\r\n]*")
 _ADD_HEADER = "add a first row that names two columns 'source' and 'target'"
@@ -25,7 +26,12 @@ def open_tables(
     """The table in a file, or those in a workbook. `languages` are normal tags, or empty."""
     content = _held_content(path)
     if not (content and is_workbook(content)):
-        lines = partial(read_saved_lines, path, encoding, content)
+
+        def lines() -> Iterator[str]:
+            if content is None:
+                return read_lines(path, encoding)
+            return decode_lines(io.BytesIO(content), path, encoding)
+
         return [Table(DelimitedFile(path, lines, glossary), path, languages, glossary)]
     starts = {sheet: list(sample(sheet)) for sheet in open_sheets(content, path)}
     chosen = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,7 @@ class Comparison:
     bins: dict[str, np.ndarray]  # The sentences of each range of lengths.
     signatures: dict[str, str]
     settings: dict[str, Any]  # Of the metrics and the test.
+    differences: Sequence[str] = ()  # Between the configs, besides their reordering models.
 
     def only(self, rows: Sequence[int]) -> Comparison:
         """The same comparison, on some of the sentences."""
@@ -130,11 +131,12 @@ def compare(
     texts = [file for file in files if not is_config(file)] + ([] if source is None else [source])
     lines = {file: list(read_lines(file, encoding)) for file in dict.fromkeys(texts)}
     require_parallel((paths[0], len(sentences)), *((file, len(lines[file])) for file in lines))
-    is_escaped = False
-    if source is not None:
-        configs = [file for file in files if is_config(file)]
+    is_escaped, differences = False, list[str]()
+    if source is not None and (configs := {n: f for n, f in zip(names, files) if is_config(f)}):
         resources = resources or Resources(threads or available_cores(), UNLIMITED)
-        translations, is_escaped = _translate(configs, overrides, lines[source], resources)
+        translations, is_escaped, differences = _translate(
+            configs, overrides, lines[source], resources
+        )
         lines |= translations
 
     # Where Moses' spelling would meet plain text, all that is in Moses' spelling becomes plain.
@@ -146,7 +148,8 @@ def compare(
     outputs = [(name, lines[file]) for name, file in zip(names, files)]
     tokenize = tokenize or ("zh" if guess_language(all_references) == "zh" else "13a")
     source_lines = None if source is None else lines[source]
-    return _score(outputs, sentences, source_lines, tokenize, lowercase, seed)
+    scored = _score(outputs, sentences, source_lines, tokenize, lowercase, seed)
+    return replace(scored, differences=differences)
 
 
 def _score(
@@ -190,23 +193,22 @@ def _check_arguments(
 
 
 def _translate(
-    configs: Sequence[PathLike],
+    configs: Mapping[str, PathLike],
     overrides: Sequence[str],
     lines: Sequence[str],
     resources: Resources,
-) -> tuple[dict[PathLike, list[str]], bool]:
-    """Each config's output, and whether any reads text that Moses has escaped."""
-    if not configs:
-        return {}, False
+) -> tuple[dict[PathLike, list[str]], bool, list[str]]:
+    """Each config's output, whether any reads text that Moses has escaped, and how they differ."""
     from btgdecoder.decoder import Decoder
+    from btgdecoder.evaluation.differences import differences
     from btgdecoder.system.config import load_config
     from btgdecoder.translating.batches import decode_each
 
     # All are read now, so that a mistake in the last does not wait for the first to finish.
-    escaped = [load_config(config, overrides).text.escaped for config in configs]
+    loaded = {name: load_config(config, overrides) for name, config in configs.items()}
     outputs = {}
-    for config in configs:
+    for config in configs.values():
         decoder = Decoder(config, overrides)
         translations = decode_each(decoder.translate, decoder.system, lines, resources)
         outputs[config] = list(progress(translations, os.fspath(config), len(lines)))
-    return outputs, any(escaped)
+    return outputs, any(each.text.escaped for each in loaded.values()), list(differences(loaded))

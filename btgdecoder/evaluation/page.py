@@ -57,6 +57,7 @@ def render_html(comparison: Comparison) -> str:
         "<h1>Comparison of translations</h1>",
         f"<p>Sentences: {len(comparison.references):,}. System 1 is the baseline.</p>",
         _table(scores),
+        *(f"<p>{escape(line)}</p>" for line in comparison.differences),
         _figure(bleu_by_length(comparison), "BLEU by sentence length"),
     ]
     for number, system in enumerate(comparison.systems[1:], 2):

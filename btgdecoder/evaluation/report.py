@@ -17,6 +17,8 @@ def render_text(comparison: Comparison) -> str:
     """The report that `btg compare` prints."""
     baseline, *others = comparison.systems
     blocks = [_align(score_table(comparison))]
+    if comparison.differences:
+        blocks.append("\n".join(map(_one_line, comparison.differences)))
     for system in others:
         heading = _one_line(verdict(system, baseline))
         blocks.append(f"{heading}\n{_align(length_table(comparison, system))}")

@@ -70,12 +70,13 @@ def import_moses(
         )
     moses = MosesFile(ini, encoding)
     _refuse_other_designs(moses)
+    named = [place for feature in moses.features for place in _places(moses, feature)]
     config = _shared_models(moses, phrase_tables, lms)
     if algorithm == "stack":
         config = _with_stack_search(moses, _with_reordering(moses, config, reordering_tables))
     else:
         config = _with_btg_search(moses, config)
-    check_outputs([output], [ini, *files_of(config)])
+    check_outputs([output], [ini, *filter(os.path.isfile, named), *files_of(config)])
     write_config(config, output)
 
     reasons = _WHY_LEFT_BY_BTG if algorithm == "btg" else {}

@@ -76,6 +76,8 @@ class TrainingFolder:
         if stage.name in self._records:  # A kill must not leave new outputs under the old key.
             self._records[stage.name]["key"] = None
             self.save()
+        for link in filter(Path.is_symlink, stage.outputs):
+            link.unlink()  # What it leads to is not ours to write over.
         result = stage.make()
         for output in stage.outputs:
             self._digests.pop(output, None)

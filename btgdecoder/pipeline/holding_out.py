@@ -1,14 +1,11 @@
 """Keeping the text that systems are tuned and tested on apart from what their models have seen.
 
-A sentence is *seen* if the corpus has its source or a reference, whatever their case and spacing.
 Weights that are tuned on seen sentences overrate long phrases. So when the development set comes
 from the corpus, tuning uses models made without it, and the finished system then gets every pair.
 """
 
 from __future__ import annotations
 
-import hashlib
-from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,7 +18,7 @@ from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.progress import log
 from btgdecoder.storage.files import write_text
 from btgdecoder.storage.lines import read_lines
-from btgdecoder.text.normalizing import compose, fold
+from btgdecoder.text.seen import pair_keys, shares_a_side
 
 MAX_HELD_OUT = 1500
 
@@ -33,17 +30,6 @@ class Overlap(NamedTuple):
     withholds_dev: bool  # Tuning needs models of its own.
     seen_dev: list[int]  # Lines, from 0, that tuning leaves out.
     seen_test: list[int]
-
-
-def text_key(text: str) -> int:
-    letters = "".join(fold(compose(text)).lower().split())
-    return int.from_bytes(hashlib.blake2b(letters.encode(), digest_size=8).digest(), "little")
-
-
-def pair_keys(pairs: Iterable[Sequence[str]]) -> np.ndarray:
-    """[pair, side]"""
-    keys = array("Q", (text_key(text) for pair in pairs for text in pair))
-    return np.array(keys, np.uint64).reshape(-1, 2)
 
 
 def find_overlap(recipe: Recipe, corpus: Iterable[tuple[str, str]]) -> Overlap:
@@ -68,7 +54,7 @@ def find_overlap(recipe: Recipe, corpus: Iterable[tuple[str, str]]) -> Overlap:
         if seen:
             log.warning(f"{count}; tuning on the others.")
         return Overlap(False, False, seen, seen_test)
-    if _shares_a_side(keys, dev_keys).mean() <= 0.5:
+    if shares_a_side(keys, dev_keys).mean() <= 0.5:
         log.warning(f"{count}; tuning with models that are made without them.")
         return Overlap(False, True, [], seen_test)
     log.warning(f"{count}, and are most of it; tuning on a held-out part instead.")
@@ -93,7 +79,7 @@ def choose_held_out(keys: np.ndarray) -> np.ndarray:
 def withhold(dev: SentenceSet, inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
     """Copy an aligned corpus, without the pairs that share a side with a tokenised set."""
     keys = pair_keys(zip(*map(read_lines, inputs[:2]), strict=True))
-    is_withheld = _shares_a_side(keys, _keys_by_line(dev)[0])
+    is_withheld = shares_a_side(keys, _keys_by_line(dev)[0])
     if is_withheld.all():
         raise InputError(
             "the corpus has too few different pairs to tune on some; give --dev-source"
@@ -118,8 +104,4 @@ def _keys_by_line(sentences: SentenceSet) -> tuple[np.ndarray, np.ndarray]:
 
 def _seen_lines(sentences: SentenceSet, known: np.ndarray) -> list[int]:
     keys, lines = _keys_by_line(sentences)
-    return np.unique(lines[_shares_a_side(keys, known)]).tolist()
-
-
-def _shares_a_side(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.isin(keys[:, 0], others[:, 0]) | np.isin(keys[:, 1], others[:, 1])
+    return np.unique(lines[shares_a_side(keys, known)]).tolist()

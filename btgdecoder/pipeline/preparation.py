@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from btgdecoder.errors import InputError
-from btgdecoder.pipeline.holding_out import choose_held_out, pair_keys, text_key
+from btgdecoder.pipeline.holding_out import choose_held_out
 from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.progress import log, progress
@@ -18,6 +18,7 @@ from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.cleaning import Cleaner
 from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.pairs import ParallelText
+from btgdecoder.text.seen import pair_keys, text_key
 
 
 def prepare_corpus(

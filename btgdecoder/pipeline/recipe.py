@@ -14,18 +14,19 @@ from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.lm.estimation import prune_thresholds
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, significance_threshold
-from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS
+from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS_OF
 from btgdecoder.resources import DEFAULT_MEMORY
 from btgdecoder.storage.files import PathLike, check_readable, listed
 from btgdecoder.storage.lines import read_lines, split_ascii
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.diagnosis import Language, check_direction
+from btgdecoder.text.diagnosis import Language, check_direction, looks_unsegmented
 from btgdecoder.text.pairs import ParallelText, count_parallel, open_parallel, require_rereadable
 from btgdecoder.text.source import MAX_SENTENCE_WORDS
 from btgdecoder.text.tokenizing import tokenize
 
 _SAMPLE_PAIRS = 3000
+_UNNAMED = ("those that are usual for the algorithm",)
 
 
 class SentenceSet(NamedTuple):
@@ -66,7 +67,9 @@ class Recipe:
     smoothing: str = DEFAULT_SMOOTHING
     min_count: int = 1
     significance: str | float | None = None
-    models: Sequence[str] = DEFAULT_MODELS
+    algorithm: str = "btg"
+    models: Sequence[str] = _UNNAMED
+    reordering_only: bool = False
     runs: int = 1
     seed: int = 1
     threads: int = field(default_factory=available_cores)
@@ -75,6 +78,10 @@ class Recipe:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        if self.algorithm not in MODELS_OF:
+            raise InputError(f"--algorithm is {' or '.join(MODELS_OF)}, not {self.algorithm!r}")
+        if self.models is _UNNAMED:
+            self.models = DEFAULT_MODELS[self.algorithm]
         for name in (
             "source",
             "target",
@@ -126,8 +133,10 @@ def open_inputs(recipe: Recipe) -> ParallelText:
     if recipe.alignment is not None:
         lines = count_parallel(recipe.alignment, encoding=recipe.encoding)
         require_parallel((corpus.paths[0], sum(1 for _ in corpus)), (recipe.alignment, lines))
+    sample = list(itertools.islice(corpus, _SAMPLE_PAIRS))
+    _check_segmented(recipe, [source for source, _ in sample], corpus.paths[0])
     for sentences in filter(None, (recipe.dev_set(), recipe.test_set())):
-        _check_set(recipe, sentences, corpus)
+        _check_set(recipe, sentences, sample, corpus.languages)
     return corpus
 
 
@@ -141,12 +150,22 @@ def _check_flags(recipe: Recipe) -> None:
     prune_thresholds(recipe.order, recipe.prune)
     if recipe.significance is not None:
         significance_threshold(recipe.significance)
-    if not recipe.models or not set(recipe.models) <= set(MODELS):
-        raise InputError(f"--models takes one or more of {', '.join(MODELS)}")
+    if not recipe.models or not set(recipe.models) <= set(MODELS_OF[recipe.algorithm]):
+        models = ", ".join(MODELS_OF[recipe.algorithm])
+        raise InputError(f"for --algorithm {recipe.algorithm}, --models takes any of {models}")
 
 
-def _check_set(recipe: Recipe, sentences: SentenceSet, corpus: ParallelText) -> None:
-    (source, lines, translations), language = sentences, corpus.languages[0]
+def _check_segmented(recipe: Recipe, lines: Sequence[str], name: PathLike) -> None:
+    if recipe.tokenized and 2 * sum(looks_unsegmented(x.split(), ()) for x in lines) > len(lines):
+        remedy = "put it through btg tokenize, or leave out --tokenized"
+        raise InputError(f"looks like unsegmented Chinese; {remedy}", name)
+
+
+def _check_set(
+    recipe: Recipe, sentences: SentenceSet, sample: list[tuple[str, str]], languages: Sequence[str]
+) -> None:
+    (source, lines, translations), language = sentences, languages[0]
+    _check_segmented(recipe, lines, source)
     if not any(line.strip() and texts for line, texts in zip(lines, translations)):
         raise InputError("has no line with both text and a reference; add some", source)
     for number, line in enumerate(lines, 1):
@@ -156,8 +175,8 @@ def _check_set(recipe: Recipe, sentences: SentenceSet, corpus: ParallelText) -> 
         ):
             problem = f"has over {MAX_SENTENCE_WORDS:,} words; give one sentence a line"
             raise InputError(problem, source, number)
-    sample, sides = list(itertools.islice(corpus, _SAMPLE_PAIRS)), []
-    for side, language in enumerate(corpus.languages):
+    sides = []
+    for side, language in enumerate(languages):
         words = partial(recipe.words, language=language)
         sides.append(Language(words, {word for pair in sample for word in words(pair[side])}))
     check_direction(lines, [texts[0] for texts in translations if texts], sides, source)

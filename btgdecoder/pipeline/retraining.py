@@ -117,7 +117,7 @@ def _resolved(file: Path) -> Path:
 
 def _link(file: Path, name: Path) -> None:
     """Give a file another name. No stage writes in place, so neither affects the other."""
-    with atomic_path(name) as scratch:
+    with atomic_path(name, follow_link=False) as scratch:
         scratch.unlink(missing_ok=True)
         try:
             os.link(file.resolve(), scratch)

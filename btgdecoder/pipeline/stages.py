@@ -23,28 +23,22 @@ from btgdecoder.pipeline.holding_out import Overlap, withhold
 from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.preparation import lm_lines, prepare_corpus, prepare_lm_text
 from btgdecoder.pipeline.recipe import Recipe, SentenceSet
+from btgdecoder.pipeline.systems import LEXICALIZED_TYPE, networks, untuned
 from btgdecoder.reordering.training import train_reordering
 from btgdecoder.resources import Resident, Resources, give_back_freed_memory
-from btgdecoder.search.settings import PRESETS, SearchSettings
 from btgdecoder.storage.files import PathLike, atomic_path, write_text
 from btgdecoder.storage.integrity import checksum
 from btgdecoder.storage.lines import read_lines, split_ascii
-from btgdecoder.system.config import Config, ReorderingSettings, files_of, with_paths, write_config
+from btgdecoder.system.config import Config, files_of, with_paths, write_config
 from btgdecoder.system.system import System
 from btgdecoder.text.corpus import AlignedCorpus, read_aligned
 from btgdecoder.text.output.casing import train_casing
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.processing import TextProcessor
-from btgdecoder.text.settings import TextSettings
-from btgdecoder.tuning.tune import development_set, tune_system
+from btgdecoder.tuning.development import development_set
+from btgdecoder.tuning.tune import tune_system
 
 _WORTH_TIDYING = 50 << 20
-_PRESET: Any = "default"
-_CLASSIFIERS: dict[str, dict[str, Any]] = {
-    "maxent": {"model": "maxent"},
-    "neural": {"model": "neural"},
-    "paper": {"model": "neural", "architecture": "paper"},
-}
 
 
 @dataclass(frozen=True)
@@ -76,7 +70,7 @@ class TrainingPlan:
             stages += [self.withhold(), self.tuning_table()]
             stages += [self.tuning_lm()] if recipe.lm is None else []
         for model in recipe.models:
-            stages += [self.train_classifier(model)] if model in _CLASSIFIERS else []
+            stages += itertools.starmap(self.train_network, networks(recipe, model).items())
             stages.append(self.tune(model))
         return stages
 
@@ -154,10 +148,11 @@ class TrainingPlan:
         def make() -> None:
             resources = self._spare()
             with self._reading_aligned(inputs, output) as corpus:
-                train_phrase_table(corpus, output, resources=resources, **self._table_settings)
+                self._extract(corpus, outputs, resources)
 
         inputs, output = self.files.aligned, self.files.text_table
-        return Stage("extract", make, inputs, [output], self._table_settings)
+        outputs = [output, *[self.files.reordering_table] * self._is_lexicalized]
+        return Stage("extract", make, inputs, outputs, self._table_settings)
 
     def compile_table(self) -> Stage:
         def make() -> None:
@@ -178,17 +173,17 @@ class TrainingPlan:
         def make() -> None:
             # Some of the corpus too, so that the table has pairs however strange the set is.
             lines = *self._tokenized_dev().lines, *itertools.islice(read_lines(corpus[0]), 100)
-            options = self._table_settings
-            options["only_for"] = list(map(split_ascii, lines))
+            only_for = list(map(split_ascii, lines))
             with self.resources.scratch(output) as folder:
                 text, resources = folder / "table", self._spare()
                 with self._reading_aligned(corpus, output) as aligned:
-                    train_phrase_table(aligned, text, resources=resources, **options)
+                    self._extract(aligned, [text, *outputs[1:]], resources, only_for=only_for)
                 compile_table(text, output, resources=self._spare())
 
         corpus, output = self.files.without_dev, self.files.tuning_table
         inputs, settings = [*corpus, self._dev_files[0]], self._table_settings | self._reading
-        return Stage("tuning-table", make, inputs, [output], settings)
+        outputs = [output, *[self.files.tuning_reordering_table] * self._is_lexicalized]
+        return Stage("tuning-table", make, inputs, outputs, settings)
 
     def tuning_lm(self) -> Stage:
         def make() -> None:
@@ -200,16 +195,16 @@ class TrainingPlan:
         texts, output = self._lm_texts(self.files.without_dev[1]), self.files.tuning_lm
         return Stage("tuning-lm", make, texts, [output], self._lm_settings)
 
-    def train_classifier(self, model: str) -> Stage:
+    def train_network(self, name: str, design: dict[str, Any]) -> Stage:
         def make() -> None:
             resources = self._spare()
             with self._reading_aligned(inputs, output) as corpus:
                 train_reordering(corpus, output, resources=resources, **settings)
 
-        files, output = self.files, self.files.classifier(model)
+        files, output = self.files, self.files.classifier(name)
         inputs = files.without_dev if self.overlap.withholds_dev else files.aligned
-        settings: dict[str, Any] = _CLASSIFIERS[model] | {"seed": self.recipe.seed}
-        return Stage(f"train-{model}", make, inputs, [output], settings)
+        settings: dict[str, Any] = design | {"seed": self.recipe.seed}
+        return Stage(f"train-{name}", make, inputs, [output], settings)
 
     def tune(self, model: str) -> Stage:
         def make() -> float:
@@ -226,12 +221,15 @@ class TrainingPlan:
         recipe, files, seen = self.recipe, self.files, set(self.overlap.seen_dev)
         config, output = self._untuned(model), files.config(model)
         stand_ins = {files.phrase_table: files.tuning_table} if self.overlap.withholds_dev else {}
+        if stand_ins and model == "lexicalized":
+            stand_ins[files.reordering_table] = files.tuning_reordering_table
         if stand_ins and recipe.lm is None:
             stand_ins[files.language_model] = files.tuning_lm
         for_tuning = with_paths(config, lambda path: stand_ins.get(path, path))
         inputs = [*files_of(config), *stand_ins.values(), *self._dev_files]
         settings = self._reading | {"runs": recipe.runs, "seed": recipe.seed}
         settings |= {"seen": self.overlap.seen_dev} if seen else {}
+        settings |= {"algorithm": "stack"} if config.search.algorithm == "stack" else {}
         return Stage(f"tune-{model}", make, inputs, [output], settings, editable=True)
 
     def compare(self, source: PathLike) -> Stage:
@@ -260,6 +258,20 @@ class TrainingPlan:
         outputs = [*map(files.translations, recipe.models), files.comparison]
         settings = self._reading | {"seed": recipe.seed} | ({"seen": seen} if seen else {})
         return Stage("compare", make, inputs, outputs, settings)
+
+    def _extract(
+        self, corpus: AlignedCorpus, outputs: list[Path], resources: Resources, **options: Any
+    ) -> None:
+        """A phrase table, and any reordering table."""
+        options |= self._table_settings
+        tables = [(LEXICALIZED_TYPE, path) for path in outputs[1:]]
+        train_phrase_table(
+            corpus, outputs[0], reordering_tables=tables, resources=resources, **options
+        )
+
+    @property
+    def _is_lexicalized(self) -> bool:
+        return "lexicalized" in self.recipe.models
 
     def _spare(self) -> Resources:
         """The resources, less the libraries, dictionaries and kernels that earlier stages left."""
@@ -320,13 +332,4 @@ class TrainingPlan:
         return SentenceSet(name, tokenized(lines, 0), [tokenized(texts, 1) for texts in references])
 
     def _untuned(self, model: str) -> Config:
-        files = self.files
-        reordering, text = ReorderingSettings(), TextSettings()
-        if model in _CLASSIFIERS:
-            reordering = ReorderingSettings(_CLASSIFIERS[model]["model"], files.classifier(model))
-        if not self.recipe.tokenized:
-            text = TextSettings(*self.corpus.languages, casing=files.casing)
-        search = SearchSettings(_PRESET, **PRESETS[_PRESET])
-        return Config(
-            (files.phrase_table,), (files.language_model,), (reordering,), search, text=text
-        )
+        return untuned(self.recipe, model, self.files, self.corpus.languages)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from btgdecoder.errors import InputError
+from btgdecoder.evaluation.differences import differences
 from btgdecoder.pipeline import MODELS
 from btgdecoder.pipeline.folder import MANIFEST, Stage, TrainingFolder, open_folder
 from btgdecoder.pipeline.holding_out import find_overlap
@@ -19,6 +19,7 @@ from btgdecoder.pipeline.stages import TrainingPlan
 from btgdecoder.progress import log
 from btgdecoder.resources import open_resources
 from btgdecoder.storage.files import PathLike
+from btgdecoder.system.config import load_config
 
 _LEAST_WORKING_BYTES = 350 << 20  # Tuning's, which would otherwise refuse after all the rest.
 
@@ -30,6 +31,7 @@ class Trained:
     configs: dict[str, Path]
     dev_bleu: dict[str, float]
     comparison: str | None
+    differences: str = ""  # Lines that say what, besides reordering, sets the systems apart.
 
 
 def train(output: PathLike, **settings: Any) -> Trained:
@@ -51,7 +53,7 @@ def _follow(plan: TrainingPlan) -> Trained:
     recipe, files = plan.recipe, plan.files
     comparing = [plan.compare(recipe.test_source)] if recipe.test_source is not None else []
     stages = [*plan.stages(), *comparing]
-    _protect_inputs(recipe, stages)
+    _protect_inputs(recipe, files, stages)
     if not recipe.tokenized:
         log.info("Reading raw text, from %s to %s.", *plan.corpus.languages)
     with open_folder(files.root, stages) as folder:
@@ -65,11 +67,21 @@ def _follow(plan: TrainingPlan) -> Trained:
                     f"{files.config(model)} {problem}; add {model} to --models to renew it."
                 )
         results |= {stage.name: folder.run(stage) for stage in comparing}
+    configs = {model: files.config(model) for model in recipe.models}
     return Trained(
-        {model: files.config(model) for model in recipe.models},
+        configs,
         {model: results[f"tune-{model}"] for model in recipe.models},
         results.get("compare"),
+        _differences(configs),
     )
+
+
+def _differences(configs: dict[str, Path]) -> str:
+    try:
+        lines = differences({model: load_config(path) for model, path in configs.items()})
+        return "".join(f"{line}\n" for line in lines)
+    except InputError:  # A config is the user's to edit, and may be half done.
+        return ""
 
 
 def _make_systems(plan: TrainingPlan, folder: TrainingFolder) -> dict[str, Any]:
@@ -87,8 +99,9 @@ def _make_systems(plan: TrainingPlan, folder: TrainingFolder) -> dict[str, Any]:
     return results
 
 
-def _protect_inputs(recipe: Recipe, stages: Sequence[Stage]) -> None:
-    outputs = {os.path.realpath(path) for stage in stages for path in stage.outputs}
+def _protect_inputs(recipe: Recipe, files: FolderLayout, stages: Sequence[Stage]) -> None:
+    outputs = [path for stage in stages for path in stage.outputs]
+    ours = {path.resolve() for path in (*outputs, files.draft, *map(files.earlier, MODELS))}
     for path in recipe.files:
-        if os.path.realpath(path) in outputs:
+        if any(map(Path(path).resolve().is_relative_to, ours)):
             raise InputError("would be overwritten by this run; copy it out of the folder", path)

@@ -91,12 +91,14 @@ def read_binary(path: PathLike) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def atomic_path(path: PathLike, copy_of: Sequence[PathLike] = ()) -> Iterator[Path]:
+def atomic_path(
+    path: PathLike, copy_of: Sequence[PathLike] = (), follow_link: bool = True
+) -> Iterator[Path]:
     """A scratch name for a file or folder, which takes the place of `path` on success.
 
     The file is never open to more people than the one that it replaces, or any of `copy_of`.
     """
-    final = Path(os.path.realpath(path))
+    final = Path(os.path.realpath(path) if follow_link else os.path.abspath(path))
     scratch = final.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{final.name}")
     is_durable = not any(part.startswith(PARTIAL) for part in final.parts)
     try:

@@ -1,4 +1,7 @@
-"""Reading text a line at a time. Only \\n ends a line, so parallel files stay parallel."""
+"""Reading text a line at a time. Only \\n ends a line, so parallel files stay parallel.
+
+In a file with no \\n at all, as Excel for Mac saves one, \\r does.
+"""
 
 from __future__ import annotations
 
@@ -47,9 +50,10 @@ def decode_lines(
             line.encode()  # Fails at a surrogate, which some codecs let through.
             if len(line) > MAX_LINE_CHARACTERS:
                 problem = f"line is longer than {MAX_LINE_CHARACTERS:,} characters; split it"
-                raise InputError(problem, name, number)
+                raise InputError(problem + ", and end lines with LF" * ("\r" in line), name, number)
             # Files joined with `cat` have a byte-order mark wherever one of them begins.
-            yield line.rstrip("\r\n").removeprefix("\ufeff")
+            content = line.rstrip("\r\n").removeprefix("\ufeff")
+            yield from content.split("\r") if number == 1 and line[-1] != "\n" else [content]
             number += 1
     except UnicodeError:
         problem = f"not {encoding} text; name its encoding, as in --encoding gb18030 or utf-16"

@@ -10,6 +10,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, is_device
 
 STANDARD_INPUT = 0  # Among the inputs, for a file that the shell has opened with <.
+_STANDARD_OUTPUT = 1
 
 
 def check_outputs(
@@ -17,6 +18,8 @@ def check_outputs(
 ) -> None:
     """Each output must be a file of its own. None stands for a flag that was not given."""
     read = {_identity(name) for name in inputs if name is not None}
+    if os.path.isfile(_STANDARD_OUTPUT) and _identity(_STANDARD_OUTPUT) in read:
+        raise InputError("standard output leads into one of the inputs; send it to another file")
     written = set()
     for name in outputs:
         if name is None or is_device(name):  # A device or a pipe holds nothing to lose.

@@ -7,6 +7,7 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -106,7 +107,6 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
     if config.search.algorithm == "stack" and "reordering" not in reader.places:
         config = replace(config, reordering=(ReorderingSettings("distance"),))
     _check_width(config)
-    _warn_of_idle_keys(config)
     return config
 
 
@@ -140,6 +140,14 @@ def files_of(settings: object) -> list[Path]:
     return list(files)
 
 
+def protected_files(path: PathLike, config: Config) -> list[Path]:
+    """A config's file and all that it names, even where an override has named another."""
+    files = [Path(path).absolute(), *files_of(config)]
+    with suppress(InputError):  # It may be whole only with the overrides.
+        files += files_of(load_config(path)) if os.path.isfile(path) else []
+    return files
+
+
 def _check_width(config: Config) -> None:
     """Only `pop_limit: 0` asks for an exhaustive search. A huge beam is a slip."""
     key = "beam" if config.search.pop_limit is None else "pop_limit"
@@ -148,7 +156,7 @@ def _check_width(config: Config) -> None:
         raise config.error(f"search.{key}", problem)
 
 
-def _warn_of_idle_keys(config: Config) -> None:
+def warn_of_idle_keys(config: Config) -> None:
     """Not an error, since --set can change the algorithm but cannot remove a key."""
     for algorithm, names in OWN_KEYS.items():
         for key in (f"search.{name}" for name in names):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from btgdecoder.documents.languages import HAN
@@ -17,7 +18,8 @@ UNSEGMENTED = (
 
 _SAMPLE_LINES = 200
 _CLEAR_LEAD = 0.2  # In the share of words known. Closely related languages differ by more.
-_CHINESE_CLAUSE = re.compile(f"[{HAN}]{{6}}|[{HAN}]{{2}}[，。！？]")
+_CHINESE_CLAUSE = re.compile(f"(?:[^{HAN}]{{0,20}}[{HAN}]){{6}}|[{HAN}]{{2}}[，。！？]")
+_SHORT_SENTENCE = re.compile(f"[{HAN}]{{4}}")
 
 
 class Language(NamedTuple):
@@ -35,15 +37,22 @@ def check_direction(
     sources: Sequence[str], targets: Sequence[str], sides: Sequence[Language], name: PathLike
 ) -> None:
     """Refuse a development or test set that reads better the other way round."""
-    texts = sources[:_SAMPLE_LINES], targets[:_SAMPLE_LINES]
-    # The lower share counts, since one language's text often quotes the other's.
-    straight, crossed = (min(map(Language.share_known, way, texts)) for way in (sides, sides[::-1]))
-    if crossed > straight + _CLEAR_LEAD:
+    if reads_better_swapped(sources, targets, sides):
         problem = "is in the target language, and its references in the source language"
         raise InputError(f"{problem}; swap the two", name)
 
 
+def reads_better_swapped(
+    sources: Iterable[str], targets: Iterable[str], sides: Sequence[Language]
+) -> bool:
+    texts = [list(islice(side, _SAMPLE_LINES)) for side in (sources, targets)]
+    # The lower share counts, since one language's text often quotes the other's.
+    straight, crossed = (min(map(Language.share_known, way, texts)) for way in (sides, sides[::-1]))
+    return crossed > straight + _CLEAR_LEAD
+
+
 def looks_unsegmented(words: Sequence[str], known: Container[str]) -> bool:
     """Whether most of a supposedly tokenised line is unknown words that are whole clauses."""
-    clauses = [word for word in words if _CHINESE_CLAUSE.search(word) and word not in known]
+    clause = _SHORT_SENTENCE if len(words) == 1 else _CHINESE_CLAUSE
+    clauses = [word for word in words if clause.search(word) and word not in known]
     return 2 * sum(map(len, clauses)) > sum(map(len, words))

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from btgdecoder.documents.delimited import read_saved_lines
 from btgdecoder.documents.languages import normal_tag, primary_language
 from btgdecoder.documents.tables import Table, open_tables
 from btgdecoder.documents.tmx import read_tmx, tmx_languages
 from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, is_device, listed
+from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.tokenizing import guess_language
 
@@ -98,7 +98,7 @@ def count_parallel(*paths: PathLike, encoding: str = "utf-8") -> int:
     """The number of lines in each of some files, which must agree."""
     for path in paths:
         require_rereadable(path)
-    counts = [(path, sum(1 for _ in read_saved_lines(path, encoding))) for path in paths]
+    counts = [(path, sum(1 for _ in read_lines(path, encoding))) for path in paths]
     require_parallel(*counts)
     return counts[0][1]
 
@@ -123,7 +123,7 @@ def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin
 
 
 def _read_sides(source: PathLike, target: PathLike, encoding: str) -> Iterator[Pair]:
-    return zip(read_saved_lines(source, encoding), read_saved_lines(target, encoding))
+    return zip(read_lines(source, encoding), read_lines(target, encoding))
 
 
 def _read_table(table: Table) -> Iterator[Pair]:

@@ -24,10 +24,10 @@ class TextProcessor:
     def __init__(self, settings: TextSettings) -> None:
         self.settings = settings
         self._casing = load_casing(settings.casing) if settings.casing else CasingModel()
-        self._glossary = None
+        self.glossary = None
         if settings.glossary:
             language, encoding = settings.source_language, settings.glossary_encoding
-            self._glossary = Glossary(
+            self.glossary = Glossary(
                 settings.glossary, language, encoding, settings.target_language
             )
         self._only_splits = not (
@@ -57,7 +57,7 @@ class TextProcessor:
         """The sentences of a line. `known` holds the words with a table entry of their own."""
         if self._only_splits and len(words := self.source_words(line)) <= MAX_SENTENCE_WORDS:
             return [Source(words)] if words else []
-        return list(prepare_line(line, known, self.settings, self._glossary))
+        return list(prepare_line(line, known, self.settings, self.glossary))
 
     def finish(self, sources: Sequence[Source], outputs: Sequence[Output]) -> str:
         """One line from the translations of the sentences that `prepare` gave."""

@@ -13,7 +13,6 @@ from btgdecoder.features.layout import Layout
 from btgdecoder.progress import log
 from btgdecoder.rescoring.hypothesis import Hypothesis
 from btgdecoder.search.candidates import Candidates
-from btgdecoder.search.models import Models
 from btgdecoder.storage.lines import require_text
 from btgdecoder.system.system import System
 from btgdecoder.text.diagnosis import UNSEGMENTED, looks_unsegmented
@@ -23,7 +22,7 @@ from btgdecoder.translating.translation import Translation
 
 MAX_CHARACTERS = 100_000
 
-_warned: weakref.WeakSet[Models] = weakref.WeakSet()
+_warned: weakref.WeakSet[System] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
     sources = sentences_of(system, text, line)
     sentences = [system.search(source, n) for source in sources or [Source([])]]
     if sentences[0].values[0, -1] and text.settings.source_language is None:
-        _notice_raw_text(system.models, sentences[0].source.words)
+        _notice_raw_text(system, sentences[0].source.words)
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     if text.is_plain and len(sentences) == 1:
         return LineResult(
@@ -77,9 +76,9 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
     )
 
 
-def _notice_raw_text(models: Models, words: Sequence[str]) -> None:
-    if models not in _warned and looks_unsegmented(words, models.known):
-        _warned.add(models)
+def _notice_raw_text(system: System, words: Sequence[str]) -> None:
+    if system not in _warned and looks_unsegmented(words, system.models.known):
+        _warned.add(system)
         log.warning(f"The input {UNSEGMENTED}.")
 
 

@@ -21,10 +21,9 @@ from btgdecoder.storage.outputs import check_outputs
 from btgdecoder.system.config import write_config
 from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.diagnosis import UNSEGMENTED, Language, check_direction, looks_unsegmented
-from btgdecoder.text.processing import TextProcessor
-from btgdecoder.text.source import MAX_SENTENCE_WORDS, Source
+from btgdecoder.text.source import Source
 from btgdecoder.translating.batches import decode_each
+from btgdecoder.tuning.development import checked_set
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import Tuned, TuningFolder
 from btgdecoder.tuning.loop import Task, mert
@@ -66,16 +65,8 @@ def tune(
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
     decoder = Decoder(config, overrides, features=features)
     check_outputs([output], [source, *paths, *decoder.files])
-    sources, targets = development_set(decoder.text, lines, reference_lines, source)
-    system, text, seeds = decoder.system, decoder.text, range(seed, seed + runs)
-    table = system.models.table
-    sides = [
-        Language(text.source_words, table.source_ids),
-        Language(text.target_words, table.target_ids),
-    ]
-    check_direction(lines, [texts[0] for texts in reference_lines if texts], sides, source)
-    if 2 * sum(looks_unsegmented(each.words, table.source_ids) for each in sources) > len(sources):
-        raise InputError(UNSEGMENTED, source)
+    sources, targets = checked_set(decoder, lines, reference_lines, source)
+    system, seeds = decoder.system, range(seed, seed + runs)
 
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
     path = folder or f"{output}.tuning"
@@ -103,27 +94,6 @@ def tune_system(
         remedy = "check that its references match it line for line, and are tokenised alike"
         log.warning(f"BLEU is only {tuned.bleu:.1f} on the development set; {remedy}.")
     return tuned, work
-
-
-def development_set(
-    text: TextProcessor, lines: Sequence[str], references: Sequence[Sequence[str]], name: PathLike
-) -> tuple[list[Source], list[list[str]]]:
-    """Sources and their references as the models spell them, without the pairs that lack a side."""
-    sources, targets = [], []
-    for number, (line, translations) in enumerate(zip(lines, references), 1):
-        words = text.source_words(line)
-        if len(words) > MAX_SENTENCE_WORDS:
-            problem = f"has {len(words):,} words, over the limit of {MAX_SENTENCE_WORDS:,}"
-            raise InputError(f"{problem}; give one sentence a line", name, number)
-        tokenised = [" ".join(text.target_words(reference)) for reference in translations]
-        if words and any(tokenised):
-            sources.append(Source(words))
-            targets.append(list(filter(None, tokenised)))
-    if not sources:
-        raise InputError("has no line with both text and a reference; nothing to tune on", name)
-    if len(sources) < len(lines):
-        log.info(f"Lines left out for an empty source or reference: {len(lines) - len(sources):,}")
-    return sources, targets
 
 
 def make_task(

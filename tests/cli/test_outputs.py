@@ -46,6 +46,7 @@ def test_a_device_may_be_both_input_and_output():
         "decode -c maxent.yaml -i input.zh --nbest-file maxent.npz",
         "decode -c flat.yaml -i input.zh --set text.glossary=g.html --unknown-file g.html",
         "explain -c flat.yaml 布什 --set text.glossary=g.html --html g.html",
+        "decode -c flat.yaml -i input.zh --set language_model=lm.arpa.gz -o lm.binary",
         "explain -i g.html --html g.html",
         "compare --reference g.html g.html --html g.html",
         "tune -c flat.yaml --source dev.zh --reference dev.en -o lm.binary",
@@ -72,3 +73,6 @@ def test_redirected_input_is_an_input(command, tmp_path, demo):
     with open(path) as text:
         arguments = [sys.executable, "-m", "btgdecoder", command, "-o", path]
         assert subprocess.run(arguments, stdin=text, cwd=demo.parents[1]).returncode == 2
+    with open(path, "a") as text:
+        arguments = [sys.executable, "-m", "btgdecoder", command, "-i", path]
+        assert subprocess.run(arguments, stdout=text, cwd=demo.parents[1]).returncode == 2

@@ -334,3 +334,79 @@ def test_a_full_disk_at_any_write_loses_nothing_and_the_run_resumes(run, monkeyp
             name = name.removeprefix(".retraining/")
             assert name.endswith((".json", ".npz")) or content == expected[name]
     assert len(failed) > 12 and contents("system")["flat.yaml"] == expected["flat.yaml"]
+
+
+def test_the_comparison_says_what_differs_besides_reordering(run):
+    flags = f"{ALIGNED} {DEV} --models neural --test-source dev.zh --test-reference dev.en"
+    run(flags)
+    note = "Besides reordering, neural differs from flat in the word_choice score."
+    assert run.printed.count(note) == 1 and "--reordering-only" in run.printed
+    assert run(f"{flags} --reordering-only") == ["train-neural", "tune-neural", "compare"]
+    assert "Besides" not in run.printed
+    assert "word_choice" not in Decoder("system/neural.yaml").system.layout.names
+
+
+def test_left_to_right_systems_in_one_command(run):
+    assert run(f"{ALIGNED} --algorithm stack --models maxent", 2).endswith("neural, paper")
+    run(f"{ALIGNED} --models maxent")
+    before = Decoder("system/maxent.yaml").nbest("布什", 1)
+    run(f"{ALIGNED} --algorithm stack --models lexicalized neural")
+    assert "neural differs from flat in the word_choice score" in run.printed
+    for model, last in (
+        ("flat", "distance"),
+        ("lexicalized", "forward-discontinuous"),
+        ("neural", "word_choice"),
+    ):
+        system = Decoder(f"system/{model}.yaml").system
+        assert (system.config.search.algorithm, system.layout.names[-2]) == ("stack", last)
+    assert Decoder("system/maxent.yaml").nbest("布什", 1) == before
+    assert run(f"{ALIGNED} --algorithm stack --models lexicalized neural --reordering-only") == [
+        "tune-neural"
+    ]
+    assert Decoder("system/neural.yaml").system.layout.names[-2] == "jump"
+
+
+@pytest.mark.parametrize("has_system", [True, False])
+def test_a_link_in_the_folder_is_replaced_and_what_it_leads_to_is_not(run, has_system):
+    run(ALIGNED)
+    shutil.move("system/lm.binary", "shared.binary")
+    os.symlink("../shared.binary", "system/lm.binary")
+    before = Path("shared.binary").read_bytes()
+    if not has_system:
+        os.remove("system/flat.yaml")
+    run(f"{ALIGNED} --order 2")
+    assert Path("shared.binary").read_bytes() == before != Path("system/lm.binary").read_bytes()
+
+
+def test_an_earlier_model_is_not_tidied_away_when_it_is_an_input(run):
+    run(f"{ALIGNED} --models maxent")
+    run(f"{ALIGNED} --order 2")
+    refusal = run(f"{ALIGNED} --models maxent --lm system/earlier/maxent/lm.binary", 2)
+    assert "copy it out of the folder" in refusal
+
+
+def test_btg_tune_leaves_out_what_the_system_was_trained_on(run, capsys):
+    run(ALIGNED)
+    tune = "tune -c system/flat.yaml -o tuned.yaml --source {0}{1} --reference {0}{2}"
+    assert main(tune.format("system/corpus/dev.", "source", "target").split()) == 2
+    assert "so the system knows them" in capsys.readouterr().err
+    for side in ("zh", "en"):
+        write(f"mixed.{side}", [*lines(f"dev.{side}"), lines(f"train.{side}")[3]])
+    assert main(tune.format("mixed.", "zh", "en").split()) == 0
+    assert "1 of its 6 lines are in" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["train.zh", "dev.zh"])
+def test_unsegmented_text_is_not_taken_for_tokenised(run, name):
+    write(name, [line.replace(" ", "") for line in lines(name)])
+    assert f"{name}: looks like unsegmented" in run(f"{CORPUS} {DEV} --tokenized", 2)
+
+
+def test_carriage_returns_end_the_lines_of_a_file_with_no_other(run):
+    flags = f"{CORPUS} {DEV} --tokenized --lm-text train.en"
+    run(flags)
+    before = Path("system/flat.yaml").read_text()
+    for name in ("train.zh", "train.en", "dev.zh", "dev.en"):
+        Path(name).write_bytes(Path(name).read_bytes().replace(b"\n", b"\r"))
+    run(flags)
+    assert Path("system/flat.yaml").read_text() == before

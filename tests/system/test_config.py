@@ -206,7 +206,7 @@ def test_unusable_models_for_the_stack_search(config, models, message):
 
 
 def test_a_key_of_the_other_search_gets_a_warning(config, caplog):
-    load_config(config("search: {max_inversion: 3, distortion_limit: 3}"))
+    Decoder(config("search: {max_inversion: 3, distortion_limit: 3}"))
     assert "search.distortion_limit has no effect unless algorithm: stack" in caplog.text
     assert "max_inversion" not in caplog.text
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from btgdecoder.documents.languages import normal_tag
@@ -11,6 +11,7 @@ from btgdecoder.documents.tables import Table, open_tables
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike
+from btgdecoder.text.diagnosis import Language, reads_better_swapped
 from btgdecoder.text.normalizing import HAN_CHARACTER, compose
 from btgdecoder.text.spans import Span
 from btgdecoder.text.tokenizing import Token, is_chinese, locate
@@ -32,7 +33,7 @@ class Glossary:
         encoding: str = "utf-8",
         target_language: str | None = None,
     ) -> None:
-        self._language = language
+        self._path, self._language = path, language
         self._translations: dict[Term, str] = {}
         self._prefixes: set[Term] = set()
         for name, entries in read_terms(path, language, target_language, encoding):
@@ -48,6 +49,15 @@ class Glossary:
                 raise InputError(f"{problem}; keep one of the two", path, number)
             lowered = tuple(map(str.lower, term))
             self._prefixes.update(lowered[:length] for length in range(1, len(term) + 1))
+
+    def check_direction(self, sides: Sequence[Language]) -> None:
+        """By a system's words, which also tell apart two languages of one script."""
+        if reads_better_swapped(
+            map(" ".join, self._translations), self._translations.values(), sides
+        ):
+            raise InputError(
+                "the first column must hold the source terms; swap the columns", self._path
+            )
 
     def find(self, line: str, protected: list[Span]) -> Iterator[Span]:
         """The terms of a line. One may cover a protected span, but never a part of one."""

@@ -1,0 +1,36 @@
+"""What sets systems apart besides their reordering models, lest reordering get the credit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+
+from btgdecoder.storage.integrity import checksum
+from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.system.config import Config, with_paths
+
+_PARTS = {
+    "phrase_table": "phrase table",
+    "language_model": "language model",
+    "lm_order": "language model's order",
+    "search": "search settings",
+    "rescoring": "rescoring settings",
+    "text": "text settings",
+}
+
+
+def differences(configs: Mapping[str, Config]) -> Iterator[str]:
+    """A sentence for each system that differs so from the first."""
+    (first, baseline), *others = ((name, _traits(config)) for name, config in configs.items())
+    for name, traits in others:
+        if found := [key for key in baseline | traits if traits.get(key) != baseline.get(key)]:
+            yield f"Besides reordering, {name} differs from {first} in {' and '.join(found)}."
+
+
+def _traits(config: Config) -> dict[str, object]:
+    by_content = with_paths(config, lambda file: checksum(file) if os.path.isfile(file) else file)  # type: ignore
+    traits = {f"its {name}": getattr(by_content, key) for key, name in _PARTS.items()}
+    networks = (each.path for each in config.reordering if each.path and each.model == "neural")
+    kinds = [feature.kind for feature in config.features.values()]
+    kinds += ["word_choice" for path in networks if "word_choice" in ModelFile.load(path).scores]
+    return traits | {f"the {kind} score": True for kind in kinds}

@@ -1,0 +1,61 @@
+"""What each system of `btg train --models` is made of."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from btgdecoder.pipeline import MODELS_OF
+from btgdecoder.pipeline.layout import FolderLayout
+from btgdecoder.pipeline.recipe import Recipe
+from btgdecoder.search.settings import SearchSettings
+from btgdecoder.system.config import Config, FeatureSettings, ReorderingSettings
+from btgdecoder.text.settings import TextSettings
+
+LEXICALIZED_TYPE = "hier-msd-bidirectional-fe"
+_WORD_CHOICE = "word-choice"
+_CLASSIFIERS: dict[str, dict[str, Any]] = {
+    "maxent": {"model": "maxent"},
+    "neural": {"model": "neural"},
+    "paper": {"model": "neural", "architecture": "paper"},
+}
+
+
+def algorithm_of(recipe: Recipe, model: str) -> str:
+    """A folder may still hold a system that only the other search has."""
+    return next(name for name in (recipe.algorithm, *MODELS_OF) if model in MODELS_OF[name])
+
+
+def networks(recipe: Recipe, model: str) -> dict[str, dict[str, Any]]:
+    """The name of each that a system needs, and its settings for `train_reordering`."""
+    if model not in _CLASSIFIERS:
+        return {}
+    settings = _CLASSIFIERS[model]
+    if algorithm_of(recipe, model) == "stack":
+        chooses_words = model == "neural" and not recipe.reordering_only
+        chooser = {_WORD_CHOICE: {"model": "word_choice"}} if chooses_words else {}
+        return {model: settings | {"orientations": "msd"}} | chooser
+    if model == "neural" and recipe.reordering_only:
+        return {model: settings | {"word_choice": False}}
+    return {model: settings}
+
+
+def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[str, str]) -> Config:
+    algorithm: Any = algorithm_of(recipe, model)
+    reordering, features = [ReorderingSettings("distance")] * (algorithm == "stack"), {}
+    if model == "lexicalized":
+        table = files.reordering_table
+        reordering.append(ReorderingSettings("lexicalized", table, type=LEXICALIZED_TYPE))
+    for name, settings in networks(recipe, model).items():
+        if name == _WORD_CHOICE:
+            features["word_choice"] = FeatureSettings("word_choice", files.classifier(name))
+        else:
+            reordering.append(ReorderingSettings(settings["model"], files.classifier(name)))
+    preset = SearchSettings("default", algorithm=algorithm).preset_values
+    return Config(
+        (files.phrase_table,),
+        (files.language_model,),
+        tuple(reordering or [ReorderingSettings()]),
+        SearchSettings("default", algorithm=algorithm, **preset),
+        text=TextSettings() if recipe.tokenized else TextSettings(*languages, casing=files.casing),
+        features=features,
+    )
