@@ -18,8 +18,9 @@ UNSEGMENTED = (
 
 _SAMPLE_LINES = 200
 _CLEAR_LEAD = 0.2  # In the share of words known. Closely related languages differ by more.
-_CHINESE_CLAUSE = re.compile(f"(?:[^{HAN}]{{0,20}}[{HAN}]){{6}}|[{HAN}]{{2}}[，。！？]")
-_SHORT_SENTENCE = re.compile(f"[{HAN}]{{4}}")
+_NEXT_HAN = f"(?:[^{HAN}]{{0,20}}[{HAN}])"
+_CHINESE_CLAUSE = re.compile(f"{_NEXT_HAN}{{6}}|[{HAN}]{{2}}[，。！？]")
+_SHORT_SENTENCE = re.compile(f"{_NEXT_HAN}{{4}}|{_CHINESE_CLAUSE.pattern}")
 
 
 class Language(NamedTuple):
