@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.kernels.wide import multiply_high
+from btgdecoder.kernels.instructions import multiply_high, prefetch
 
 MAX_ORDER = 6
 VOCABULARY = 0  # The level below the unigrams.
@@ -73,10 +73,7 @@ def find(tables: Tables, level: int, key: np.uint64) -> int:
 def probe(tables: Tables, level: int, key: np.uint64) -> tuple[int, bool]:
     """The first cell of the entry that holds `key`, or else of the empty one where it belongs."""
     cells, table = tables.cells, tables.levels[np.uint64(level)]
-    # key % buckets, without dividing: this quotient is at most one too small.
-    bucket = key - multiply_high(key, table.reciprocal) * table.buckets
-    if bucket >= table.buckets:
-        bucket -= table.buckets
+    bucket = _bucket(table, key)
     while True:
         entry = table.start + bucket * table.width
         held = np.uint64(cells[entry]) | np.uint64(cells[entry + np.uint64(1)]) << np.uint64(32)
@@ -87,6 +84,20 @@ def probe(tables: Tables, level: int, key: np.uint64) -> tuple[int, bool]:
         bucket += np.uint64(1)
         if bucket == table.buckets:
             bucket = np.uint64(0)
+
+
+@inlined
+def expect(tables: Tables, level: int, key: np.uint64) -> None:
+    """Start fetching what `find` will read."""
+    table = tables.levels[np.uint64(level)]
+    prefetch(tables.cells, table.start + _bucket(table, key) * table.width)
+
+
+@inlined
+def _bucket(table: np.record, key: np.uint64) -> np.uint64:
+    """key % buckets, without dividing: this quotient is at most one too small."""
+    bucket = key - multiply_high(key, table.reciprocal) * table.buckets
+    return bucket - table.buckets if bucket >= table.buckets else bucket
 
 
 @inlined

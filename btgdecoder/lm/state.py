@@ -24,6 +24,7 @@ from btgdecoder.lm.probing import (
     Tables,
     as_int,
     backoff_at,
+    expect,
     extend_key,
     extends_left,
     extends_right,
@@ -97,6 +98,8 @@ def join(tables: Tables, left: State, right: State, out: State) -> float:
         _copy_left(right, out)
         _copy_right(right, out)
         return 0.0
+    if left.right_length and right.left_length:
+        _expect_ngrams(tables, left, right)
     _copy_left(left, out)
     _copy_right(left, out)
 
@@ -123,6 +126,17 @@ def join(tables: Tables, left: State, right: State, out: State) -> float:
     else:
         _prepend_right(right, out, context)
     return change * _LN_10
+
+
+@inlined
+def _expect_ngrams(tables: Tables, left: State, right: State) -> None:
+    """Fetch the likeliest n-grams across a junction all at once, not each after the last."""
+    key = extend_key(right.left_ngrams[0], left.right_words[0])
+    expect(tables, 2, key)
+    if left.right_length > 1:
+        expect(tables, 3, extend_key(key, left.right_words[1]))
+    if right.left_length > 1:
+        expect(tables, 3, extend_key(right.left_ngrams[1], left.right_words[0]))
 
 
 @inlined

@@ -23,14 +23,14 @@ def push(heap: np.ndarray, size: int, score: float, item: int) -> None:
 @inner
 def pop(heap: np.ndarray, size: int) -> int:
     """Remove and return the best of `size` items."""
-    best = heap[0].item
-    last = size - 1
-    hole, child = 0, 1
+    best, last, one = heap[0].item, np.uint64(size - 1), np.uint64(1)
+    score = heap[last].score
+    hole, child = np.uint64(0), one  # Unsigned, which spares each index a test of its sign.
     while child < last:
-        child += heap[child + 1].score > heap[child].score
-        if heap[child].score <= heap[last].score:
+        child += np.uint64(heap[child + one].score > heap[child].score)
+        if heap[child].score <= score:
             break
         heap[hole] = heap[child]
-        hole, child = child, 2 * child + 1
+        hole, child = child, child + child + one
     heap[hole] = heap[last]
     return best

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from btgdecoder.lm.model import LanguageModel
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.phrases.union import table_features
 from btgdecoder.search.sentence import WordIds
+from btgdecoder.storage.integrity import MappedFile
 
 Result = TypeVar("Result")
 Kind = TypeVar("Kind")
@@ -68,10 +68,12 @@ class Models:
 
     def steadily(self, read: Callable[..., Result], *arguments: Any) -> Result:
         """Call a function that reads the mapped models, which cannot change meanwhile."""
-        with ExitStack() as held:
-            for file in self.files:
-                held.enter_context(file)
-            return read(*arguments)
+        return _holding(self.files, read, arguments)
+
+
+def _holding(files: Sequence[MappedFile], read: Callable[..., Result], arguments: Any) -> Result:
+    with files[0]:  # Many times quicker than an ExitStack.
+        return _holding(files[1:], read, arguments) if files[1:] else read(*arguments)
 
 
 def shares(

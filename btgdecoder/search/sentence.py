@@ -78,10 +78,13 @@ class WordIds:
                 return own_id
             return extra.setdefault(word, len(target_ids) + len(extra))
 
-        rows = [
-            self._row_of(word) or _row(source_ids.get(word, -1), target_id(word), *_UNCONSTRAINED)
-            for word in source.words
-        ]
+        def new_row(word: str) -> bytes:
+            if row := self._row_of(word):
+                return row
+            return _row(source_ids.get(word, -1), target_id(word), *_UNCONSTRAINED)
+
+        met = self._rows.get
+        rows = [met(word) or new_row(word) for word in source.words]
         words = np.frombuffer(bytearray().join([*rows, _row(-1, -1, *_UNCONSTRAINED)]), WORD)
         for start, end, walls in source.zones:
             for wall in walls or (end,):

@@ -68,7 +68,7 @@ class MappedFile:
             self.size = size - SEAL.size * self.is_sealed
             self.checksum = self._once("checksum", self._read_checksum)
         finally:
-            self._lease.release()
+            self._lease.release(early=True)
 
     @property
     def is_sealed(self) -> bool:
@@ -88,12 +88,12 @@ class MappedFile:
         return InputError(f"is damaged or cut short; {remedy}", self.path)
 
     def __enter__(self) -> MappedFile:
-        self._lease.acquire()
-        try:
-            self._require_same()
-        except BaseException:
-            self._lease.release()
-            raise
+        if not self._lease.acquire():
+            try:
+                self._require_same()
+            except BaseException:
+                self._lease.release(early=True)
+                raise
         return self
 
     def __exit__(self, *failure: object) -> None:
