@@ -14,12 +14,13 @@ from btgdecoder.cli.arguments import (
     resources_of,
     whole_number,
 )
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATIONS
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.storage.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, choices=["maxent", "neural"])
+    parser.add_argument("--model", required=True, choices=["maxent", "neural", "word_choice"])
     parser.add_argument(
         "--architecture",
         metavar="NAME",
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--orientations",
-        choices=["msd", "leftright"],
+        choices=ORIENTATIONS,
         help="train a neural model of these for the stack search, not one for the BTG search",
     )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the model to write")
@@ -37,6 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_memory(parser)
     neural = parser.add_argument_group("with --model neural")
+    neural.add_argument(
+        "--reordering-only",
+        dest="word_choice",
+        action="store_false",
+        help="leave out the word_choice score, for a fair comparison with other reordering models",
+    )
     for side in ("source", "target"):
         neural.add_argument(
             f"--{side}-vectors",
@@ -99,7 +106,8 @@ def run(args: argparse.Namespace) -> None:
         args.examples,
         hyperparameters,
         args.orientations,
-        any(vector_files),
+        vector_files,
+        args.word_choice,
     )
     source_vectors, target_vectors = (
         None if path is None else read_word_vectors(path, args.encoding) for path in vector_files
@@ -118,6 +126,7 @@ def run(args: argparse.Namespace) -> None:
             orientations=args.orientations,
             source_vectors=source_vectors,
             target_vectors=target_vectors,
+            word_choice=args.word_choice,
         )
 
 

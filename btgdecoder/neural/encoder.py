@@ -25,8 +25,6 @@ from btgdecoder.neural.lstm import (
 )
 from btgdecoder.neural.spelling import FEATURES, spelling_rows
 
-WORD_WIDTH = 64
-
 
 class EncoderNetwork(NamedTuple):
     words: np.ndarray
@@ -50,12 +48,12 @@ class Pass(NamedTuple):
 
 
 def parameter_shapes(
-    source_words: int, target_words: int, characters: int, width: int
+    source_words: int, target_words: int, characters: int, width: int, word_width: int = 64
 ) -> dict[str, tuple[int, ...]]:
     return {
-        "words": (source_words + 1, WORD_WIDTH),
-        "spellings": (spelling_rows(characters), WORD_WIDTH),
-        "lower_input": (2, WORD_WIDTH, 4 * width),
+        "words": (source_words + 1, word_width),
+        "spellings": (spelling_rows(characters), word_width),
+        "lower_input": (2, word_width, 4 * width),
         "lower_recurrent": (2, width, 4 * width),
         "lower_bias": (2, 4 * width),
         "upper_input": (2, 2 * width, 4 * width),
@@ -89,12 +87,12 @@ def make_network(parameters: Mapping[str, np.ndarray]) -> EncoderNetwork:
 def make_pass(network: EncoderNetwork, length: int, batch: int) -> Pass:
     width = network.lower.bias.shape[1] // 4
     return Pass(
-        aligned_zeros(length * batch, WORD_WIDTH),
+        aligned_zeros(length * batch, network.words.shape[1]),
         make_activations(width, length, batch),
         aligned_zeros(length * batch, 2 * width),
         make_activations(width, length, batch),
         aligned_zeros((length + 1) * batch, 2 * width),
-        aligned_zeros((length + 1) * batch, GAP_WIDTH),
+        aligned_zeros((length + 1) * batch, len(network.projection_bias)),
     )
 
 
@@ -103,11 +101,11 @@ def embed(
     network: EncoderNetwork, words: np.ndarray, spellings: np.ndarray, inputs: np.ndarray
 ) -> None:
     for row in range(len(words)):
-        for unit in range(WORD_WIDTH):
+        for unit in range(inputs.shape[1]):
             inputs[row, unit] = network.words[words[row], unit]
         for feature in range(FEATURES):
             vector = network.spellings[spellings[row, feature]]
-            for unit in range(WORD_WIDTH):
+            for unit in range(inputs.shape[1]):
                 inputs[row, unit] += vector[unit]
 
 

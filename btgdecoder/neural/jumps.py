@@ -20,14 +20,18 @@ FARTHER = 0.25  # What each word beyond those costs.
 # Kinds of move. Each has its own hidden layer, and its own sections of the two gaps' vectors.
 STAY, FORWARD, BACKWARD, SPAN = range(4)
 
+SHAPES: dict[str, tuple[int, ...]] = {
+    "lengths": (4, REACH + 1, UNITS),
+    "outputs": (4, UNITS),
+    "output_bias": (4,),
+    "targets": (0, 3, UNITS),  # No target word is read.
+}
 
-def parameter_shapes(source_words: int, characters: int, width: int) -> dict[str, tuple[int, ...]]:
-    return encoder.parameter_shapes(source_words, 0, characters, width) | {
-        "lengths": (4, REACH + 1, UNITS),
-        "outputs": (4, UNITS),
-        "output_bias": (4,),
-        "targets": (0, 3, UNITS),  # No target word is read.
-    }
+
+def parameter_shapes(
+    source_words: int, characters: int, width: int, word_width: int = 64
+) -> dict[str, tuple[int, ...]]:
+    return encoder.parameter_shapes(source_words, 0, characters, width, word_width) | SHAPES
 
 
 def make_tables(length: int) -> np.ndarray:

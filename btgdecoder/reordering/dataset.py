@@ -10,6 +10,8 @@ import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.features.orders import INVERTED
+from btgdecoder.neural.supervision.hold_out import NOTHING_TO_LEARN, hold_out
+from btgdecoder.neural.training.tally import describe_accuracy
 from btgdecoder.progress import progress
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.storage.model_file import UNKNOWN
@@ -17,7 +19,6 @@ from btgdecoder.text.corpus import AlignedCorpus, Text
 from btgdecoder.text.corpus_shards import ArrayStore, Shards
 
 DEFAULT_WEIGHT = 3.4  # Of ln P(order), beside the config's other default weights.
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 3000  # Of the sentences.
 _LEAST_COUNT = 2  # Rarer words become the unknown word, which is how that gets trained.
 MOST_WORDS = 100_000  # In each language's vocabulary.
 
@@ -86,15 +87,8 @@ class Accuracy:
         return (self.straight_right + self.inverted_right) / (self.straight + self.inverted)
 
     def __str__(self) -> str:
-        counts = {
-            "examples": (self.straight_right + self.inverted_right, self.straight + self.inverted),
-            "straight": (self.straight_right, self.straight),
-            "inverted": (self.inverted_right, self.inverted),
-        }
-        return ", ".join(
-            f"{right / seen:.1%} of {seen:,} {name}" if seen else f"no {name}"
-            for name, (right, seen) in counts.items()
-        )
+        right = self.straight_right, self.inverted_right
+        return describe_accuracy(("straight", "inverted"), (self.straight, self.inverted), right)
 
 
 def make_dataset(
@@ -105,7 +99,7 @@ def make_dataset(
     store: ArrayStore | None = None,
 ) -> Dataset:
     """The held-out examples do not depend on `max_examples`, and smaller samples lie in larger."""
-    shards, store, rng = Shards(corpus), store or ArrayStore(), np.random.default_rng([seed, 1])
+    shards, store, rng = Shards(corpus), store or ArrayStore(), np.random.default_rng(seed)
     counts = [np.zeros(len(text.vocabulary), np.int64) for text in (corpus.source, corpus.target)]
     sizes: dict[int, int] = {}
     inverted = 0
@@ -113,7 +107,8 @@ def make_dataset(
         part = shards.read(shard)
         examples = extract_examples(part, rule, [seed, 0, shard])
         if shard == 0:
-            examples, held_out = _hold_out(examples, rng)
+            is_held_out = np.isin(examples["sentence"], hold_out(part, shard, rng)[1])
+            examples, held_out = examples[~is_held_out], examples[is_held_out]
         if max_examples is not None:
             wanted = max_examples - sum(sizes.values())
             examples = examples[np.sort(rng.permutation(len(examples))[:wanted])]
@@ -126,10 +121,7 @@ def make_dataset(
         if sum(sizes.values()) == max_examples:
             break
     if not sizes:
-        raise InputError(
-            "the corpus has no two adjacent blocks to learn from; "
-            "give tokenised sentences of several words, and their alignment"
-        )
+        raise InputError(NOTHING_TO_LEARN)
     source, target = map(_vocabulary, (corpus.source, corpus.target), counts)
     validation = ExampleShard(encode_words(shards.read(0), source, target), held_out)
     return Dataset(source, target, sizes, inverted, validation, shards, store)
@@ -160,13 +152,6 @@ def encode_words(
 def cross_entropy(logits: np.ndarray, examples: np.ndarray) -> float:
     """Equation 15 of the paper: the mean of -ln P(the true order)."""
     return float(np.logaddexp(0, np.where(examples["order"] == INVERTED, -logits, logits)).mean())
-
-
-def _hold_out(examples: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    sentences = np.unique(examples["sentence"])
-    count = min(int(_HELD_OUT_SHARE * len(sentences)), _MOST_HELD_OUT)
-    is_held_out = np.isin(examples["sentence"], rng.choice(sentences, count, replace=False))
-    return examples[~is_held_out], examples[is_held_out]
 
 
 def _count_words(corpus: AlignedCorpus, examples: np.ndarray, counts: list[np.ndarray]) -> None:

@@ -5,12 +5,17 @@ All the pairs that meet at one point of the source have the same order. A rule p
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import inner, kernel
+from btgdecoder.neural.supervision.alignment_index import (
+    NOWHERE,
+    AlignmentIndex,
+    are_neighbours,
+    index_alignment,
+    is_block,
+)
 from btgdecoder.text.corpus import AlignedCorpus
 
 RULES = ("sampled", "classic")
@@ -33,16 +38,8 @@ EXAMPLE = np.dtype(
         )
     ]
 )
-# `low` and `high` bound the target words that the block's source words are linked to.
-_BLOCK = np.dtype([("length", np.int64), ("low", np.int64), ("high", np.int64)])
-
-
-class _Alignment(NamedTuple):
-    """One sentence's links. A source word's are `links[before_source[i]:before_source[i + 1]]`."""
-
-    links: np.ndarray
-    before_source: np.ndarray  # For each position, how many links lie before it.
-    before_target: np.ndarray
+# The target side is no more than the links reach, and counts from the start of the corpus.
+_BLOCK = np.dtype([(name, np.int64) for name in ("length", "target_start", "target_end")])
 
 
 def extract_examples(
@@ -51,18 +48,18 @@ def extract_examples(
     """An EXAMPLE for each source position where two blocks meet, in the corpus's order."""
     if rule not in RULES:
         raise ValueError(f"unknown rule {rule!r}")
+    evidence, classic = index_alignment(corpus), rule == "classic"
     draws = np.random.default_rng(seed).random((len(corpus.source.words), 2), np.float32)
     examples = np.empty(len(draws), EXAMPLE)
-    starts = corpus.source.starts, corpus.target.starts, corpus.link_starts
-    return examples[: _extract(corpus.links, *starts, rule == "classic", draws, examples)]
+    starts = corpus.source.starts, corpus.target.starts
+    return examples[: _extract(evidence, *starts, classic, draws, examples)]
 
 
 @kernel
 def _extract(
-    links: np.ndarray,
+    evidence: AlignmentIndex,
     source_starts: np.ndarray,
     target_starts: np.ndarray,
-    link_starts: np.ndarray,
     classic: bool,
     draws: np.ndarray,
     examples: np.ndarray,
@@ -70,69 +67,40 @@ def _extract(
     left_room, right_room = np.empty(MAX_BLOCK, _BLOCK), np.empty(MAX_BLOCK, _BLOCK)
     count = 0
     for sentence in range(len(source_starts) - 1):
-        length = source_starts[sentence + 1] - source_starts[sentence]
-        own = links[link_starts[sentence] : link_starts[sentence + 1]]
-        alignment = _Alignment(
-            own,
-            _count_before(own[:, 0], length),
-            _count_before(own[:, 1], target_starts[sentence + 1] - target_starts[sentence]),
-        )
-        for split in range(1, length):
-            lefts = left_room[: _find_blocks(alignment, split - 1, -1, left_room)]
-            rights = right_room[: _find_blocks(alignment, split, 1, right_room)]
-            draw = draws[source_starts[sentence] + split]
-            i, j = _choose_pair(alignment, lefts, rights, classic, draw[0])
+        start, end = source_starts[sentence], source_starts[sentence + 1]
+        target = target_starts[sentence], target_starts[sentence + 1]
+        for split in range(start + 1, end):
+            lefts = left_room[: _find_blocks(evidence, split, start, left_room)]
+            rights = right_room[: _find_blocks(evidence, split, end, right_room)]
+            i, j = _choose_pair(evidence, lefts, rights, classic, draws[split, 0])
             if i >= 0:
-                example = examples[count]
-                example["sentence"], example["split"] = sentence, split
-                example["start"] = split - lefts[i]["length"]
-                example["end"] = split + rights[j]["length"]
-                _place_targets(alignment, lefts[i], rights[j], classic, draw[1], example)
+                example, left, right = examples[count], lefts[i], rights[j]
+                example["sentence"], example["split"] = sentence, split - start
+                example["start"] = example["split"] - left["length"]
+                example["end"] = example["split"] + right["length"]
+                _place_targets(evidence, left, right, target, classic, draws[split, 1], example)
                 count += 1
     return count
 
 
-@kernel
-def _count_before(positions: np.ndarray, length: int) -> np.ndarray:
-    before = np.zeros(length + 1, np.int64)
-    for position in positions:
-        before[position + 1] += 1
-    for position in range(length):
-        before[position + 1] += before[position]
-    return before
-
-
 @inner
-def _find_blocks(alignment: _Alignment, word: int, step: int, blocks: np.ndarray) -> int:
-    """List, shortest first, the blocks that grow from `word` in one direction. Returns how many."""
-    links, before_source, before_target = alignment
-    low, high = len(before_target), 0
-    count = inside = 0
-    for length in range(1, MAX_BLOCK + 1):
-        if not 0 <= word < len(before_source) - 1:
-            break
-        for link in range(before_source[word], before_source[word + 1]):
-            low, high = min(low, links[link, 1]), max(high, links[link, 1] + 1)
-            inside += 1
-        # Consistent with the alignment: no other source word is linked into the same range.
-        if inside and before_target[high] - before_target[low] == inside:
+def _find_blocks(evidence: AlignmentIndex, split: int, edge: int, blocks: np.ndarray) -> int:
+    """List, shortest first, the blocks that grow from `split` toward `edge`. Returns how many."""
+    first, last, count = NOWHERE, -1, 0
+    for length in range(1, min(abs(edge - split), MAX_BLOCK) + 1):
+        start = split if edge > split else split - length
+        word = start + length - 1 if edge > split else start
+        first, last = min(first, evidence.first[word]), max(last, evidence.last[word])
+        if is_block(evidence, start, start + length, first, last):
             block = blocks[count]
-            block["length"], block["low"], block["high"] = length, low, high
+            block["length"], block["target_start"], block["target_end"] = length, first, last + 1
             count += 1
-        word += step
     return count
 
 
 @inner
-def _touch(alignment: _Alignment, left: np.void, right: np.void) -> bool:
-    """Whether only unaligned words lie between the two target sides."""
-    before = alignment.before_target
-    return before[min(left["high"], right["high"])] == before[max(left["low"], right["low"])]
-
-
-@inner
 def _choose_pair(
-    alignment: _Alignment, lefts: np.ndarray, rights: np.ndarray, classic: bool, draw: float
+    evidence: AlignmentIndex, lefts: np.ndarray, rights: np.ndarray, classic: bool, draw: float
 ) -> tuple[int, int]:
     """Indices of two blocks that touch, or -1 if none do.
 
@@ -142,8 +110,8 @@ def _choose_pair(
     chosen, total, left_over = (-1, -1), 0.0, np.float64(draw)
     for i in range(len(lefts)):
         for j in range(len(rights)):
-            if _touch(alignment, lefts[i], rights[j]):
-                if classic and lefts[i]["low"] < rights[j]["low"]:
+            if are_neighbours(evidence, lefts[i], rights[j]):
+                if classic and lefts[i]["target_start"] < rights[j]["target_start"]:
                     return i, j
                 weight = 1 / (lefts[i]["length"] + rights[j]["length"]) ** 2
                 total += weight
@@ -158,26 +126,28 @@ def _choose_pair(
 
 @inner
 def _place_targets(
-    alignment: _Alignment,
+    evidence: AlignmentIndex,
     left: np.void,
     right: np.void,
+    sentence: tuple[int, int],
     classic: bool,
     draw: float,
     example: np.void,
 ) -> None:
     """Set the order and the target sides, sharing out the unaligned words between them."""
-    before = alignment.before_target
-    straight = left["low"] < right["low"]
-    low, high = min(left["low"], right["low"]), max(left["high"], right["high"])
+    before, (offset, limit) = evidence.target_links, sentence
+    straight = left["target_start"] < right["target_start"]
+    earlier, later = (left, right) if straight else (right, left)
+    low, high = earlier["target_start"], later["target_end"]
     if classic and not straight:  # The largest pair takes in the unaligned words around it too.
-        while low > 0 and before[low - 1] == before[low]:
+        while low > offset and before[low - 1] == before[low]:
             low -= 1
-        while high + 1 < len(before) and before[high + 1] == before[high]:
+        while high < limit and before[high + 1] == before[high]:
             high += 1
-    gap_start, gap_end = min(left["high"], right["high"]), max(left["low"], right["low"])
+    gap_start, gap_end = earlier["target_end"], later["target_start"]
     cut = gap_start + int((gap_end - gap_start + 1) * np.float64(draw))
 
     example["order"] = STRAIGHT if straight else INVERTED
-    first, second = (low, cut), (cut, high)
+    first, second = (low - offset, cut - offset), (cut - offset, high - offset)
     example["left_target_start"], example["left_target_end"] = first if straight else second
     example["right_target_start"], example["right_target_end"] = second if straight else first

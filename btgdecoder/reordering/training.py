@@ -6,11 +6,13 @@ import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.neural.supervision.word_vectors import WordVectors, read_word_vectors
+from btgdecoder.neural.training.trainer import Trainer
 from btgdecoder.parallel.threads import available_cores
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATIONS
 from btgdecoder.progress import log
 from btgdecoder.reordering.autoencoder import parameters
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.objective import network_logits
+from btgdecoder.reordering.autoencoder.paper_learner import network_logits
 from btgdecoder.reordering.autoencoder.training import paper_threads, train_paper
 from btgdecoder.reordering.dataset import (
     Accuracy,
@@ -19,7 +21,9 @@ from btgdecoder.reordering.dataset import (
     encode_words,
     make_dataset,
 )
+from btgdecoder.reordering.encoder_training import DESIGNS, train_encoder
 from btgdecoder.reordering.maxent.training import maxent_logits, maxent_threads, train_maxent
+from btgdecoder.reordering.orientation.training import train_orientation
 from btgdecoder.resources import Resources
 from btgdecoder.storage.files import PathLike
 from btgdecoder.storage.model_file import ModelFile
@@ -27,8 +31,11 @@ from btgdecoder.text.corpus import AlignedCorpus
 from btgdecoder.text.corpus_shards import ArrayStore, Shards
 
 # The first of each is the default.
-ARCHITECTURES = {"maxent": ("boundary", "context"), "neural": ("encoder", "paper")}
-ORIENTATIONS = "msd", "leftright"
+ARCHITECTURES = {
+    "maxent": ("boundary", "context"),
+    "neural": ("encoder", "paper"),
+    "word_choice": ("encoder",),
+}
 
 
 def train_reordering(
@@ -46,58 +53,43 @@ def train_reordering(
     orientations: str | None = None,
     source_vectors: PathLike | WordVectors | None = None,
     target_vectors: PathLike | WordVectors | None = None,
+    word_choice: bool = True,
 ) -> ModelFile:
     """Train a classifier, log its held-out accuracy, and write it to `output`.
 
-    With `orientations` it is for the stack search; without, for the BTG search.
+    With `orientations` it is for the stack search; without, for the BTG search. The default
+    neural model of the latter also chooses words, unless `word_choice` is false, and the model
+    "word_choice" does only that.
     """
     vectors = _word_vectors(source_vectors), _word_vectors(target_vectors)
     architecture = choose_architecture(
-        model, architecture, examples, hyperparameters, orientations, any(vectors)
+        model, architecture, examples, hyperparameters, orientations, vectors, word_choice
     )
     resources = resources or Resources(threads or available_cores())
-    if orientations is not None:
-        from btgdecoder.reordering.orientation.training import train_orientation
-
-        trained = train_orientation(
-            corpus,
-            orientations=orientations,
-            architecture=architecture,
-            max_examples=max_examples,
-            seed=seed,
-            resources=resources,
-            hyperparameters=hyperparameters,
-            source_vectors=vectors[0],
-            target_vectors=vectors[1],
-        )
-    elif architecture == "encoder":
-        from btgdecoder.reordering.encoder_training import train_encoder
-
-        with resources.scratch(output) as folder:
-            trained = train_encoder(
-                corpus,
-                seed=seed,
-                threads=resources.threads,
-                memory=resources.memory,
-                max_examples=max_examples,
-                store=ArrayStore(folder),
-                vectors=vectors,
+    with resources.scratch(output) as folder:
+        store, rng = ArrayStore(folder), np.random.default_rng(seed)
+        if orientations is not None:
+            trainer = Trainer(corpus, resources, store, max_examples, rng)
+            trained = train_orientation(
+                trainer, orientations, architecture, hyperparameters, vectors, seed
             )
-    else:
-        settings = hyperparameters or Hyperparameters()
-        if model == "maxent":
-            threads = maxent_threads(Shards(corpus), architecture, resources)
+        elif architecture == "encoder":
+            trainer = Trainer(corpus, resources, store, max_examples, rng)
+            trained = train_encoder(trainer, DESIGNS[model, word_choice], vectors, rng)
         else:
-            threads = paper_threads(Shards(corpus), settings, resources)
-        with resources.scratch(output) as folder:
-            dataset = make_dataset(corpus, examples, max_examples, seed, ArrayStore(folder))
+            settings = hyperparameters or Hyperparameters()
+            if model == "maxent":
+                threads = maxent_threads(Shards(corpus), architecture, resources)
+            else:
+                threads = paper_threads(Shards(corpus), settings, resources)
+            dataset = make_dataset(corpus, examples, max_examples, seed, store)
             inverted = dataset.inverted / dataset.size
             log.info(f"Training on {dataset.size:,} examples, {inverted:.1%} of them inverted.")
             if model == "maxent":
                 trained = train_maxent(dataset, architecture, seed, threads)
             else:
                 trained = train_paper(dataset, settings, seed, threads, vectors)
-        _report_accuracy(trained, dataset.validation)
+            _report_accuracy(trained, dataset.validation)
     trained.save(output)
     return trained
 
@@ -111,8 +103,9 @@ def choose_architecture(
     architecture: str | None,
     examples: str,
     hyperparameters: Hyperparameters | None,
-    orientations: str | None = None,
-    has_vectors: bool = False,
+    orientations: str | None,
+    vectors: tuple[object, object],
+    word_choice: bool,
 ) -> str:
     """The architecture to train, once the choices are known to fit together."""
     if model not in ARCHITECTURES:
@@ -124,8 +117,12 @@ def choose_architecture(
         raise InputError(f"{problem}; choose {' or '.join(known)}")
     if hyperparameters is not None and architecture != "paper":
         raise InputError("those settings are for --model neural --architecture paper only")
-    if has_vectors and model != "neural":
+    if any(vectors) and model == "maxent":
         raise InputError("--source-vectors and --target-vectors are for --model neural only")
+    if model == "word_choice" and vectors[1]:
+        raise InputError("--model word_choice starts from --source-vectors only")
+    if model == "word_choice" and not word_choice:
+        raise InputError("--reordering-only leaves --model word_choice nothing to learn")
     if orientations is not None:
         if orientations not in ORIENTATIONS:
             choices = " or ".join(ORIENTATIONS)
@@ -136,6 +133,10 @@ def choose_architecture(
             )
         if examples != "sampled":
             raise InputError("--examples picks pairs of BTG blocks; leave it or --orientations out")
+        if hyperparameters is not None and hyperparameters.passes == 0:
+            raise InputError(
+                "an orientation model is trained by Adam alone; give --passes 1 or more"
+            )
     if examples != "sampled" and architecture == "encoder":
         raise InputError(
             "the encoder learns from whole derivations; "

@@ -15,6 +15,7 @@ from oracles.examples import aligned_corpus, postposition_language, write_corpus
 MAXENT = ["--model", "maxent"]
 CONTEXT = [*MAXENT, "--architecture", "context"]
 NEURAL = ["--model", "neural"]
+WORD_CHOICE = ["--model", "word_choice"]
 PAPER = ["--model", "neural", "--architecture", "paper"]
 
 
@@ -68,6 +69,10 @@ def test_one_example_is_enough(tmp_path, capsys, flags):
         ([*MAXENT, "--orientations", "msd"], "btg extract trains lexicalized models"),
         ([*PAPER, "--orientations", "msd", "--examples", "classic"], "--orientations out"),
         ([*MAXENT, "--target-vectors", "vectors.txt"], "for --model neural only"),
+        ([*WORD_CHOICE, "--target-vectors", "vectors.txt"], "--source-vectors only"),
+        ([*WORD_CHOICE, "--reordering-only"], "nothing to learn"),
+        ([*WORD_CHOICE, "--orientations", "msd"], "for --model neural only"),
+        ([*WORD_CHOICE, "--architecture", "paper"], "choose encoder"),
         ([*NEURAL, "--source-vectors", "missing.txt"], "missing.txt: cannot be read"),
     ],
 )
@@ -75,6 +80,19 @@ def test_settings_that_do_not_fit_are_refused(tmp_path, capsys, flags, message):
     assert train(tmp_path, 5, *flags) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "model.npz").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "scores"),
+    [
+        ([*NEURAL, "--reordering-only"], ["tree", "inversions", "autoencoder"]),
+        ([*MAXENT, "--reordering-only"], ["order"]),
+        (WORD_CHOICE, ["word_choice"]),
+    ],
+)
+def test_flags_choose_the_scores(tmp_path, flags, scores):
+    assert train(tmp_path, 5, *flags) == 0
+    assert list(ModelFile.load(tmp_path / "model.npz").scores) == scores
 
 
 def test_lbfgs_stops_early_once_held_out_examples_gain_nothing(tmp_path, capsys):

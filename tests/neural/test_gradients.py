@@ -2,47 +2,103 @@
 
 import numpy as np
 import pytest
+from neural.conftest import noisy_pair
 
 from btgdecoder.neural import heads
+from btgdecoder.neural.heads import GAP_WIDTH, UNITS
 from btgdecoder.neural.supervision.data import Batch, TrainingData
-from btgdecoder.neural.training import adam, tally
-from btgdecoder.neural.training.learner import EncoderLearner
-from btgdecoder.reordering.autoencoder.composer import AutoencoderLearner
-from btgdecoder.reordering.autoencoder.parameters import named_views
+from btgdecoder.neural.training import adam
+from btgdecoder.neural.training.encoder_learner import EncoderLearner, EncoderSize
+from btgdecoder.neural.training.head import Head
+from btgdecoder.neural.training.heads.block import BlockHead
+from btgdecoder.neural.training.heads.jumps import JumpHead
+from btgdecoder.neural.training.heads.tree import TreeHead
+from btgdecoder.neural.training.heads.word_choice import WordChoiceHead
+from btgdecoder.neural.training.tally import LOSS, Loss
+from btgdecoder.reordering.autoencoder.derivation_learner import DerivationLearner
 from oracles.slopes import check_slopes
+
+ENCODER = [
+    *("words", "spellings", "projection", "projection_bias"),
+    *(f"{x}_{y}" for x in ("lower", "upper") for y in ("input", "recurrent", "bias")),
+]
+HIDDEN_LAYER = ["lengths", "outputs", "output_bias"]
+
+
+class UnalignedHead(Head):
+    """A new head with columns and a table of its own: is the word after a gap unaligned?"""
+
+    columns, tables = range(GAP_WIDTH, GAP_WIDTH + UNITS), ("probes",)
+
+    def shapes(self, data):
+        return {"probes": (len(data.source_vocabulary) + 1, UNITS)}
+
+    def initialize(self, data, parameters, speeds, rng):
+        speeds["probes"][:] = 2
+
+    def examples(self, data, batch, rng):
+        positions = batch.offsets[:, None] + np.arange(batch.length)
+        return data.source_words[positions], data.evidence.last[positions] < 0
+
+    def add_gradient(self, examples, encoded):
+        (words, truth), loss = examples, Loss("unaligned")
+        gaps, probes = encoded.gaps[:, :-1, self.columns], encoded.parameters["probes"][words]
+        misses = np.sum(gaps * probes, axis=2) - truth
+        encoded.gap_gradient[:, :-1, self.columns] += misses[..., None] * probes
+        np.add.at(encoded.gradient["probes"], words, misses[..., None] * gaps)
+        encoded.touched["probes"][words] = True
+        tally = loss.new_tally()
+        tally[0, LOSS] = np.sum(misses**2) / 2
+        return {loss: tally}
 
 
 @pytest.fixture(scope="module")
 def data(make_corpus, noisy_pairs):
-    return TrainingData(make_corpus(noisy_pairs), np.arange(len(noisy_pairs)), np.arange(0))
+    pairs = [*noisy_pairs, *(noisy_pair(np.random.default_rng(seed), 20) for seed in range(3))]
+    return TrainingData(make_corpus(pairs), np.arange(len(pairs)), np.arange(0))
 
 
-def check_gradient(learner, gradient, data, step):
+def check_gradient(learner, gradient, names, data, length, step):
+    """The loss depends on the arrays in `names`, and on no others."""
     source = data.corpus.source
-    batch = Batch(source.starts[:-1][source.lengths == 6], 6)
+    batch = Batch(source.starts[:-1][source.lengths == length], length)
 
     def loss():
         learner.refresh()
         learner.optimizer.discard(0)
-        return learner.add_gradient(0, batch, np.random.default_rng(2))[..., tally.LOSS].sum()
+        tallies = learner.add_gradient(0, batch, np.random.default_rng(2))
+        return sum(tally[:, LOSS].sum() for tally in tallies.values())
 
     loss()
     assert not learner.optimizer.gradients[0][~learner.optimizer.touched[0]].any()
-    gradient = {name: array.copy() for name, array in gradient.items()}
-    check_slopes(loss, learner.parameters, gradient, step, least=0.01)
+    gradient = {name: array.copy() for name, array in gradient.items() if array.any()}
+    assert set(gradient) == set(names)
+    check_slopes(loss, {x: learner.parameters[x] for x in names}, gradient, step, least=0.001)
 
 
-def test_encoder_gradient(data):
-    rng = np.random.default_rng(1)
-    learner = EncoderLearner(data, rng, width=16)
+@pytest.mark.parametrize(
+    ("chosen", "names", "word_width", "length"),
+    [
+        ([TreeHead], HIDDEN_LAYER, 64, 6),
+        ([BlockHead], HIDDEN_LAYER, 64, 6),
+        ([WordChoiceHead], ["lengths", "targets"], 24, 6),
+        ([JumpHead], HIDDEN_LAYER, 64, 20),  # Long enough to jump out of reach.
+        ([UnalignedHead], ["probes"], 128, 6),
+        ([TreeHead, BlockHead, WordChoiceHead], [*HIDDEN_LAYER, "targets"], 64, 6),
+    ],
+    ids=["tree", "block", "word choice", "jumps", "a new head", "together"],
+)
+def test_encoder_gradient(data, chosen, names, word_width, length):
+    rng, size = np.random.default_rng(1), EncoderSize(16, word_width, 1)
+    learner = EncoderLearner(data, [head() for head in chosen], size, rng)
     for array in learner.parameters.values():
         array[:] = rng.normal(0, 0.2, array.shape)
-    check_gradient(learner, learner.gradients[0], data, 3e-3)
+    check_gradient(learner, learner.gradients[0], ENCODER + names, data, length, 3e-3)
 
 
 def test_autoencoder_gradient(data):
-    learner = AutoencoderLearner(data, np.random.default_rng(1))
-    check_gradient(learner, named_views(learner.gradients[0]), data, 3e-4)
+    learner = DerivationLearner(data, np.random.default_rng(1), (None, None))
+    check_gradient(learner, learner.views(learner.gradients[0]), learner.parameters, data, 6, 3e-4)
 
 
 @pytest.mark.parametrize("anchored", [0, 120])
@@ -50,7 +106,7 @@ def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient(anchored):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(200, 8)).astype(np.float32)
     expected, mean, square = rows.astype(float), np.zeros(rows.shape), np.zeros(rows.shape)
-    optimizer = adam.Adam(rows, [np.zeros_like(rows) for _ in range(adam.SHARDS)], 0.1)
+    optimizer = adam.Adam(rows, 0.1)
     anchors = np.zeros_like(rows)
     if anchored:
         anchors[:anchored] = rng.normal(size=(anchored, 8))
@@ -74,7 +130,8 @@ def test_adam_follows_the_textbook_on_the_rows_that_have_a_gradient(anchored):
 def test_a_very_unlikely_sentence_leaves_the_gradient_finite(make_corpus):
     words, rng = ["a"] * 80, np.random.default_rng(0)
     corpus = make_corpus([(words, words, [(index, 79 - index) for index in range(80)])])
-    learner = EncoderLearner(TrainingData(corpus, np.arange(1), np.arange(0)), rng, width=16)
+    data = TrainingData(corpus, np.arange(1), np.arange(0))
+    learner = EncoderLearner(data, [TreeHead()], EncoderSize(16, 64, 1), rng)
     learner.parameters["outputs"][:] = 0
     # The right trees' probability passes through the smallest floats.
     for score in np.arange(-12, -6, 0.2):

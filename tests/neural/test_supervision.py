@@ -15,7 +15,8 @@ from btgdecoder.neural.supervision.alignment_index import (
     sum_crossings,
 )
 from btgdecoder.neural.supervision.choices import PhrasePairs
-from btgdecoder.neural.training.trees import make_forest, tree_loss
+from btgdecoder.neural.supervision.data import TrainingData
+from btgdecoder.neural.training.inside_outside import make_chart, tree_loss
 from oracles.encoder import trees
 
 
@@ -49,18 +50,17 @@ def pairs_sorted(links, tree):
 
 
 def test_blocks_are_the_spans_of_phrase_pairs(corpus, evidence, noisy_pairs):
-    blocks = np.zeros((7, 7), np.bool_)
     for offset, (source, target, links) in zip(corpus.source.starts, noisy_pairs):
-        find_blocks(evidence, offset, len(source), blocks)
+        [blocks] = find_blocks(evidence, np.array([offset]), len(source))
         for span in itertools.combinations(range(len(source) + 1), 2):
             others = itertools.combinations(range(len(target) + 1), 2)
             assert blocks[span] == any(is_pair(links, *span, *x) for x in others)
 
 
 def test_tree_loss_and_gradient_match_enumeration(corpus, evidence, noisy_pairs):
-    rng, forest, crossings = np.random.default_rng(0), make_forest(6), np.zeros((7, 7), np.int64)
+    rng, chart = np.random.default_rng(0), make_chart(6)
     for offset, (source, _, links) in zip(corpus.source.starts, noisy_pairs):
-        scores = rng.normal(size=(7, 7, 7)).astype(np.float32)
+        scores = chart.scores[:] = rng.normal(size=(7, 7, 7)).astype(np.float32)
         every = list(trees(0, len(source)))
         merits = [(pairs_sorted(links, tree), -len(tree)) for tree in every]
         best = max(merits)
@@ -72,13 +72,13 @@ def test_tree_loss_and_gradient_match_enumeration(corpus, evidence, noisy_pairs)
             for tree, probability in zip(group, np.exp(totals - logsumexp(totals))):
                 gradient.update(dict.fromkeys(tree, sign * probability))
 
-        sum_crossings(evidence, offset, len(source), crossings)
-        assert tree_loss(forest, scores, crossings, len(source)) == pytest.approx(loss, abs=1e-4)
+        [crossings] = sum_crossings(evidence, np.array([offset]), len(source))
+        assert tree_loss(chart, crossings, len(source)) == pytest.approx(loss, abs=1e-4)
         for i, k, j in itertools.combinations(range(len(source) + 1), 3):
-            assert forest.gradient[i, j, k] == pytest.approx(gradient[i, k, j], abs=1e-4)
+            assert chart.gradient[i, j, k] == pytest.approx(gradient[i, k, j], abs=1e-4)
 
 
-def test_choices_set_a_true_translation_against_others_of_its_phrase(corpus, evidence, noisy_pairs):
+def test_choices_set_a_true_translation_against_others_of_its_phrase(corpus, noisy_pairs):
     translations = defaultdict(set)
     for shift, (source, target, links) in zip(corpus.target.starts, noisy_pairs):
         spans = (itertools.combinations(range(len(side) + 1), 2) for side in (source, target))
@@ -87,7 +87,7 @@ def test_choices_set_a_true_translation_against_others_of_its_phrase(corpus, evi
                 translations[tuple(source[start:end])].add((shift + first, shift + last))
 
     chosen = np.flatnonzero(corpus.source.lengths == 6)
-    drawn = PhrasePairs(corpus, evidence).draw(
+    drawn = PhrasePairs(TrainingData(corpus, np.arange(len(corpus)), np.arange(0))).draw(
         corpus.source.starts[chosen], 6, np.random.default_rng(0)
     )
     assert len(drawn.starts) > 30

@@ -1,14 +1,17 @@
 """Training from end to end, on small made-up languages."""
 
 import logging
+import re
 
 import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
-from btgdecoder.reordering.encoder_training import train_encoder
+from btgdecoder.neural.encoder import parameter_shapes
+from btgdecoder.reordering.autoencoder.parameters import from_model
+from btgdecoder.reordering.training import train_reordering
 from btgdecoder.storage.model_file import ModelFile
-from oracles.encoder import SCORES, Encoder
+from oracles.encoder import Encoder
 from oracles.hooks import models_of
 
 
@@ -29,36 +32,66 @@ def corpus(make_corpus):
     return make_corpus([context_pair(rng) for _ in range(400)])
 
 
-def test_learns_order_and_word_choice_from_distant_context(corpus, tmp_path, caplog):
-    with caplog.at_level(logging.INFO, "btgdecoder"):
-        train_encoder(corpus, seed=1, threads=1).save(tmp_path / "model.npz")
-    assert "source alone: 100.0% of straight gaps, 100.0% of inverted gaps" in caplog.text
-    model = ModelFile.load(tmp_path / "model.npz")
-    assert list(model.scores) == [*SCORES, "autoencoder"]
-    assert len(models_of(model, [])) == 4
+@pytest.fixture
+def train(tmp_path, caplog):
+    def trained(corpus, model="neural", threads=1, **choices):
+        with caplog.at_level(logging.INFO, "btgdecoder"):
+            train_reordering(corpus, tmp_path / "model", model=model, threads=threads, **choices)
+        return ModelFile.load(tmp_path / "model")
+
+    return trained
+
+
+@pytest.mark.parametrize(
+    ("choices", "scores"),
+    [
+        ({}, ["tree", "inversions", "word_choice", "autoencoder"]),
+        ({"word_choice": False}, ["tree", "inversions", "autoencoder"]),
+        ({"model": "word_choice"}, ["word_choice"]),
+    ],
+    ids=["default", "reordering only", "word choice only"],
+)
+def test_learns_its_scores_from_distant_context(corpus, train, caplog, choices, scores):
+    model = train(corpus, **choices)
+    assert (model.model, model.architecture, list(model.scores)) == ("neural", "encoder", scores)
+    assert list(model.parts) == ["encoder", "autoencoder"][: 1 + ("tree" in scores)]
+    assert len(models_of(model, [])) == len(scores)
+    arrays = dict(model.parts["encoder"])
+    sizes = map(len, (model.source_vocabulary, model.target_vocabulary, arrays.pop("characters")))
+    shapes = parameter_shapes(*sizes, arrays["lower_recurrent"].shape[1])
+    shapes |= {} if "word_choice" in scores else {"targets": (0, 3, 64)}
+    assert {name: array.shape for name, array in arrays.items()} == shapes
+    assert ("held-out word choice loss" in caplog.text) == ("word_choice" in scores)
+    if "tree" in scores:
+        assert re.search(r"100.0% of \d+ straight gaps, 100.0% of \d+ inverted gaps", caplog.text)
+        assert from_model(model).classifier.any()
     for last, sign in (("swap", 1), ("keep", -1)):
         sentence = Encoder(model, ["w1", "w2", "and", "bank", last])
-        assert sign * sentence.inversion_score(0, 1, 2) > 1
-        assert sign * (sentence.block_score(1, 3) - np.log(0.5)) < 0
-        shore, bank = (sentence.choice_logit(3, 4, [word]) for word in ("SHORE", "BANK"))
-        assert sign * (shore - bank) > 1
+        if "tree" in scores:
+            assert sign * sentence.inversion_score(0, 1, 2) > 1
+            assert sign * (sentence.block_score(1, 3) - np.log(0.5)) < 0
+        if "word_choice" in scores:
+            shore, bank = (sentence.choice_logit(3, 4, [word]) for word in ("SHORE", "BANK"))
+            assert sign * (shore - bank) > 1
 
 
-def test_the_seed_decides_the_model_and_threads_do_not(make_corpus, noisy_pairs, tmp_path):
+@pytest.mark.parametrize("model", ["neural", "word_choice"])
+def test_the_seed_decides_the_model_and_threads_do_not(
+    make_corpus, noisy_pairs, train, tmp_path, model
+):
     def trained(seed, threads):
-        train_encoder(make_corpus(noisy_pairs), seed=seed, threads=threads).save(tmp_path / "model")
+        train(make_corpus(noisy_pairs), model, threads, seed=seed)
         return (tmp_path / "model").read_bytes()
 
     assert trained(1, 1) == trained(1, 3) != trained(2, 1)
 
 
-def test_max_examples_takes_whole_sentences(corpus, caplog):
-    with caplog.at_level(logging.INFO, "btgdecoder"):
-        train_encoder(corpus, seed=1, threads=1, max_examples=38)
+def test_max_examples_takes_whole_sentences(corpus, train, caplog):
+    train(corpus, max_examples=38)
     assert "Training on 10 sentences of 50 words." in caplog.text
 
 
-def test_empty_unaligned_and_very_long_sentences(make_corpus):
+def test_empty_unaligned_and_very_long_sentences(make_corpus, train):
     words = [f"w{index}" for index in range(161)]
     pairs = [
         ([], [], []),
@@ -67,12 +100,10 @@ def test_empty_unaligned_and_very_long_sentences(make_corpus):
         (words, words, [(index, 160 - index) for index in range(161)]),
         (["a", "b"], words, [(0, 160), (1, 0)]),
     ]
-    model = train_encoder(make_corpus(pairs), seed=1, threads=2)
+    model = train(make_corpus(pairs), threads=2)
     assert all(np.isfinite(x).all() for part in model.parts.values() for x in part.values())
 
 
-def test_a_corpus_without_merges_is_refused(make_corpus):
+def test_a_corpus_without_merges_is_refused(make_corpus, train):
     with pytest.raises(InputError, match="no two adjacent blocks"):
-        train_encoder(
-            make_corpus([(["a"], ["x"], [(0, 0)]), (["a", "b"], ["x"], [])]), seed=1, threads=1
-        )
+        train(make_corpus([(["a"], ["x"], [(0, 0)]), (["a", "b"], ["x"], [])]))

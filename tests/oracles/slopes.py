@@ -18,4 +18,4 @@ def check_slopes(loss, arrays, gradient, step, least):
         array[:] = original
         slope = (losses[0] - losses[1]) / (2 * step)
         assert slope == pytest.approx((gradient[name] * direction).sum(), rel=0.01), name
-        assert slope > least, name
+        assert abs(slope) > least, name

@@ -64,7 +64,7 @@ def test_blocks_of_a_very_long_sentence_are_bounded():
 def test_held_out_examples_come_from_other_sentences_whatever_the_sample():
     corpus = aligned_corpus(postposition_language(np.random.default_rng(1), 100))
     whole, small, large = (make_dataset(corpus, max_examples=n) for n in (None, 20, 60))
-    assert len(set(whole.held_out["sentence"])) == 10
+    assert len(set(whole.held_out["sentence"])) == 5
     [(_, all_of)], [(_, few)], [(_, more)] = whole, small, large
     assert not set(whole.held_out["sentence"]) & set(all_of["sentence"])
     assert small.held_out.tolist() == whole.held_out.tolist()

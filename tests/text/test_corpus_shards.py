@@ -7,8 +7,8 @@ import pytest
 
 from btgdecoder.neural.supervision.data import LONGEST_SENTENCE, TrainingData
 from btgdecoder.neural.supervision.sample import Sample
+from btgdecoder.neural.training.trainer import Schedule
 from btgdecoder.reordering import dataset
-from btgdecoder.reordering.encoder_training import Schedule
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.text import corpus_shards as shards
 from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
@@ -106,6 +106,13 @@ def test_each_pass_of_the_encoder_reads_every_word_but_those_held_out(corpus, tm
     assert seen == Counter(
         2 * [word for number in training for word in contents(corpus, number)[0]]
     )
+
+
+def test_every_model_holds_out_the_same_sentences(corpus):
+    data = Sample(Shards(corpus), ArrayStore(), None, np.random.default_rng(7)).data
+    numbers = np.unique(dataset.make_dataset(corpus, seed=7).held_out["sentence"])
+    held_out = sorted(contents(data.corpus, number) for number in data.held_out)
+    assert held_out == sorted(contents(corpus, number) for number in numbers) != []
 
 
 def test_passes_fall_as_the_corpus_grows_but_never_to_none():

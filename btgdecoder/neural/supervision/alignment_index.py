@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels import inlined, kernel
 from btgdecoder.text.corpus import AlignedCorpus
 
 NOWHERE = np.iinfo(np.int64).max
@@ -43,30 +43,41 @@ def is_block(evidence: AlignmentIndex, start: int, end: int, first: int, last: i
     return own > 0 and own == evidence.target_links[last + 1] - evidence.target_links[first]
 
 
-@inner
-def find_blocks(evidence: AlignmentIndex, offset: int, length: int, blocks: np.ndarray) -> None:
-    """Set `blocks[start, end]` to whether that span of the sentence at `offset` is a block."""
-    for start in range(length):
-        first, last = NOWHERE, -1
-        for end in range(start + 1, length + 1):
-            first = min(first, evidence.first[offset + end - 1])
-            last = max(last, evidence.last[offset + end - 1])
-            blocks[start, end] = is_block(evidence, offset + start, offset + end, first, last)
+@inlined
+def are_neighbours(evidence: AlignmentIndex, left: np.void, right: np.void) -> bool:
+    """Whether only unaligned words lie between two blocks' target sides."""
+    gap_start = min(left["target_end"], right["target_end"])
+    gap_end = max(left["target_start"], right["target_start"])
+    return evidence.target_links[gap_start] == evidence.target_links[gap_end]
 
 
-@inner
-def sum_crossings(evidence: AlignmentIndex, offset: int, length: int, sums: np.ndarray) -> None:
-    """Fill in the table that `inversion_gain` reads."""
-    first, last = evidence.first[offset:], evidence.last[offset:]
-    for gap in range(length + 1):
-        sums[0, gap] = sums[gap, 0] = 0
-    for a in range(length):
-        for b in range(length):
+@kernel
+def find_blocks(evidence: AlignmentIndex, offsets: np.ndarray, length: int) -> np.ndarray:
+    """Whether a span is a block, by [sentence, start, end], for the sentences at `offsets`."""
+    blocks = np.zeros((len(offsets), length + 1, length + 1), np.bool_)
+    for own, offset in zip(blocks, offsets):
+        for start in range(length):
+            first, last = NOWHERE, -1
+            for end in range(start + 1, length + 1):
+                first = min(first, evidence.first[offset + end - 1])
+                last = max(last, evidence.last[offset + end - 1])
+                own[start, end] = is_block(evidence, offset + start, offset + end, first, last)
+    return blocks
+
+
+@kernel
+def sum_crossings(evidence: AlignmentIndex, offsets: np.ndarray, length: int) -> np.ndarray:
+    """The table that `inversion_gain` reads, for each of the sentences at `offsets`."""
+    tables = np.zeros((len(offsets), length + 1, length + 1), np.int64)
+    for sums, offset in zip(tables, offsets):
+        first, last = evidence.first[offset:], evidence.last[offset:]
+        for a, b in np.ndindex(length, length):
             # A word whose links surround the other's, or that has none, is on neither side.
             crossing = 0
             if last[a] >= 0 and last[b] >= 0:
                 crossing = np.sign(np.sign(first[a] - first[b]) + np.sign(last[a] - last[b]))
             sums[a + 1, b + 1] = crossing + sums[a, b + 1] + sums[a + 1, b] - sums[a, b]
+    return tables
 
 
 @inlined

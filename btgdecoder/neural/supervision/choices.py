@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels import inner, kernel
-from btgdecoder.neural.heads import ANYWHERE, FIRST, LAST, LONGEST_CHOICE
+from btgdecoder.kernels import kernel
+from btgdecoder.neural.heads import LONGEST_CHOICE
 from btgdecoder.neural.supervision.alignment_index import NOWHERE, AlignmentIndex, is_block
-from btgdecoder.text.corpus import AlignedCorpus
+from btgdecoder.neural.supervision.data import TrainingData
 
 RIVALS = 5
 _LONGEST_TARGET = 7
@@ -46,9 +46,9 @@ class Choices(NamedTuple):
 class PhrasePairs:
     """Every occurrence of a short source phrase in one shard. Those that recur are examples."""
 
-    def __init__(self, corpus: AlignedCorpus, evidence: AlignmentIndex) -> None:
-        source = corpus.source
-        self._pairs, keys = _extract(evidence, source.words, source.starts, corpus.target.starts)
+    def __init__(self, data: TrainingData) -> None:
+        source, target = data.corpus.source, data.corpus.target
+        self._pairs, keys = _extract(data.evidence, source.words, source.starts, target.starts)
         self._by_phrase = np.argsort(keys, kind="stable").astype(np.int32)
         self._phrase_starts, self._counts = _group(keys, self._by_phrase)
         del keys
@@ -75,16 +75,6 @@ class PhrasePairs:
         )
         target_ends = pairs["target_start"] + pairs["target_length"] + after
         return Choices(sentences, starts, ends, pairs["target_start"] - before, target_ends)
-
-
-@inner
-def mark_targets(used: np.ndarray, choices: Choices, target_words: np.ndarray) -> None:
-    """Set `used[word, place]` for each target vector that these examples read."""
-    for example in range(len(choices.starts)):
-        for first, end in zip(choices.target_starts[example], choices.target_ends[example]):
-            used[target_words[first], FIRST] = used[target_words[end - 1], LAST] = True
-            for position in range(first, end):
-                used[target_words[position], ANYWHERE] = True
 
 
 @kernel

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from btgdecoder.neural.spelling import Speller
 from btgdecoder.neural.supervision.alignment_index import AlignmentIndex, index_alignment
-from btgdecoder.neural.supervision.choices import PhrasePairs
 from btgdecoder.storage.model_file import UNKNOWN
 from btgdecoder.text.corpus import AlignedCorpus, Text
 
@@ -18,10 +19,17 @@ from btgdecoder.text.corpus import AlignedCorpus, Text
 LONGEST_SENTENCE = 80
 _MOST_SOURCE_WORDS, _MOST_TARGET_WORDS = 30_000, 10_000
 
+Index = TypeVar("Index")
+
 
 class Batch(NamedTuple):
     offsets: np.ndarray  # Where each sentence starts in the corpus.
     length: int
+
+    def targets(self, corpus: AlignedCorpus) -> np.ndarray:
+        """Where each sentence's translation starts and ends."""
+        sentences = np.searchsorted(corpus.source.starts, self.offsets, "right") - 1
+        return corpus.target.starts[np.column_stack([sentences, sentences + 1])]
 
 
 class TrainingData:
@@ -44,6 +52,7 @@ class TrainingData:
         self.target_vocabulary, self._target_ids = _renumber(
             corpus.target, counts[1], _MOST_TARGET_WORDS
         )
+        self.vocabularies = self.source_vocabulary, self.target_vocabulary
         self.source_counts, self.target_counts = (
             np.bincount(ids, trained + held, minlength=1)
             for ids, trained, held in zip(
@@ -54,18 +63,26 @@ class TrainingData:
         shared = sorted(ord(character) for character, count in ends.items() if count > 2)
         self.characters = np.array(shared, np.int32)
         self._spellings = Speller(self.characters)(corpus.source.vocabulary)
+        self._indexing = threading.Lock()
         self.load(corpus, training, held_out)
 
     def load(self, corpus: AlignedCorpus, training: np.ndarray, held_out: np.ndarray) -> None:
         """Take another shard in place of this one."""
+        self._indexes: dict[Any, Any] = {}
         if hasattr(self, "evidence"):
-            del self.evidence, self.phrase_pairs  # There is no room for two shards' worth.
+            del self.evidence  # There is no room for two shards' worth.
         self.corpus = corpus = _select(corpus, np.concatenate([training, held_out]))
         self.training, self.held_out = np.split(np.arange(len(corpus)), [len(training)])
         self.source_words = self._source_ids[corpus.source.words]
         self.target_words = self._target_ids[corpus.target.words]
         self.evidence: AlignmentIndex = index_alignment(corpus)
-        self.phrase_pairs: PhrasePairs = PhrasePairs(corpus, self.evidence)
+
+    def once(self, build: Callable[[TrainingData], Index]) -> Index:
+        """A head's own index of this shard, built when it is first asked for."""
+        with self._indexing:
+            if build not in self._indexes:
+                self._indexes[build] = build(self)
+            return self._indexes[build]
 
     def spellings(self, positions: np.ndarray) -> np.ndarray:
         return self._spellings[self.corpus.source.words[positions]]

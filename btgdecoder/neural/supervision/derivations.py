@@ -6,11 +6,18 @@ import numpy as np
 
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.neural.supervision.alignment_index import NOWHERE, AlignmentIndex, is_block
+from btgdecoder.neural.supervision.alignment_index import (
+    NOWHERE,
+    AlignmentIndex,
+    are_neighbours,
+    is_block,
+)
 
 LONGEST_PHRASE = 7  # On either side, before unaligned target words are taken in.
 MOST_UNALIGNED = 3  # At either edge.
+MOST_TARGET_WORDS = LONGEST_PHRASE + 2 * MOST_UNALIGNED  # In a phrase.
 PHRASE = -1
+_GROWTH = 0.4
 
 # A phrase, or a merge of two earlier steps. Positions count from the start of the corpus.
 STEP = np.dtype(
@@ -29,9 +36,9 @@ def sample_derivation(
 
     Where no BTG fits the alignment, the steps make several trees. `draws` has three columns.
     """
-    count = _segment(evidence, offset, draws, steps)
+    count = cut_into_phrases(evidence, offset, draws[:, 0], _GROWTH, False, steps)
     for step in range(count):
-        roots[step] = step
+        roots[step], steps[step]["order"] = step, PHRASE
     for trees in range(count, 1, -1):
         chosen = _choose_merge(evidence, steps, roots[:trees], draws[trees - 1, 1])
         if chosen < 0:
@@ -50,22 +57,34 @@ def sample_derivation(
 
 
 @inner
-def _segment(evidence: AlignmentIndex, offset: int, draws: np.ndarray, steps: np.ndarray) -> int:
-    """Cut the words into phrases, mostly short. A word that can start none is left out."""
-    start, count = offset, 0
-    while start < offset + len(draws):
-        step, first, last = steps[count], NOWHERE, -1
-        step["order"], step["start"], step["end"] = PHRASE, start, start
-        draw = draws[start - offset, 0]
-        for end in range(start + 1, min(start + LONGEST_PHRASE, offset + len(draws)) + 1):
+def cut_into_phrases(
+    evidence: AlignmentIndex,
+    offset: int,
+    draws: np.ndarray,
+    growth: float,
+    tight: bool,
+    phrases: np.ndarray,
+) -> int:
+    """Fill in the spans of `phrases`, and return how many there are.
+
+    A phrase runs on past each place where it could end with the chance `growth`. `tight` ones
+    begin and end with aligned words. A word that can begin none is left out, so any alignment does.
+    """
+    start, limit, count = offset, offset + len(draws), 0
+    while start < limit:
+        phrase, first, last, draw = phrases[count], NOWHERE, -1, draws[start - offset]
+        phrase["start"] = phrase["end"] = start
+        for end in range(start + 1, min(start + LONGEST_PHRASE, limit) + 1):
+            if tight and min(evidence.last[start], evidence.last[end - 1]) < 0:
+                continue
             first, last = min(first, evidence.first[end - 1]), max(last, evidence.last[end - 1])
             if last - first < LONGEST_PHRASE and is_block(evidence, start, end, first, last):
-                step["end"], step["target_start"], step["target_end"] = end, first, last + 1
-                draw *= 2.5
+                phrase["end"], phrase["target_start"], phrase["target_end"] = end, first, last + 1
+                draw /= growth
                 if draw > 1:
                     break
-        count += step["end"] > start
-        start = max(step["end"], start + 1)
+        count += phrase["end"] > start
+        start = max(phrase["end"], start + 1)
     return count
 
 
@@ -87,10 +106,7 @@ def _choose_merge(
 
 @inlined
 def _touch(evidence: AlignmentIndex, left: np.void, right: np.void) -> bool:
-    gap_start = min(left["target_end"], right["target_end"])
-    gap_end = max(left["target_start"], right["target_start"])
-    links = evidence.target_links
-    return left["end"] == right["start"] and links[gap_start] == links[gap_end]
+    return left["end"] == right["start"] and are_neighbours(evidence, left, right)
 
 
 @inlined

@@ -6,32 +6,30 @@ import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.neural.supervision.data import TrainingData, count_pieces, count_words
+from btgdecoder.neural.supervision.hold_out import NOTHING_TO_LEARN, hold_out
 from btgdecoder.text.corpus import AlignedCorpus
 from btgdecoder.text.corpus_shards import ArrayStore, Shards
-
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 2000  # Of the sentences.
 
 
 class Sample:
     """`data` holds one shard at a time, and at first the one with the held-out sentences.
 
-    Those do not depend on `max_examples`, and a smaller sample lies within a larger one.
+    Those do not depend on `max_examples`, which counts the gaps between the words of whole
+    sentences. A smaller sample lies within a larger one.
     """
 
     def __init__(
         self, shards: Shards, store: ArrayStore, max_examples: int | None, rng: np.random.Generator
     ) -> None:
-        self._shards, self._shelf = shards, store
+        self._shards, self._store = shards, store
         self.sentences = 0
         self.pieces: list[np.ndarray] = []  # By shard: how many there are of each length.
         counts = count_words(shards.corpus.part(0, 0), np.arange(0))
         wanted = np.inf if max_examples is None else max_examples
         for shard in range(len(shards)):
             corpus = shards.read(shard)
-            training = rng.permutation(_usable(corpus))
-            if shard == 0:
-                count = min(int(_HELD_OUT_SHARE * len(training)), _MOST_HELD_OUT)
-                self._held_out, training = np.split(training, [count])
+            training, held_out = hold_out(corpus, shard, rng)
+            store.put("held-out", shard, held_out)
             lengths = corpus.source.lengths[training]
             taken = np.searchsorted(np.cumsum(lengths - 1), wanted) + 1
             training, lengths = training[:taken], lengths[:taken]
@@ -44,10 +42,7 @@ class Sample:
             if wanted <= 0:
                 break
         if self.sentences == 0:
-            raise InputError(
-                "the corpus has no two adjacent blocks to learn from; "
-                "give tokenised sentences of several words, and their alignment"
-            )
+            raise InputError(NOTHING_TO_LEARN)
         self.source_words = int(counts[0].sum())
         self.data, self._loaded = TrainingData(*self._read(0), counts), 0
 
@@ -57,9 +52,5 @@ class Sample:
             self._loaded = shard
 
     def _read(self, shard: int) -> tuple[AlignedCorpus, np.ndarray, np.ndarray]:
-        held_out = self._held_out if shard == 0 else np.arange(0)
-        return self._shards.read(shard), self._shelf.get("sentences", shard), held_out
-
-
-def _usable(corpus: AlignedCorpus) -> np.ndarray:
-    return np.flatnonzero((corpus.source.lengths > 1) & (np.diff(corpus.link_starts) > 1))
+        training, held_out = (self._store.get(name, shard) for name in ("sentences", "held-out"))
+        return self._shards.read(shard), training, held_out

@@ -84,6 +84,9 @@ class WordVectors:
         return rows, found
 
 
+Pretrained = tuple[WordVectors | None, WordVectors | None]  # For the source and the target.
+
+
 def read_word_vectors(path: PathLike, encoding: str = "utf-8") -> WordVectors:
     """A line has a word and its numbers. The first may give the number of words and their width."""
     if os.path.exists(path) and not os.path.isfile(path):

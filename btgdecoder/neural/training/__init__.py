@@ -1,1 +1,4 @@
-"""Layers with their gradients, losses, the optimiser and the training loop."""
+"""Training every network: one loop, one optimiser, and the encoder with its heads.
+
+A network is a `loop.Learner`. The encoder's learns whichever of `heads/` it is given.
+"""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from btgdecoder.kernels import vectorized
 from btgdecoder.kernels.matmul import aligned_zeros
 
-SHARDS = 4  # Batches in a step, and so the most threads that can help.
+SLOTS = 4  # Batches in a step, and so the most threads that can help.
 _MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.995
 _TINY = np.float32(1e-3)
 _ROWS_IN_A_STRIPE = 64
@@ -21,7 +20,7 @@ class _State(NamedTuple):
     rows: np.ndarray
     speeds: np.ndarray
     moments: np.ndarray
-    gradients: tuple[np.ndarray, ...]
+    gradients: np.ndarray
     touched: np.ndarray
     anchors: np.ndarray
 
@@ -29,16 +28,14 @@ class _State(NamedTuple):
 class Adam:
     """Updates a matrix in place. A row moves only in the steps that give it a gradient.
 
-    Each shard of a batch fills its own `gradients[shard]` and marks the rows in `touched[shard]`.
+    Each batch of a step fills its own `gradients[slot]` and marks the rows in `touched[slot]`.
     They are summed in a fixed order, so threads cannot change the result.
     """
 
-    def __init__(
-        self, rows: np.ndarray, gradients: Sequence[np.ndarray], weight_decay: float
-    ) -> None:
+    def __init__(self, rows: np.ndarray, weight_decay: float, slots: int = SLOTS) -> None:
         self.speeds = np.ones(len(rows), np.float32)  # Each row's multiple of the learning rate.
-        self.gradients = tuple(gradients)
-        self.touched = np.zeros((len(gradients), len(rows)), np.bool_)
+        self.gradients = aligned_zeros(slots, *rows.shape)
+        self.touched = np.zeros((slots, len(rows)), np.bool_)
         moments = aligned_zeros(len(rows), 2, rows.shape[1])
         self._state = _State(rows, self.speeds, moments, self.gradients, self.touched, rows[:0])
         self._weight_decay = weight_decay
@@ -53,9 +50,9 @@ class Adam:
         size, shrink = np.float32(rate * unbiased), np.float32(1 - rate * self._weight_decay)
         _update(self._state, size, shrink, share, shares)
 
-    def discard(self, shard: int) -> None:
-        self.gradients[shard][self.touched[shard]] = 0
-        self.touched[shard] = False
+    def discard(self, slot: int) -> None:
+        self.gradients[slot][self.touched[slot]] = 0
+        self.touched[slot] = False
 
 
 @vectorized
@@ -64,16 +61,16 @@ def _update(state: _State, size: np.float32, shrink: np.float32, share: int, sha
     for stripe in range(share * _ROWS_IN_A_STRIPE, len(rows), shares * _ROWS_IN_A_STRIPE):
         for row in range(stripe, min(stripe + _ROWS_IN_A_STRIPE, len(rows))):
             first = -1
-            for shard in range(len(gradients)):
-                if not touched[shard, row]:
+            for slot in range(len(gradients)):
+                if not touched[slot, row]:
                     continue
-                touched[shard, row] = False
+                touched[slot, row] = False
                 if first < 0:
-                    first = shard
+                    first = slot
                 else:
-                    _move(gradients[shard][row], gradients[first][row])
+                    _move(gradients[slot, row], gradients[first, row])
             if first >= 0:
-                _step(rows[row], moments[row], gradients[first][row], size * speeds[row], shrink)
+                _step(rows[row], moments[row], gradients[first, row], size * speeds[row], shrink)
                 if row < len(anchors):
                     for unit in range(rows.shape[1]):
                         rows[row, unit] += (np.float32(1) - shrink) * anchors[row, unit]

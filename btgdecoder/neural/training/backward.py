@@ -1,27 +1,17 @@
-"""Backpropagation from the gap vectors to the words: `network.encode` in reverse."""
+"""Backpropagation from the gap vectors to the words: `encoder.encode` in reverse."""
 
 from __future__ import annotations
-
-from collections.abc import Mapping
 
 import numpy as np
 
 from btgdecoder.kernels import inner, vectorized
 from btgdecoder.kernels.matmul import add_product, to_panels
 from btgdecoder.neural.encoder import Pass
-from btgdecoder.neural.lstm import (
-    BACKWARD,
-    FORWARD,
-    ONE,
-    Activations,
-    split_gates,
-    tanh,
-)
-
-Arrays = Mapping[str, np.ndarray]
+from btgdecoder.neural.lstm import BACKWARD, FORWARD, ONE, Activations, split_gates, tanh
+from btgdecoder.neural.training.row_layout import Arrays
 
 
-def transpose_recurrent(parameters: Arrays) -> dict[str, np.ndarray]:
+def transpose_recurrent(parameters: Arrays) -> Arrays:
     """By layer: the recurrent matrices as `backpropagate` wants them."""
     return {
         layer: to_panels(parameters[f"{layer}_recurrent"].swapaxes(1, 2))
@@ -30,16 +20,11 @@ def transpose_recurrent(parameters: Arrays) -> dict[str, np.ndarray]:
 
 
 def backpropagate(
-    parameters: Arrays,
-    transposed: Arrays,
-    done: Pass,
-    gap_gradient: np.ndarray,
-    batch: int,
-    gradient: Arrays,
+    parameters: Arrays, transposed: Arrays, done: Pass, gap_gradient: np.ndarray, gradient: Arrays
 ) -> np.ndarray:
     """Set the gradient of the projection and the layers, and return that of the inputs."""
-    length, width = len(gap_gradient) // batch - 1, done.lower.states.shape[2]
-    rows = length * batch
+    batch, length, width = len(gap_gradient), gap_gradient.shape[1] - 1, done.lower.states.shape[2]
+    rows, gap_gradient = length * batch, gap_gradient.reshape(batch * (length + 1), -1)
 
     def through_layer(
         name: str, inputs: np.ndarray, out: Activations, above: np.ndarray

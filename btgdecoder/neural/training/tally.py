@@ -1,50 +1,66 @@
-"""Sums of losses and accuracies, indexed [task, true class, EXAMPLES or CORRECT or LOSS]."""
+"""Running sums of a loss and of its accuracy, in an array indexed [true class, column]."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.kernels import inlined
 from btgdecoder.neural.heads import log_sigmoid
 
-ORDER, BLOCK, TREE, CHOICE, RECONSTRUCTION = range(5)
-_NAMES = "order", "block", "tree", "word choice", "reconstruction"
-EXAMPLES, CORRECT, LOSS = range(3)
+EXAMPLES, CORRECT, WEIGHT, LOSS = range(4)  # LOSS is weighted, as in the objective.
 
 
-def make_tally() -> np.ndarray:
-    return np.zeros((len(_NAMES), 2, 3))
+class Loss(NamedTuple):
+    """One term of an objective, as the log names it."""
+
+    name: str
+    classes: tuple[str, ...] = ()  # With none, no accuracy is reported.
+
+    def new_tally(self) -> np.ndarray:
+        return np.zeros((len(self.classes) or 2, 4))
 
 
-def describe_accuracy(task: np.ndarray, class_names: tuple[str, str]) -> str:
-    return ", ".join(
-        f"{sums[CORRECT] / sums[EXAMPLES]:.1%} of {name}" if sums[EXAMPLES] else f"no {name}"
-        for name, sums in zip(class_names, task)
-    )
-
-
-def describe_losses(tally: np.ndarray) -> str:
-    return ", ".join(
-        f"{name} {sums[LOSS] / sums[EXAMPLES]:.4f}"
-        for name, sums in zip(_NAMES, tally.sum(axis=1))
-        if sums[LOSS]
-    )
+Tallies = dict[Loss, np.ndarray]
 
 
 @inlined
-def classify(task: np.ndarray, logit: np.float32, truth: bool, weight: float) -> np.float32:
+def record(sums: np.ndarray, examples: float, correct: bool, loss: float, weight: float) -> None:
+    """Count so many like examples in their class's row."""
+    sums[EXAMPLES] += examples
+    sums[CORRECT] += examples * correct
+    sums[WEIGHT] += examples * weight
+    sums[LOSS] += examples * weight * loss
+
+
+@inlined
+def classify(tally: np.ndarray, logit: np.float32, truth: bool, weight: float) -> np.float32:
     """Count one example of logistic regression; returns the slope of its loss by the logit."""
     margin = logit if truth else -logit
     log_probability = log_sigmoid(margin)
-    task[int(truth), EXAMPLES] += weight
-    task[int(truth), CORRECT] += weight * (margin > 0)
-    task[int(truth), LOSS] -= weight * log_probability
+    record(tally[int(truth)], 1, bool(margin > 0), -float(log_probability), weight)
     miss = weight * (1 - np.exp(log_probability))
     return np.float32(-miss if truth else miss)
 
 
-@inlined
-def count(task: np.ndarray, loss: float, examples: int) -> None:
-    """For a task without classes."""
-    task[0, EXAMPLES] += examples
-    task[0, LOSS] += loss
+def add_up(parts: Iterable[Tallies]) -> Tallies:
+    total: Tallies = {}
+    for part in parts:
+        total |= {loss: total.get(loss, 0) + tally for loss, tally in part.items()}
+    return total
+
+
+def describe_loss(loss: Loss, tally: np.ndarray) -> str:
+    sums = tally.sum(axis=0)
+    return f"{loss.name} loss {sums[LOSS] / (sums[WEIGHT] or 1):.4f}"
+
+
+def describe_accuracy(classes: Sequence[str], seen: Sequence[int], correct: Sequence[int]) -> str:
+    """Over all the examples, and then for each class."""
+    rows = zip(("examples", *classes), (sum(seen), *seen), (sum(correct), *correct))
+    return ", ".join(
+        f"{right / count:.1%} of {count:,.0f} {name}" if count else f"no {name}"
+        for name, count, right in rows
+    )

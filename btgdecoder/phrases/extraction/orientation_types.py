@@ -15,6 +15,7 @@ ORIENTATION_SETS = {
     "monotonicity": ("monotone", "non-monotone"),
     "leftright": ("right", "left"),
 }
+ORIENTATIONS = "msd", "leftright"  # The sets that a neural model can have.
 
 _CHOICES = {
     "unit": ("wbe", "phrase", "hier"),

@@ -1,4 +1,4 @@
-"""Backpropagation through structure, for one language's trees.
+"""One language's trees in training: growing them, and backpropagation through their structure.
 
 Row k of `deltas` is the gradient of the objective with respect to node k's vector.
 """
@@ -11,22 +11,51 @@ import numpy as np
 
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.lanes import LANES, load, store, zero_rows
+from btgdecoder.neural.training.tally import Loss, record
 from btgdecoder.reordering.autoencoder.network import (
     Autoencoder,
     VectorTrees,
     add_row,
     clear_row,
     dot,
+    grow_greedy_tree,
+    join,
+    make_forest,
+    reconstruct,
 )
 
+RECONSTRUCTION = Loss("reconstruction")
 
-class Learner(NamedTuple):
-    """An autoencoder, and where its gradient is summed."""
+
+class TreeSide(NamedTuple):
+    """An autoencoder, its gradient and the trees in hand. Adding tree 0 discards the others."""
 
     autoencoder: Autoencoder
     transposed: Autoencoder
     gradient: Autoencoder
     touched: np.ndarray  # Which words have a gradient.
+    words: np.ndarray  # Of the corpus.
+    error_weight: float  # Of one node's reconstruction error.
+    forest: VectorTrees
+    deltas: np.ndarray  # A row for each node, and one to spare.
+    firsts: np.ndarray  # Tree k adds the nodes from `firsts[k]` to its root, `firsts[k + 1] - 1`.
+    spans: np.ndarray  # By tree: a phrase's words. Empty for a merge.
+    tally: np.ndarray
+
+
+def make_side(
+    layers: tuple[Autoencoder, Autoencoder, Autoencoder],
+    touched: np.ndarray,
+    words: np.ndarray,
+    room: int,
+    error_weight: float,
+) -> TreeSide:
+    """With room for trees over so many words. `layers` are its first three fields."""
+    forest = make_forest(room, layers[0].dimension)
+    deltas = zero_rows(len(forest.nodes) + 1, layers[0].dimension)
+    trees = np.zeros(2 * room + 1, np.int64), np.zeros((2 * room, 2), np.int64)
+    tally = RECONSTRUCTION.new_tally()
+    return TreeSide(*layers, touched, words, error_weight, forest, deltas, *trees, tally)
 
 
 def transpose(autoencoder: Autoencoder) -> Autoencoder:
@@ -41,44 +70,58 @@ def transpose(autoencoder: Autoencoder) -> Autoencoder:
     return Autoencoder(n, autoencoder.words, flip(autoencoder.encoder), flip(autoencoder.decoder))
 
 
-def make_deltas(forest: VectorTrees) -> np.ndarray:
-    """A row for each node, and one to spare."""
-    return zero_rows(len(forest.nodes) + 1, forest.vectors.shape[1])
+@inlined
+def root_of(side: TreeSide, tree: int) -> int:
+    return side.firsts[tree + 1] - 1
 
 
 @inner
-def backpropagate_tree(
-    learner: Learner,
-    forest: VectorTrees,
-    deltas: np.ndarray,
-    words: np.ndarray,
-    first: int,
-    root: int,
-    error_weight: float,
-) -> None:
-    """Add a tree's gradient. Its root must have a delta, and have been reconstructed."""
+def add_phrase(side: TreeSide, tree: int, start: int, end: int) -> None:
+    """Grow the greedy tree of these words."""
+    root = grow_greedy_tree(side.autoencoder, side.forest, side.words[start:end], side.firsts[tree])
+    if end - start > 1:
+        reconstruct(side.autoencoder, side.forest, root)
+    side.firsts[tree + 1], side.spans[tree, 0], side.spans[tree, 1] = root + 1, start, end
+    clear_row(side.deltas, root)
+
+
+@inner
+def add_merge(side: TreeSide, tree: int, first: int, second: int) -> None:
+    """Put one node over two earlier trees."""
+    root = side.firsts[tree]
+    join(side.autoencoder, side.forest, root_of(side, first), root_of(side, second), root)
+    reconstruct(side.autoencoder, side.forest, root)
+    side.forest.nodes[root]["chosen"] = True
+    side.firsts[tree + 1], side.spans[tree, 0], side.spans[tree, 1] = root + 1, 0, 0
+    clear_row(side.deltas, root)
+
+
+@inner
+def backpropagate(side: TreeSide, tree: int) -> None:
+    """Add the gradient of a tree's own nodes, from the root's delta and reconstruction errors."""
+    first, root, nodes = side.firsts[tree], root_of(side, tree), side.forest.nodes
+    words = side.words[side.spans[tree, 0] : side.spans[tree, 1]]
     for node in range(first, root):
-        clear_row(deltas, node)
+        clear_row(side.deltas, node)
     for node in range(root, first + len(words) - 1, -1):
-        if forest.nodes[node]["chosen"]:
-            _through_decoder(learner, forest, deltas, node, error_weight)
-            _through_encoder(learner, forest, deltas, node)
+        if nodes[node]["chosen"]:
+            record(side.tally[0], 1, False, nodes[node]["error"], side.error_weight)
+            _through_decoder(side, side.forest, side.deltas, node)
+            _through_encoder(side, side.forest, side.deltas, node)
     for i in range(len(words)):
-        add_row(deltas, first + i, 1.0, learner.gradient.words, words[i])
-        learner.touched[words[i]] = True
+        add_row(side.deltas, first + i, 1.0, side.gradient.words, words[i])
+        side.touched[words[i]] = True
 
 
 @inlined
-def _through_decoder(
-    learner: Learner, forest: VectorTrees, deltas: np.ndarray, parent: int, error_weight: float
-) -> None:
-    n, node, spare = learner.gradient.dimension, forest.nodes[parent], len(deltas) - 1
-    layer, gradient = learner.transposed.decoder, learner.gradient.decoder
+def _through_decoder(side: TreeSide, forest: VectorTrees, deltas: np.ndarray, parent: int) -> None:
+    n, node, spare = side.gradient.dimension, forest.nodes[parent], len(deltas) - 1
+    layer, gradient = side.transposed.decoder, side.gradient.decoder
     for half in range(2):
         child, guess = node["right"] if half else node["left"], 2 * parent + half
         for column in range(0, deltas.shape[1], LANES):
             miss = load(forest.guesses, guess, column) - load(forest.vectors, child, column)
-            store(deltas, spare, column, miss * error_weight)
+            store(deltas, spare, column, miss * side.error_weight)
         # The child is the target of the guess, so the error falls if either moves to the other.
         add_row(deltas, spare, -1.0, deltas, child)
         length = node["right_length"] if half else node["left_length"]
@@ -90,11 +133,9 @@ def _through_decoder(
 
 
 @inlined
-def _through_encoder(
-    learner: Learner, forest: VectorTrees, deltas: np.ndarray, parent: int
-) -> None:
-    n, node = learner.gradient.dimension, forest.nodes[parent]
-    layer, gradient = learner.transposed.encoder, learner.gradient.encoder
+def _through_encoder(side: TreeSide, forest: VectorTrees, deltas: np.ndarray, parent: int) -> None:
+    n, node = side.gradient.dimension, forest.nodes[parent]
+    layer, gradient = side.transposed.encoder, side.gradient.encoder
     _through_activation(forest.vectors, parent, node["length"], deltas, parent)
     add_row(deltas, parent, 1.0, gradient, 2 * n)
     for half in range(2):

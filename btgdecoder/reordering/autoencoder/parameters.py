@@ -12,6 +12,7 @@ from btgdecoder.reordering.autoencoder.network import Autoencoder
 from btgdecoder.storage.model_file import ModelFile
 
 KIND = "autoencoder"
+SOURCE, TARGET = 0, 1
 # The classifier's rows. The bias is the first number in its row.
 LEFT_SOURCE, LEFT_TARGET, RIGHT_SOURCE, RIGHT_TARGET, BIAS = range(5)
 
@@ -25,24 +26,26 @@ class Network(NamedTuple):
     target: Autoencoder
 
 
-def zero_network(dimension: int, source_ids: int, target_ids: int) -> Network:
+def zero_network(
+    dimension: int, source_ids: int, target_ids: int, classifier_rows: int = BIAS + 1
+) -> Network:
     """A network for so many word ids, the unknown word's included."""
     layers = [2 * dimension + 1, 2 * dimension + 2]
-    ends = np.cumsum([BIAS + 1, *layers, *layers, source_ids, target_ids])
-    rows = zero_rows(ends[-1], dimension)
-    classifier, *matrices, source_words, target_words = np.split(rows, ends[:-1])
+    sizes = [classifier_rows, *layers, *layers, source_ids, target_ids]
+    return _lay_out(zero_rows(sum(sizes), dimension), dimension, sizes)
+
+
+def laid_out_like(network: Network, rows: np.ndarray) -> Network:
+    _, classifier, source, target = network
+    layers = source.encoder, source.decoder, target.encoder, target.decoder
+    sizes = [len(part) for part in (classifier, *layers, source.words, target.words)]
+    return _lay_out(rows, source.dimension, sizes)
+
+
+def _lay_out(rows: np.ndarray, dimension: int, sizes: list[int]) -> Network:
+    classifier, *matrices, source_words, target_words = np.split(rows, np.cumsum(sizes[:-1]))
     source = Autoencoder(dimension, source_words, *matrices[:2])
     return Network(rows, classifier, source, Autoencoder(dimension, target_words, *matrices[2:]))
-
-
-def zeros_like(network: Network) -> Network:
-    source, target = network.source, network.target
-    return zero_network(source.dimension, len(source.words), len(target.words))
-
-
-def to_arrays(network: Network) -> dict[str, np.ndarray]:
-    """The network as the `autoencoder` part of a model."""
-    return {name: view.copy() for name, view in named_views(network).items()}
 
 
 def from_model(model: ModelFile) -> Network:

@@ -11,7 +11,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.progress import log
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.objective import network_logits
+from btgdecoder.reordering.autoencoder.paper_learner import network_logits
 from btgdecoder.reordering.autoencoder.parameters import from_model
 from btgdecoder.reordering.autoencoder.training import train_paper
 from btgdecoder.reordering.dataset import Accuracy, Dataset, ExampleShard

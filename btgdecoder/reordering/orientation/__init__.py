@@ -1,5 +1,5 @@
 """The neural model of the left-to-right search: an orientation classifier, and jump scores.
 
-The search imports `part`, which imports `network` and `jumps`. The other modules are for training;
-start from `training`. The layers themselves are those of `autoencoder` and `encoder`.
+The search imports `part`, which imports `network`. The other modules are for training; start from
+`training`. The layers themselves are those of `autoencoder` and `neural`.
 """

@@ -12,12 +12,13 @@ from btgdecoder.kernels import inner
 from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.neural.supervision.alignment_index import index_alignment
 from btgdecoder.neural.supervision.data import LONGEST_SENTENCE, Batch
-from btgdecoder.neural.supervision.sample import Sample
+from btgdecoder.neural.supervision.hold_out import hold_out
+from btgdecoder.neural.supervision.left_to_right import LEFT_BETWEEN, classes_of, sample_derivations
 from btgdecoder.reordering.dataset import EncodedCorpus, encode_words
-from btgdecoder.reordering.orientation import examples, part
+from btgdecoder.reordering.orientation import part
 from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.text.corpus import AlignedCorpus
-from btgdecoder.text.corpus_shards import ArrayStore, Shards
+from btgdecoder.text.corpus_shards import Shards
 
 GAPS = ("0", "1", "2", "3+")  # Unaligned source words between the two phrases.
 _DERIVATIONS = 5  # Of each sentence.
@@ -35,29 +36,28 @@ def accuracy_by_gap(
 
     With `held_out`, only the sentences are used that training with this seed held out.
     """
-    if held_out:
-        data = Sample(Shards(corpus), ArrayStore(), 1, np.random.default_rng(seed)).data
-        counts = count_correct(model, data.corpus, data.held_out, seed).sum(axis=1)
-    else:
-        shards, counts = Shards(corpus), np.zeros((2, len(GAPS)), np.int64)
-        for shard in map(shards.read, range(len(shards))):
-            counts += count_correct(model, shard, np.arange(len(shard)), seed).sum(axis=1)
+    shards, counts = Shards(corpus), np.zeros((2, len(GAPS)), np.int64)
+    for shard in map(shards.read, range(1 if held_out else len(shards))):
+        sentences = np.arange(len(shard))
+        if held_out:
+            sentences = hold_out(shard, 0, np.random.default_rng(seed))[1]
+        counts += _count_correct(model, shard, sentences, seed)
     return OrientationCounts(*counts)
 
 
-def count_correct(
+def _count_correct(
     model: ModelFile, corpus: AlignedCorpus, sentences: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Indexed [examples or correct, true class, gap]."""
+    """Indexed [examples or correct, gap]."""
     weights, rng = part.load(model), np.random.default_rng(seed)
     scorer = part.make_part(weights, Capacity(phrases=1, options=1, phrase_length=LONGEST_SENTENCE))
     words = encode_words(corpus, model.source_vocabulary, model.target_vocabulary)
     evidence = index_alignment(corpus)
     unaligned = np.append(0, np.cumsum(evidence.last < 0))  # Before each position.
-    counts = np.zeros((2, scorer.rivals + 1, len(GAPS)), np.int64)
+    counts = np.zeros((2, len(GAPS)), np.int64)
     for batch in _batches(corpus, sentences):
-        pairs = examples.sample_derivations(corpus, evidence, batch, examples.LEFT_BETWEEN, rng)
-        classes = examples.classes_of(pairs, weights.orientations)
+        pairs = sample_derivations(corpus, evidence, batch, LEFT_BETWEEN, rng)
+        classes = classes_of(pairs, weights.orientations)
         _count(scorer, words, unaligned, pairs, classes, counts)
     return counts
 
@@ -86,11 +86,11 @@ def _count(
         if truth < 0:
             continue
         previous, best, likeliest = pairs[index - 1], -np.inf, 0
-        for orientation in range(counts.shape[1]):
+        for orientation in range(scorer.rivals + 1):
             score = part.log_probability(scorer, 1 - row, row, orientation)
             if score > best:
                 best, likeliest = score, orientation
         start, end = min(previous["end"], pair["end"]), max(previous["start"], pair["start"])
         gap = min(unaligned[end] - unaligned[start], len(GAPS) - 1)
-        counts[0, truth, gap] += 1
-        counts[1, truth, gap] += likeliest == truth
+        counts[0, gap] += 1
+        counts[1, gap] += likeliest == truth

@@ -10,15 +10,14 @@ from __future__ import annotations
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner
-from btgdecoder.kernels.lanes import LANES, load, store, zero_rows, zeros
+from btgdecoder.kernels.lanes import LANES, load, store, zeros
 from btgdecoder.reordering.autoencoder import parameters
-from btgdecoder.reordering.autoencoder.network import Autoencoder
 from btgdecoder.reordering.autoencoder.parameters import Network
 
 HIDDEN = LANES
 MOST_CLASSES = 3
 PREVIOUS, CURRENT = 0, 1  # Roles. Pair k's term for a role is row 2k + role.
-SOURCE, TARGET = 0, 1
+SOURCE, TARGET = parameters.SOURCE, parameters.TARGET
 
 # The classifier's rows. START is the term of the empty pair that precedes a sentence.
 BIAS, START, OUTPUT_BIAS, OUTPUT = range(4)
@@ -27,12 +26,7 @@ INPUT = OUTPUT + MOST_CLASSES
 
 def zero_network(dimension: int, source_ids: int, target_ids: int) -> Network:
     """Laid out as the BTG network is, but for the classifier's rows."""
-    layers = [2 * dimension + 1, 2 * dimension + 2]
-    ends = np.cumsum([INPUT + 4 * dimension, *layers, *layers, source_ids, target_ids])
-    rows = zero_rows(ends[-1], dimension)
-    classifier, *matrices, source_words, target_words = np.split(rows, ends[:-1])
-    source = Autoencoder(dimension, source_words, *matrices[:2])
-    return Network(rows, classifier, source, Autoencoder(dimension, target_words, *matrices[2:]))
+    return parameters.zero_network(dimension, source_ids, target_ids, INPUT + 4 * dimension)
 
 
 def named_views(network: Network, classes: int, linear: bool) -> dict[str, np.ndarray]:

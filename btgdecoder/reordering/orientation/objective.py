@@ -14,22 +14,14 @@ import numpy as np
 from btgdecoder.kernels import inner
 from btgdecoder.kernels.lanes import load, store, total, zeros
 from btgdecoder.kernels.pointers import by_reference
-from btgdecoder.neural.training.tally import (
-    CORRECT,
-    EXAMPLES,
-    LOSS,
-    ORDER,
-    RECONSTRUCTION,
-    count,
+from btgdecoder.neural.training.tally import record
+from btgdecoder.reordering.autoencoder.backpropagation import (
+    TreeSide,
+    add_phrase,
+    backpropagate,
+    root_of,
 )
-from btgdecoder.reordering.autoencoder.backpropagation import Learner, backpropagate_tree
-from btgdecoder.reordering.autoencoder.network import (
-    VectorTrees,
-    add_row,
-    clear_row,
-    grow_greedy_tree,
-    reconstruct,
-)
+from btgdecoder.reordering.autoencoder.network import add_row, clear_row
 from btgdecoder.reordering.orientation.network import (
     BIAS,
     CURRENT,
@@ -46,20 +38,11 @@ from btgdecoder.reordering.orientation.network import (
 )
 
 
-class PairSide(NamedTuple):
-    """One language's trees for the derivation in hand. Pair k has the nodes up to `ends[k]`."""
+class OrientationJob(NamedTuple):
+    """All that one thread needs. Pair 0 is the empty one, and pair k is tree k - 1 of each side."""
 
-    learner: Learner
-    words: np.ndarray  # Of the corpus.
-    forest: VectorTrees
-    deltas: np.ndarray
-    ends: np.ndarray
-    error_weight: float  # Of one node's reconstruction error.
-
-
-class Job(NamedTuple):
-    source: PairSide
-    target: PairSide
+    source: TreeSide
+    target: TreeSide
     classifier: np.ndarray
     gradient: np.ndarray  # The classifier's.
     floor: np.float32
@@ -72,8 +55,8 @@ class Job(NamedTuple):
 
 
 @inner
-def learn(whole_job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
-    """Add the gradient of these derivations. In the tally, all classes but the first count as 1."""
+def learn(whole_job: OrientationJob, pairs: np.ndarray, classes: np.ndarray) -> None:
+    """Add the gradient of these derivations."""
     job, first = by_reference(whole_job), 0
     for end in range(1, len(pairs) + 1):
         if end == len(pairs) or classes[end] < 0:
@@ -82,7 +65,7 @@ def learn(whole_job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
 
 
 @inner
-def _learn_derivation(job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
+def _learn_derivation(job: OrientationJob, pairs: np.ndarray, classes: np.ndarray) -> None:
     for k in range(len(pairs)):
         reset_terms(job.classifier, job.terms, k, k == 0)
         clear_row(job.term_deltas, 2 * k + PREVIOUS)
@@ -93,26 +76,19 @@ def _learn_derivation(job: Job, pairs: np.ndarray, classes: np.ndarray) -> None:
     add_row(job.term_deltas, PREVIOUS, 1.0, job.gradient, START)
     for k in range(1, len(pairs)):
         add_row(job.term_deltas, 2 * k + CURRENT, 1.0, job.gradient, BIAS)
-        _backpropagate(job, job.source, SOURCE, k, pairs[k]["start"], pairs[k]["end"])
-        _backpropagate(job, job.target, TARGET, k, pairs[k]["target_start"], pairs[k]["target_end"])
+        _backpropagate(job, job.source, SOURCE, k)
+        _backpropagate(job, job.target, TARGET, k)
 
 
 @inner
-def _grow(job: Job, side: PairSide, which: int, pair: int, start: int, end: int) -> None:
-    autoencoder, forest, first = side.learner.autoencoder, side.forest, side.ends[pair - 1]
-    root = grow_greedy_tree(autoencoder, forest, side.words[start:end], first)
-    side.ends[pair] = root + 1
-    if root > first:
-        reconstruct(autoencoder, forest, root)
-    for node in forest.nodes[first + end - start : root + 1]:
-        if node["chosen"]:
-            count(job.tally[RECONSTRUCTION], node["error"], 1)
-    vector = forest.vectors[root][: autoencoder.dimension]
+def _grow(job: OrientationJob, side: TreeSide, which: int, pair: int, start: int, end: int) -> None:
+    add_phrase(side, pair - 1, start, end)
+    vector = side.forest.vectors[root_of(side, pair - 1)][: side.autoencoder.dimension]
     add_to_terms(job.classifier, job.terms, pair, which, vector)
 
 
 @inner
-def _classify(job: Job, pair: int, truth: int) -> None:
+def _classify(job: OrientationJob, pair: int, truth: int) -> None:
     """The softmax of one example, and its error carried back to the two terms."""
     previous, current, logits = 2 * (pair - 1) + PREVIOUS, 2 * pair + CURRENT, job.logits
     for unit in range(HIDDEN):
@@ -125,10 +101,7 @@ def _classify(job: Job, pair: int, truth: int) -> None:
     for logit in logits:
         odds += math.exp(logit - logits[likeliest])
     normalizer = logits[likeliest] + math.log(odds)
-    sums = job.tally[ORDER, min(truth, 1)]
-    sums[EXAMPLES] += 1
-    sums[CORRECT] += truth == likeliest
-    sums[LOSS] += normalizer - logits[truth]
+    record(job.tally[truth], 1, truth == likeliest, normalizer - logits[truth], job.order_weight)
 
     delta = zeros()
     for k in range(len(logits)):
@@ -143,29 +116,15 @@ def _classify(job: Job, pair: int, truth: int) -> None:
 
 
 @inner
-def _backpropagate(job: Job, side: PairSide, which: int, pair: int, start: int, end: int) -> None:
-    n, first, root = side.learner.autoencoder.dimension, side.ends[pair - 1], side.ends[pair] - 1
+def _backpropagate(job: OrientationJob, side: TreeSide, which: int, pair: int) -> None:
+    n, root = side.autoencoder.dimension, root_of(side, pair - 1)
     weights, gradient, vector = job.classifier, job.gradient, side.forest.vectors[root]
     as_previous = load(job.term_deltas, 2 * pair + PREVIOUS, 0)
     as_current = load(job.term_deltas, 2 * pair + CURRENT, 0)
-    clear_row(side.deltas, root)
     for i in range(n):
         one, other = input_row(PREVIOUS, which, n) + i, input_row(CURRENT, which, n) + i
         store(gradient, one, 0, load(gradient, one, 0) + as_previous * vector[i])
         store(gradient, other, 0, load(gradient, other, 0) + as_current * vector[i])
         both = load(weights, one, 0) * as_previous + load(weights, other, 0) * as_current
         side.deltas[root, i] = total(both)
-    words = side.words[start:end]
-    backpropagate_tree(
-        side.learner, side.forest, side.deltas, words, first, root, side.error_weight
-    )
-
-
-@inner
-def add_penalty(
-    rows: np.ndarray, anchors: np.ndarray, penalties: np.ndarray, times: int, gradient: np.ndarray
-) -> None:
-    """So many times the gradient of R: the sum over rows of λ/2 ‖row - anchor‖²."""
-    for row in range(len(rows)):
-        add_row(rows, row, 1.0 * times * penalties[row], gradient, row)
-        add_row(anchors, row, -1.0 * times * penalties[row], gradient, row)
+    backpropagate(side, pair - 1)

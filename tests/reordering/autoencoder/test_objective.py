@@ -1,14 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 from btgdecoder.kernels import inner
 from btgdecoder.kernels.lanes import LANES, load, padded, store
 from btgdecoder.neural.supervision.word_vectors import read_word_vectors
+from btgdecoder.neural.training.adam import SLOTS
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.network import tanh
-from btgdecoder.reordering.autoencoder.objective import Objective, count_terms
-from btgdecoder.reordering.autoencoder.parameters import from_model, named_views
-from btgdecoder.reordering.autoencoder.pretraining import start_words
+from btgdecoder.reordering.autoencoder.paper_learner import PaperLearner
+from btgdecoder.reordering.autoencoder.parameters import from_model, laid_out_like, named_views
 from btgdecoder.reordering.dataset import ExampleShard, encode_words
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.reordering.training import predict
@@ -43,6 +45,15 @@ def strings(words, example):
     )
 
 
+def objective(learner):
+    with ThreadPoolExecutor(2) as pool:
+        return learner.objective(pool)
+
+
+def learner_of(model, *shards):
+    return PaperLearner(from_model(model), SETTINGS, [ExampleShard(*shard) for shard in shards])
+
+
 @pytest.fixture(params=[3, 35], ids=["narrow", "wider than the SIMD value"])
 def case(request):
     rng = np.random.default_rng(2)
@@ -60,25 +71,27 @@ def case(request):
 def test_the_gradient_of_every_group_agrees_with_finite_differences(case, pretrained, tmp_path):
     model, _, words, examples, plain = case
     arrays = {name: array.astype(np.float64) for name, array in model.parts["autoencoder"].items()}
-    anchors, starts = None, {}
+    learner, starts = learner_of(model, (words, examples)), {}
     if pretrained:
         vocabularies = model.source_vocabulary, model.target_vocabulary
         files = [
             read_word_vectors(write_vectors(tmp_path / side, vocabulary[1:], 6))
             for side, vocabulary in zip("st", vocabularies)
         ]
-        anchors = start_words(from_model(model), vocabularies, files)
+        learner.initialize(vocabularies, files, np.random.default_rng(0))
+        learner.network.rows[:] = from_model(model).rows
         starts = {
             name: file.for_vocabulary(vocabulary, arrays[name].shape[1])[0]
             for name, file, vocabulary in zip(("source_words", "target_words"), files, vocabularies)
         }
-    objective = Objective(from_model(model), words, SETTINGS, anchors=anchors)
-    objective(examples[:3])  # Nothing of an earlier call may linger.
+    objective(learner)  # Nothing of an earlier call may linger.
+    learner.logits(ExampleShard(words, examples))
+    value, rows = objective(learner)
     expected = twin.objective(arrays, plain, SETTINGS, starts)
-    assert objective(examples) == pytest.approx(expected, rel=1e-5)
+    assert value == pytest.approx(expected, rel=1e-5)
 
     rng, step = np.random.default_rng(3), 1e-6
-    gradients = named_views(objective.gradient)
+    gradients = named_views(laid_out_like(learner.network, rows))
     assert gradients.keys() == arrays.keys()
     for name, gradient in gradients.items():
         for direction in rng.normal(size=(3, *gradient.shape)):
@@ -92,26 +105,29 @@ def test_the_gradient_of_every_group_agrees_with_finite_differences(case, pretra
             assert np.sum(gradient * direction) == pytest.approx(slope, rel=1e-3, abs=1e-5), name
 
 
-def test_chunks_add_up_to_the_whole(case):
+def test_a_step_of_adam_follows_the_same_objective(case):
     model, _, words, examples, _ = case
-    objective = Objective(from_model(model), words, SETTINGS)
-    value, gradient = objective(examples), objective.gradient.rows.copy()
-    assert objective(np.tile(examples, 40)) == pytest.approx(value, rel=1e-5)
-    np.testing.assert_allclose(objective.gradient.rows, gradient, atol=1e-5)
+    examples = examples[: len(examples) // SLOTS * SLOTS]
+    learner = learner_of(model, (words, examples))
+    _, gradient = objective(learner)
+    for slot, batch in enumerate(np.split(examples, SLOTS)):
+        learner.add_gradient(slot, ExampleShard(words, batch), np.random.default_rng(0))
+    summed = learner.optimizer.gradients.sum(axis=0)
+    np.testing.assert_allclose(summed / len(examples), gradient, atol=1e-5)
 
 
-def test_shards_add_up_to_the_whole(case):
+def test_chunks_and_shards_add_up_to_the_whole(case):
     model, corpus, words, examples, _ = case
-    objective = Objective(from_model(model), words, SETTINGS)
-    value, gradient = objective(examples), objective.gradient.rows.copy()
+    value, gradient = objective(learner_of(model, (words, examples)))
     shards = []
     for first, end in ((0, 3), (3, 12)):
         own = examples[(first <= examples["sentence"]) & (examples["sentence"] < end)]
         own["sentence"] -= first
         vocabularies = model.source_vocabulary, model.target_vocabulary
-        shards.append(ExampleShard(encode_words(corpus.part(first, end), *vocabularies), own))
-    assert objective.over(shards, count_terms(examples)) == pytest.approx(value, rel=1e-5)
-    np.testing.assert_allclose(objective.gradient.rows, gradient, atol=1e-5)
+        shards.append((encode_words(corpus.part(first, end), *vocabularies), np.tile(own, 40)))
+    found = objective(learner_of(model, *shards))
+    assert found[0] == pytest.approx(value, rel=1e-5)
+    np.testing.assert_allclose(found[1], gradient, atol=1e-5)
 
 
 def test_predictions_use_greedy_trees(case):

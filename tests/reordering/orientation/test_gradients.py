@@ -3,16 +3,14 @@
 import numpy as np
 import pytest
 
+from btgdecoder.neural.supervision import left_to_right
 from btgdecoder.neural.supervision.data import Batch, TrainingData
 from btgdecoder.neural.supervision.word_vectors import read_word_vectors
-from btgdecoder.neural.training import tally
-from btgdecoder.neural.training.adam import SHARDS
+from btgdecoder.neural.training.adam import SLOTS
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.orientation import examples
-from btgdecoder.reordering.orientation.jump_learner import JumpLearner
-from btgdecoder.reordering.orientation.learner import ClassifierLearner
-from oracles import slopes
+from btgdecoder.reordering.orientation.learner import OrientationLearner
 from oracles.orientation import classify
+from oracles.slopes import check_slopes
 
 
 @pytest.fixture(scope="module")
@@ -25,21 +23,15 @@ def batch_of(data, length, size):
     return Batch(source.starts[:-1][source.lengths == length][:size], length)
 
 
-def check_slopes(loss, arrays, gradient, step):
-    used = {name: array for name, array in arrays.items() if array.size}
-    slopes.check_slopes(loss, used, gradient, step, least=1e-3)
-
-
 @pytest.mark.parametrize(
     ("orientations", "linear", "dimension"),
     [("msd", True, 5), ("leftright", True, 5), ("msd", False, 34), ("leftright", False, 5)],
 )
 def test_classifier_gradient(data, orientations, linear, dimension, tmp_path):
     settings, rng = Hyperparameters(dimension, 0.3, 0.01, 0.02, 0.03), np.random.default_rng(1)
-    learner = ClassifierLearner(data, orientations, linear, settings, rng)
     (tmp_path / "vectors").write_text("s0 1 2 0\ns1 -1 0 1\ns3 0 1 -2\n")
     vectors = read_word_vectors(tmp_path / "vectors")
-    learner.start_from(vectors, None)
+    learner = OrientationLearner(data, orientations, linear, settings, rng, (vectors, None))
     anchors = {"source_words": vectors.for_vocabulary(data.source_vocabulary, dimension)[0]}
     for array in learner.parameters.values():
         array += rng.normal(0, 0.2, array.shape)
@@ -47,10 +39,10 @@ def test_classifier_gradient(data, orientations, linear, dimension, tmp_path):
     batch = batch_of(data, 6, 4)
     learner.add_gradient(0, batch, np.random.default_rng(2))
 
-    pairs = examples.sample_derivations(
-        data.corpus, data.evidence, batch, examples.LEFT_BETWEEN, np.random.default_rng(2)
+    pairs = left_to_right.sample_derivations(
+        data.corpus, data.evidence, batch, left_to_right.LEFT_BETWEEN, np.random.default_rng(2)
     )
-    classes = examples.classes_of(pairs, orientations)
+    classes = left_to_right.classes_of(pairs, orientations)
     ids = [(data.source_words[a:b], data.target_words[c:d]) for a, b, c, d, _ in pairs.tolist()]
     arrays = {name: array.astype(float) for name, array in learner.parameters.items()}
     penalties = {
@@ -72,26 +64,8 @@ def test_classifier_gradient(data, orientations, linear, dimension, tmp_path):
             penalties.get(name.split("_")[-1], 0) * np.sum((array - anchors.get(name, 0)) ** 2) / 2
             for name, array in arrays.items()
         )
-        # The first shard carries every shard's penalty.
-        value = 0.3 * sum(map(np.mean, nodes)) + 0.7 * np.mean(order) + SHARDS * penalty
+        # The first slot carries every slot's penalty.
+        value = 0.3 * sum(map(np.mean, nodes)) + 0.7 * np.mean(order) + SLOTS * penalty
         return len(order) * value
 
-    check_slopes(objective, arrays, learner.views(learner.gradients[0]), 1e-6)
-
-
-def test_encoder_gradient(data):
-    rng = np.random.default_rng(1)
-    learner = JumpLearner(data, rng, width=16)
-    for array in learner.parameters.values():
-        array[:] = rng.normal(0, 0.2, array.shape)
-    batch = batch_of(data, 20, 3)
-
-    def loss():
-        learner.refresh()
-        learner.optimizer.discard(0)
-        return learner.add_gradient(0, batch, np.random.default_rng(2))[..., tally.LOSS].sum()
-
-    loss()
-    assert not learner.optimizer.gradients[0][~learner.optimizer.touched[0]].any()
-    gradient = {name: array.copy() for name, array in learner.gradients[0].items()}
-    check_slopes(loss, learner.parameters, gradient, 3e-3)
+    check_slopes(objective, arrays, learner.views(learner.gradients[0]), 1e-6, least=1e-3)

@@ -24,6 +24,7 @@ _IMPOSSIBLE = -(1 << 40)
 
 
 class TreeChart(NamedTuple):
+    scores: np.ndarray  # [start, end, split]: of an inverted merge.
     factors: np.ndarray  # By merge: what it multiplies a tree's weight by.
     inside: np.ndarray  # [TREE or UNIT, start, end]
     outside: np.ndarray
@@ -32,9 +33,10 @@ class TreeChart(NamedTuple):
     splits: np.ndarray  # [EVERY or RIGHT, split]: the probability of an inverted merge there.
 
 
-def make_forest(length: int) -> TreeChart:
+def make_chart(length: int) -> TreeChart:
     spans = (2, length + 1, length + 1)
     return TreeChart(
+        np.zeros((length + 1,) * 3, np.float32),
         np.zeros((*spans, length + 1)),
         np.zeros(spans),
         np.zeros(spans),
@@ -45,25 +47,27 @@ def make_forest(length: int) -> TreeChart:
 
 
 @inner
-def tree_loss(forest: TreeChart, scores: np.ndarray, crossings: np.ndarray, length: int) -> float:
-    """-ln P(a right tree), given `scores[start, end, split]`. Sets `forest.gradient`."""
+def tree_loss(chart: TreeChart, crossings: np.ndarray, length: int) -> float:
+    """-ln P(a right tree), given `chart.scores`. Sets `chart.gradient`."""
     for start in range(length):
         for end in range(start + 2, length + 1):
             for split in range(start + 1, end):
-                forest.factors[STRAIGHT, start, end, split] = 1
-                forest.factors[INVERTED, start, end, split] = math.exp(scores[start, end, split])
-                forest.gradient[start, end, split] = 0
-    every = _sum_inside(forest, length)
-    _add_expectations(forest, length, EVERY)
-    _keep_right_trees(forest, crossings, length)
-    right = _sum_inside(forest, length)
-    _add_expectations(forest, length, RIGHT)
+                chart.factors[STRAIGHT, start, end, split] = 1
+                chart.factors[INVERTED, start, end, split] = math.exp(
+                    chart.scores[start, end, split]
+                )
+                chart.gradient[start, end, split] = 0
+    every = _sum_inside(chart, length)
+    _add_expectations(chart, length, EVERY)
+    _keep_right_trees(chart, crossings, length)
+    right = _sum_inside(chart, length)
+    _add_expectations(chart, length, RIGHT)
     return math.log(every) - math.log(right)
 
 
 @inner
-def _sum_inside(forest: TreeChart, length: int) -> float:
-    factors, inside = forest.factors, forest.inside
+def _sum_inside(chart: TreeChart, length: int) -> float:
+    factors, inside = chart.factors, chart.inside
     for end in range(1, length + 1):
         inside[TREE, end - 1, end] = inside[UNIT, end - 1, end] = 1
         for start in range(end - 2, -1, -1):
@@ -77,10 +81,10 @@ def _sum_inside(forest: TreeChart, length: int) -> float:
 
 
 @inner
-def _add_expectations(forest: TreeChart, length: int, trees: int) -> None:
+def _add_expectations(chart: TreeChart, length: int, trees: int) -> None:
     """Add each inverted merge's probability among EVERY tree to the gradient, or take off RIGHT."""
-    factors, inside, outside = forest.factors, forest.inside, forest.outside
-    splits, sign = forest.splits[trees], 1 if trees == EVERY else -1
+    factors, inside, outside = chart.factors, chart.inside, chart.outside
+    splits, sign = chart.splits[trees], 1 if trees == EVERY else -1
     for start in range(length):
         splits[start] = 0
         for end in range(start + 1, length + 1):
@@ -102,13 +106,13 @@ def _add_expectations(forest: TreeChart, length: int, trees: int) -> None:
                 outside[UNIT, split, end] += straight * left
                 outside[TREE, split, end] += inverted * left
                 splits[split] += inverted * left * right
-                forest.gradient[start, end, split] += sign * inverted * left * right
+                chart.gradient[start, end, split] += sign * inverted * left * right
 
 
 @inner
-def _keep_right_trees(forest: TreeChart, crossings: np.ndarray, length: int) -> None:
+def _keep_right_trees(chart: TreeChart, crossings: np.ndarray, length: int) -> None:
     """Zero the factor of each merge that is not a best way to build its span."""
-    factors, best = forest.factors, forest.best
+    factors, best = chart.factors, chart.best
     for end in range(1, length + 1):
         best[TREE, end - 1, end] = best[UNIT, end - 1, end] = 0
         for start in range(end - 2, -1, -1):

@@ -9,15 +9,15 @@ from __future__ import annotations
 import numpy as np
 
 from btgdecoder.kernels import inner
-from btgdecoder.neural.supervision.alignment_index import NOWHERE, AlignmentIndex, is_block
+from btgdecoder.neural.supervision.alignment_index import AlignmentIndex
 from btgdecoder.neural.supervision.data import Batch
-from btgdecoder.neural.supervision.derivations import LONGEST_PHRASE, share_unaligned
+from btgdecoder.neural.supervision.derivations import cut_into_phrases, share_unaligned
 from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
 from btgdecoder.text.corpus import AlignedCorpus
 
 # How often the classifier sees unaligned source words left between two phrases.
 LEFT_BETWEEN = 0.1
-_GROWTH = 0.35  # The chance that a phrase runs on to the next place where it could end.
+_GROWTH = 0.35
 _LENGTH, _CUT, _TARGET_CUT, _LEAVE = range(4)  # A word's draws; `share_unaligned` reads the third.
 
 # Positions count from the start of the corpus. Ranks give the target order.
@@ -34,11 +34,9 @@ def sample_derivations(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """One derivation for each sentence of the batch, end to end."""
-    sentences = np.searchsorted(corpus.source.starts, batch.offsets, "right") - 1
-    lows, highs = corpus.target.starts[sentences], corpus.target.starts[sentences + 1]
-    pairs = np.empty(len(sentences) * (batch.length + 1), PAIR)
-    draws = rng.random((len(sentences), batch.length, 4))
-    count = _sample(evidence, batch.offsets, lows, highs, draws, left_between, pairs)
+    pairs = np.empty(len(batch.offsets) * (batch.length + 1), PAIR)
+    draws = rng.random((len(batch.offsets), batch.length, 4))
+    count = _sample(evidence, batch.offsets, batch.targets(corpus), draws, left_between, pairs)
     return pairs.take(np.argsort(pairs["rank"][:count]))
 
 
@@ -59,8 +57,7 @@ def classes_of(pairs: np.ndarray, orientations: str) -> np.ndarray:
 def _sample(
     evidence: AlignmentIndex,
     offsets: np.ndarray,
-    lows: np.ndarray,
-    highs: np.ndarray,
+    targets: np.ndarray,
     draws: np.ndarray,
     left_between: float,
     pairs: np.ndarray,
@@ -68,44 +65,19 @@ def _sample(
     """Fill `pairs` in source order, and return how many there are."""
     count = 0
     for index in range(len(offsets)):
-        offset, low, high, own = offsets[index], lows[index], highs[index], draws[index]
+        offset, (low, high), own = offsets[index], targets[index], draws[index]
         opening = pairs[count]
         opening["start"] = opening["end"] = offset
         opening["target_start"] = opening["target_end"] = low
         opening["rank"] = index << 32
-        phrases = pairs[count + 1 : count + 1 + _segment(evidence, offset, own, pairs[count + 1 :])]
+        room = pairs[count + 1 :]
+        phrases = room[: cut_into_phrases(evidence, offset, own[:, _LENGTH], _GROWTH, True, room)]
         _attach_source_words(phrases, offset, own, left_between)
         for pair in phrases:
             pair["rank"] = opening["rank"] + 1 + pair["target_start"] - low
             pair["target_start"] = share_unaligned(evidence, pair["target_start"], low, high, own)
             pair["target_end"] = share_unaligned(evidence, pair["target_end"], low, high, own)
         count += 1 + len(phrases)
-    return count
-
-
-@inner
-def _segment(evidence: AlignmentIndex, offset: int, draws: np.ndarray, pairs: np.ndarray) -> int:
-    """Cut the words into phrases, mostly short, that begin and end with aligned words.
-
-    A word that can begin none is passed over as if it were unaligned, so any alignment will do.
-    """
-    start, limit, count = offset, offset + len(draws), 0
-    while start < limit:
-        pair, first, last = pairs[count], NOWHERE, -1
-        pair["start"] = pair["end"] = start
-        draw = draws[start - offset, _LENGTH]
-        room = LONGEST_PHRASE if evidence.last[start] >= 0 else 0
-        for end in range(start + 1, min(start + room, limit) + 1):
-            if evidence.last[end - 1] < 0:
-                continue
-            first, last = min(first, evidence.first[end - 1]), max(last, evidence.last[end - 1])
-            if last - first < LONGEST_PHRASE and is_block(evidence, start, end, first, last):
-                pair["end"], pair["target_start"], pair["target_end"] = end, first, last + 1
-                draw /= _GROWTH
-                if draw > 1:
-                    break
-        count += pair["end"] > start
-        start = max(pair["end"], start + 1)
     return count
 
 

@@ -1,0 +1,1 @@
+"""What the encoder learns to predict: one `head.Head` to a file."""
