@@ -19,16 +19,16 @@ from btgdecoder.storage.model_file import ModelFile
 
 
 class EncoderDesign(NamedTuple):
-    heads: Sequence[Head]
+    heads: Sequence[type[Head]]
     size: EncoderSize = EncoderSize(lstm_width=96, word_width=64, passes=4)
     autoencoder_passes: int = 3  # With 0, there are no autoencoders.
 
 
 # By the model's name, and whether it chooses words.
 DESIGNS = {
-    ("neural", True): EncoderDesign([TreeHead(), BlockHead(), WordChoiceHead()]),
-    ("neural", False): EncoderDesign([TreeHead(), BlockHead()]),
-    ("word_choice", True): EncoderDesign([WordChoiceHead()], autoencoder_passes=0),
+    ("neural", True): EncoderDesign([TreeHead, BlockHead, WordChoiceHead]),
+    ("neural", False): EncoderDesign([TreeHead, BlockHead]),
+    ("word_choice", True): EncoderDesign([WordChoiceHead], autoencoder_passes=0),
 }
 _AUTOENCODER_WEIGHT = 0.6  # Like the heads', chosen on Chinese-English.
 
@@ -39,10 +39,10 @@ def train_encoder(
     data = trainer.data
     encoder = EncoderLearner(data, design.heads, design.size, rng, vectors[0])
     autoencoders = DerivationLearner(data, rng, vectors) if design.autoencoder_passes else None
-    trainer.train(encoder, design.size.passes, rng)
+    trainer.train(encoder, trainer.passes(design.size.passes), rng)
     scores = {name: weight for head in design.heads for name, weight in head.scores.items()}
     parts = {"encoder": encoder.arrays()}
     if autoencoders:
-        trainer.train(autoencoders, design.autoencoder_passes, rng)
+        trainer.train(autoencoders, trainer.passes(design.autoencoder_passes), rng)
         scores["autoencoder"], parts["autoencoder"] = _AUTOENCODER_WEIGHT, autoencoders.parameters
     return ModelFile("neural", "encoder", scores, *data.vocabularies, parts)

@@ -136,6 +136,9 @@ def test_passes_that_are_asked_for_are_all_made(tmp_path, capsys, monkeypatch):
     assert train(tmp_path, 20, *PAPER, "--passes", "3") == 0
     stages = re.findall(r"(Pass \d|L-BFGS \d+)", capsys.readouterr().err)
     assert stages == ["Pass 1", "Pass 2", "Pass 3", "L-BFGS 1"]
+    for flags, made in (([], "1 pass"), (["--passes", "3"], "3 passes")):
+        assert train(tmp_path, 20, *PAPER, "--orientations", "msd", *flags) == 0
+        assert f"Classifier: {made}," in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

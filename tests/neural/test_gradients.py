@@ -30,15 +30,15 @@ class UnalignedHead(Head):
 
     columns, tables = range(GAP_WIDTH, GAP_WIDTH + UNITS), ("probes",)
 
-    def shapes(self, data):
-        return {"probes": (len(data.source_vocabulary) + 1, UNITS)}
+    def shapes(self):
+        return {"probes": (len(self.data.source_vocabulary) + 1, UNITS)}
 
-    def initialize(self, data, parameters, speeds, rng):
+    def initialize(self, parameters, speeds, rng):
         speeds["probes"][:] = 2
 
-    def examples(self, data, batch, rng):
+    def examples(self, batch, rng):
         positions = batch.offsets[:, None] + np.arange(batch.length)
-        return data.source_words[positions], data.evidence.last[positions] < 0
+        return self.data.source_words[positions], self.data.evidence.last[positions] < 0
 
     def add_gradient(self, examples, encoded):
         (words, truth), loss = examples, Loss("unaligned")
@@ -90,7 +90,7 @@ def check_gradient(learner, gradient, names, data, length, step):
 )
 def test_encoder_gradient(data, chosen, names, word_width, length):
     rng, size = np.random.default_rng(1), EncoderSize(16, word_width, 1)
-    learner = EncoderLearner(data, [head() for head in chosen], size, rng)
+    learner = EncoderLearner(data, chosen, size, rng)
     for array in learner.parameters.values():
         array[:] = rng.normal(0, 0.2, array.shape)
     check_gradient(learner, learner.gradients[0], ENCODER + names, data, length, 3e-3)
@@ -131,7 +131,7 @@ def test_a_very_unlikely_sentence_leaves_the_gradient_finite(make_corpus):
     words, rng = ["a"] * 80, np.random.default_rng(0)
     corpus = make_corpus([(words, words, [(index, 79 - index) for index in range(80)])])
     data = TrainingData(corpus, np.arange(1), np.arange(0))
-    learner = EncoderLearner(data, [TreeHead()], EncoderSize(16, 64, 1), rng)
+    learner = EncoderLearner(data, [TreeHead], EncoderSize(16, 64, 1), rng)
     learner.parameters["outputs"][:] = 0
     # The right trees' probability passes through the smallest floats.
     for score in np.arange(-12, -6, 0.2):

@@ -41,13 +41,13 @@ class EncoderLearner(Learner):
     def __init__(
         self,
         data: TrainingData,
-        heads: Sequence[Head],
+        heads: Sequence[type[Head]],
         size: EncoderSize,
         rng: np.random.Generator,
         vectors: WordVectors | None = None,
     ) -> None:
-        self._data, self._heads, self._dropout = data, heads, True
-        first, end = min(head.columns.start for head in heads), max(x.columns.stop for x in heads)
+        self._data, self._heads, self._dropout = data, [head(data) for head in heads], True
+        first, end = min(x.columns.start for x in heads), max(x.columns.stop for x in heads)
         self._columns, self._gap_width = slice(first, end), max(end, GAP_WIDTH)
         self._layout = layout = self._lay_out(size)
         matrix = aligned_zeros(layout.rows, layout.width)
@@ -72,7 +72,7 @@ class EncoderLearner(Learner):
             "targets": (0, 3, UNITS),  # Unless a head reads target words.
         }
         for head in self._heads:
-            shapes |= head.shapes(data)
+            shapes |= head.shapes()
         return RowLayout(shapes, {*_INPUTS, *(name for x in self._heads for name in x.tables)})
 
     def _initialize(self, speeds: Arrays, rng: np.random.Generator) -> None:
@@ -84,7 +84,7 @@ class EncoderLearner(Learner):
         for name in ("lower_bias", "upper_bias"):
             self.parameters[name].reshape(2, 4, -1)[:, lstm.FORGET] = 1
         for head in self._heads:
-            head.initialize(self._data, self.parameters, speeds, rng)
+            head.initialize(self.parameters, speeds, rng)
 
     def arrays(self) -> Arrays:
         """As a model's file holds them."""
@@ -102,7 +102,7 @@ class EncoderLearner(Learner):
 
     def add_gradient(self, slot: int, batch: Batch, rng: np.random.Generator) -> Tallies:
         done, gradient, touched = self._passes[slot], self.gradients[slot], self._touched[slot]
-        examples = [head.examples(self._data, batch, rng) for head in self._heads]
+        examples = [head.examples(batch, rng) for head in self._heads]
         words, spellings, mask = self._read(batch, rng)
         size = len(batch.offsets)
 

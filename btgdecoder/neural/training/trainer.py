@@ -39,9 +39,11 @@ class Trainer:
         self.data = sample.data
         log.info(f"Training on {sample.sentences:,} sentences of {sample.source_words:,} words.")
 
-    def train(self, learner: Learner, most_passes: int, rng: np.random.Generator) -> None:
+    def passes(self, most: int) -> int:
+        return fewer_passes(most, self._sample.source_words - self._sample.sentences)
+
+    def train(self, learner: Learner, passes: int, rng: np.random.Generator) -> None:
         sample, data, name = self._sample, self.data, learner.name
-        passes = fewer_passes(most_passes, sample.source_words - sample.sentences)
         schedule = Schedule(sample, learner.batch_words, passes, rng)
         log.info(f"{name}: {passes} pass{'es' * (passes > 1)}, {schedule.steps:,} steps.")
         fit(learner, schedule, schedule.steps, self._threads, rng)

@@ -20,7 +20,6 @@ from btgdecoder.reordering.autoencoder.network import (
     dot,
     grow_greedy_tree,
     join,
-    make_forest,
     reconstruct,
 )
 
@@ -41,21 +40,6 @@ class TreeSide(NamedTuple):
     firsts: np.ndarray  # Tree k adds the nodes from `firsts[k]` to its root, `firsts[k + 1] - 1`.
     spans: np.ndarray  # By tree: a phrase's words. Empty for a merge.
     tally: np.ndarray
-
-
-def make_side(
-    layers: tuple[Autoencoder, Autoencoder, Autoencoder],
-    touched: np.ndarray,
-    words: np.ndarray,
-    room: int,
-    error_weight: float,
-) -> TreeSide:
-    """With room for trees over so many words. `layers` are its first three fields."""
-    forest = make_forest(room, layers[0].dimension)
-    deltas = zero_rows(len(forest.nodes) + 1, layers[0].dimension)
-    trees = np.zeros(2 * room + 1, np.int64), np.zeros((2 * room, 2), np.int64)
-    tally = RECONSTRUCTION.new_tally()
-    return TreeSide(*layers, touched, words, error_weight, forest, deltas, *trees, tally)
 
 
 def transpose(autoencoder: Autoencoder) -> Autoencoder:

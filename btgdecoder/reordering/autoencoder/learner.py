@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from btgdecoder.kernels import inner
+from btgdecoder.kernels.lanes import zero_rows
 from btgdecoder.neural.supervision.word_vectors import Pretrained
 from btgdecoder.neural.training.adam import SLOTS, Adam
 from btgdecoder.neural.training.loop import Learner
-from btgdecoder.reordering.autoencoder.backpropagation import TreeSide, make_side, transpose
+from btgdecoder.reordering.autoencoder.backpropagation import RECONSTRUCTION, TreeSide, transpose
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
-from btgdecoder.reordering.autoencoder.network import add_row
+from btgdecoder.reordering.autoencoder.network import add_row, make_forest
 from btgdecoder.reordering.autoencoder.parameters import TARGET, Network, laid_out_like, named_views
 
 
@@ -86,8 +87,15 @@ class AutoencoderLearner(Learner):
         layers, *touched = np.split(self.optimizer.touched[slot], [-sum(ids), -ids[TARGET]])
         layers[:] = True
         own, slopes = ((x.source, x.target)[which] for x in (network, gradient))
-        autoencoders = own, self._transposed[which], slopes
-        return make_side(autoencoders, touched[which], words, room, error_weight)
+        forest = make_forest(room, own.dimension)
+        return TreeSide(
+            *(own, self._transposed[which], slopes, touched[which], words, error_weight),
+            forest=forest,
+            deltas=zero_rows(len(forest.nodes) + 1, own.dimension),
+            firsts=np.zeros(2 * room + 1, np.int64),
+            spans=np.zeros((2 * room, 2), np.int64),
+            tally=RECONSTRUCTION.new_tally(),
+        )
 
 
 @inner

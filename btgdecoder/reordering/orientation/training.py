@@ -39,12 +39,12 @@ def train_orientation(
     settings, linear = hyperparameters or DEFAULT_SETTINGS[architecture], architecture == "paper"
     data, rng = trainer.data, np.random.default_rng([seed, 1])
     classifier = OrientationLearner(data, orientations, linear, settings, rng, vectors)
-    trainer.train(classifier, settings.passes, rng)
+    trainer.train(classifier, settings.with_defaults_lowered(trainer.passes).passes, rng)
     arrays = classifier.parameters
     if not linear:
         rng = np.random.default_rng([seed, 2])  # So it is the same beside any classifier.
-        encoder = EncoderLearner(data, [JumpHead()], _SIZE, rng, vectors[0])
-        trainer.train(encoder, _SIZE.passes, rng)
+        encoder = EncoderLearner(data, [JumpHead], _SIZE, rng, vectors[0])
+        trainer.train(encoder, trainer.passes(_SIZE.passes), rng)
         arrays = arrays | {f"{JUMP}_{name}": array for name, array in encoder.arrays().items()}
     scores = zip(score_names(orientations, linear), DEFAULT_WEIGHTS[architecture, orientations])
     return ModelFile("neural", architecture, dict(scores), *data.vocabularies, {KIND: arrays})

@@ -90,7 +90,7 @@ def test_moves_are_counted_from_the_first_gap_to_the_last(make_corpus):
     links = [(i, j) for i in range(14) for j in range(14) if i // 7 != j // 7]
     corpus = make_corpus([BUSH, (["a"] * 14, ["A"] * 14, links)])
     data = TrainingData(corpus, np.arange(2), np.arange(0))
-    counts = JumpHead().examples(data, Batch(np.array([6, 6]), 14), np.random.default_rng(0))
+    counts = JumpHead(data).examples(Batch(np.array([6, 6]), 14), np.random.default_rng(0))
     expected = np.zeros_like(counts[0])
     expected[JUMPS, [0, 14, 7], REACH + np.array([7, -14, 7])] = 1
     expected[SPANS, [0, 7], REACH + 7] = 1

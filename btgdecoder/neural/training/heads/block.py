@@ -8,13 +8,11 @@ from btgdecoder.kernels import kernel
 from btgdecoder.neural import heads as layout
 from btgdecoder.neural.heads import IS_BLOCK, LONGEST, UNITS
 from btgdecoder.neural.supervision.alignment_index import find_blocks
-from btgdecoder.neural.supervision.data import Batch, TrainingData
-from btgdecoder.neural.training.head import (
+from btgdecoder.neural.supervision.data import Batch
+from btgdecoder.neural.training.head import Encoded, Head, Scored
+from btgdecoder.neural.training.layers import (
     NEGLIGIBLE,
     OUTPUT_SPREAD,
-    Encoded,
-    Head,
-    Scored,
     add,
     through_output,
 )
@@ -28,13 +26,11 @@ _WEIGHT = 0.5  # Of a span of one word. Longer spans count for less, in proporti
 class BlockHead(Head):
     columns = range(layout.BLOCK_START, layout.BLOCK_END + UNITS)
 
-    def initialize(
-        self, data: TrainingData, parameters: Arrays, speeds: Arrays, rng: np.random.Generator
-    ) -> None:
+    def initialize(self, parameters: Arrays, speeds: Arrays, rng: np.random.Generator) -> None:
         parameters["outputs"][IS_BLOCK] = rng.normal(0, OUTPUT_SPREAD, UNITS)
 
-    def examples(self, data: TrainingData, batch: Batch, rng: np.random.Generator) -> np.ndarray:
-        return find_blocks(data.evidence, batch.offsets, batch.length)
+    def examples(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
+        return find_blocks(self.data.evidence, batch.offsets, batch.length)
 
     def add_gradient(self, examples: np.ndarray, encoded: Encoded) -> Tallies:
         tally = _LOSS.new_tally()

@@ -8,13 +8,11 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.neural import jumps
 from btgdecoder.neural.heads import GAP_WIDTH, UNITS, ZERO
 from btgdecoder.neural.jumps import JUMPS, REACH, SPANS
-from btgdecoder.neural.supervision.data import Batch, TrainingData
+from btgdecoder.neural.supervision.data import Batch
 from btgdecoder.neural.supervision.left_to_right import sample_derivations
-from btgdecoder.neural.training.head import (
+from btgdecoder.neural.training.head import Encoded, Head, Scored
+from btgdecoder.neural.training.layers import (
     OUTPUT_SPREAD,
-    Encoded,
-    Head,
-    Scored,
     add,
     through_output,
 )
@@ -31,20 +29,18 @@ class JumpHead(Head):
 
     columns = range(GAP_WIDTH)
 
-    def shapes(self, data: TrainingData) -> Shapes:
+    def shapes(self) -> Shapes:
         return jumps.SHAPES
 
-    def initialize(
-        self, data: TrainingData, parameters: Arrays, speeds: Arrays, rng: np.random.Generator
-    ) -> None:
+    def initialize(self, parameters: Arrays, speeds: Arrays, rng: np.random.Generator) -> None:
         parameters["outputs"][:] = rng.normal(0, OUTPUT_SPREAD, parameters["outputs"].shape)
         parameters["output_bias"][jumps.STAY] = 4  # Most jumps go nowhere.
 
-    def examples(self, data: TrainingData, batch: Batch, rng: np.random.Generator) -> np.ndarray:
+    def examples(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         """For each sentence, tables of how often a derivation makes each move."""
         repeated = Batch(np.repeat(batch.offsets, _DERIVATIONS), batch.length)
         # The search must cover every word, so none is left between phrases.
-        pairs = sample_derivations(data.corpus, data.evidence, repeated, 0.0, rng)
+        pairs = sample_derivations(self.data.corpus, self.data.evidence, repeated, 0.0, rng)
         counts = np.zeros((len(batch.offsets), *jumps.make_tables(batch.length).shape), np.float32)
         _count_moves(pairs, batch.length, counts)
         return counts

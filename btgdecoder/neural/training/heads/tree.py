@@ -8,17 +8,15 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.neural import heads as layout
 from btgdecoder.neural.heads import INVERSION, LONGEST, UNITS
 from btgdecoder.neural.supervision.alignment_index import sum_crossings
-from btgdecoder.neural.supervision.data import Batch, TrainingData
-from btgdecoder.neural.training.head import (
+from btgdecoder.neural.supervision.data import Batch
+from btgdecoder.neural.training.head import Encoded, Head, Scored
+from btgdecoder.neural.training.inside_outside import EVERY, RIGHT, TreeChart, make_chart, tree_loss
+from btgdecoder.neural.training.layers import (
     NEGLIGIBLE,
     OUTPUT_SPREAD,
-    Encoded,
-    Head,
-    Scored,
     add,
     through_output,
 )
-from btgdecoder.neural.training.inside_outside import EVERY, RIGHT, TreeChart, make_chart, tree_loss
 from btgdecoder.neural.training.row_layout import Arrays
 from btgdecoder.neural.training.tally import Loss, Tallies, record
 
@@ -30,14 +28,12 @@ class TreeHead(Head):
     columns = range(layout.MERGE_START, layout.MERGE_END + UNITS)
     scores = {"tree": 1.0, "inversions": 0.9}
 
-    def initialize(
-        self, data: TrainingData, parameters: Arrays, speeds: Arrays, rng: np.random.Generator
-    ) -> None:
+    def initialize(self, parameters: Arrays, speeds: Arrays, rng: np.random.Generator) -> None:
         parameters["outputs"][INVERSION] = rng.normal(0, OUTPUT_SPREAD, UNITS)
         parameters["output_bias"][INVERSION] = -4  # Or nearly every tree would invert something.
 
-    def examples(self, data: TrainingData, batch: Batch, rng: np.random.Generator) -> np.ndarray:
-        return sum_crossings(data.evidence, batch.offsets, batch.length)
+    def examples(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
+        return sum_crossings(self.data.evidence, batch.offsets, batch.length)
 
     def add_gradient(self, examples: np.ndarray, encoded: Encoded) -> Tallies:
         chart, tally = make_chart(examples.shape[1] - 1), _LOSS.new_tally()

@@ -10,8 +10,12 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.neural import heads as layout
 from btgdecoder.neural.heads import ANYWHERE, FIRST, LAST, UNITS
 from btgdecoder.neural.supervision.choices import RIVALS, Choices, PhrasePairs
-from btgdecoder.neural.supervision.data import Batch, TrainingData
-from btgdecoder.neural.training.head import Encoded, Head, Scored, add, add_scaled
+from btgdecoder.neural.supervision.data import Batch
+from btgdecoder.neural.training.head import Encoded, Head, Scored
+from btgdecoder.neural.training.layers import (
+    add,
+    add_scaled,
+)
 from btgdecoder.neural.training.row_layout import Arrays, Shapes
 from btgdecoder.neural.training.tally import Loss, Tallies, classify
 
@@ -26,22 +30,19 @@ class WordChoiceHead(Head):
     scores = {"word_choice": 0.8}
     tables = ("targets",)
 
-    def shapes(self, data: TrainingData) -> Shapes:
-        return {"targets": (len(data.target_vocabulary) + 1, 3, UNITS)}
+    def shapes(self) -> Shapes:
+        return {"targets": (len(self.data.target_vocabulary) + 1, 3, UNITS)}
 
-    def initialize(
-        self, data: TrainingData, parameters: Arrays, speeds: Arrays, rng: np.random.Generator
-    ) -> None:
-        speeds["targets"].T[:] = np.sqrt(np.minimum(data.target_counts / _COMMON, 1))
+    def initialize(self, parameters: Arrays, speeds: Arrays, rng: np.random.Generator) -> None:
+        speeds["targets"].T[:] = np.sqrt(np.minimum(self.data.target_counts / _COMMON, 1))
 
-    def examples(
-        self, data: TrainingData, batch: Batch, rng: np.random.Generator
-    ) -> tuple[Choices, np.ndarray]:
-        return data.once(PhrasePairs).draw(batch.offsets, batch.length, rng), data.target_words
+    def examples(self, batch: Batch, rng: np.random.Generator) -> Choices:
+        return self.data.once(PhrasePairs).draw(batch.offsets, batch.length, rng)
 
-    def add_gradient(self, examples: tuple[Choices, np.ndarray], encoded: Encoded) -> Tallies:
+    def add_gradient(self, examples: Choices, encoded: Encoded) -> Tallies:
         tally, layer = _LOSS.new_tally(), np.empty((2, UNITS), np.float32)
-        _add_gradient(*examples, *encoded.scored(), encoded.touched["targets"], layer, tally)
+        words, touched = self.data.target_words, encoded.touched["targets"]
+        _add_gradient(examples, words, *encoded.scored(), touched, layer, tally)
         return {_LOSS: tally}
 
 
