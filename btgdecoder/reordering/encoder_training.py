@@ -28,7 +28,8 @@ class EncoderDesign(NamedTuple):
 DESIGNS = {
     ("neural", True): EncoderDesign([TreeHead, BlockHead, WordChoiceHead]),
     ("neural", False): EncoderDesign([TreeHead, BlockHead]),
-    ("word_choice", True): EncoderDesign([WordChoiceHead], autoencoder_passes=0),
+    # With one task, a narrower LSTM does as well as the default's. Fewer passes do not.
+    ("word_choice", True): EncoderDesign([WordChoiceHead], EncoderSize(64, 64, 4), 0),
 }
 _AUTOENCODER_WEIGHT = 0.6  # Like the heads', chosen on Chinese-English.
 
