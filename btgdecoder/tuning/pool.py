@@ -9,8 +9,9 @@ import numpy as np
 from btgdecoder.kernels import kernel
 from btgdecoder.metrics.bleu import bleu
 
-# Candidates whose features agree to this precision, and whose statistics agree, are the same.
-_PRECISION = 1e-3
+# Values that agree in this many bits differ by rounding error, whatever their feature's scale.
+_BITS = 15
+_FRACTION_BITS = np.finfo(np.float32).nmant
 
 
 class Pool(NamedTuple):
@@ -18,7 +19,7 @@ class Pool(NamedTuple):
 
     features: np.ndarray  # float32, one column per weight
     fixed_scores: np.ndarray  # float32: the part of each score that no weight multiplies
-    statistics: np.ndarray  # int32, with the columns of `evaluation.bleu`
+    statistics: np.ndarray  # int32, with the columns of `metrics.bleu`
     starts: np.ndarray  # int64
 
     @property
@@ -35,12 +36,19 @@ class Pool(NamedTuple):
 
     def spreads(self) -> np.ndarray:
         """Each feature's standard deviation among the candidates of one sentence."""
-        counts = np.diff(self.starts)
-        relative = self.features - np.repeat(self.features[self.starts[:-1]], counts, axis=0)
-        means = np.add.reduceat(relative, self.starts[:-1]) / counts[:, None]
-        squares = np.add.reduceat(relative**2, self.starts[:-1]) / counts[:, None]
-        spreads = np.sqrt(np.maximum(squares - means**2, 0).mean(axis=0))
-        return np.where(spreads > _PRECISION, spreads, 0.0)
+        variances = _covariance(self.features, self.starts).diagonal()
+        return np.sqrt(variances) * (variances > self._noise())
+
+    def independent(self, among: np.ndarray) -> np.ndarray:
+        """Which of some features vary other than as a weighted sum of those before them."""
+        found, noise = among.copy(), self._noise()
+        unexplained = _covariance(self.features, self.starts)
+        for feature in np.flatnonzero(among):
+            row = unexplained[feature]
+            found[feature] = row[feature] > noise[feature]
+            if found[feature]:
+                unexplained -= np.outer(row, row) / row[feature]
+        return found
 
     def select(self, rows: np.ndarray) -> Pool:
         """The pool of some rows, given in order."""
@@ -73,12 +81,17 @@ class Pool(NamedTuple):
             np.append(self.starts, self.size + 1),
         )
 
+    def _noise(self) -> np.ndarray:
+        """The variance of each feature that could be rounding error."""
+        return (np.abs(self.features).mean(axis=0, dtype=np.float64) / 2**_BITS) ** 2
+
     def _sentences(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def _keys(self) -> np.ndarray:
         """A hash of each candidate: a random linear function, modulo 2**64."""
-        rounded = np.rint(self.features / _PRECISION).astype(np.int64)
+        dropped = _FRACTION_BITS - _BITS
+        rounded = (self.features.view(np.int32) + (1 << dropped - 1)) >> dropped
         others = np.stack([self._sentences(), self.fixed_scores.astype(np.int64)], axis=1)
         random = np.random.default_rng(0)
         keys = np.zeros(self.size, np.int64)
@@ -110,3 +123,19 @@ def winners(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
                 best = row
         rows[sentence] = best
     return rows
+
+
+@kernel
+def _covariance(features: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Of the features among the candidates of a sentence, averaged over sentences."""
+    width = features.shape[1]
+    total = np.zeros((width, width))
+    for sentence in range(len(starts) - 1):
+        rows = features[starts[sentence] : starts[sentence + 1]].astype(np.float64)
+        rows -= rows.sum(axis=0) / len(rows)
+        share = 1 / (len(rows) * (len(starts) - 1))
+        for row in rows:
+            for one in range(width):
+                for other in range(width):
+                    total[one, other] += share * row[one] * row[other]
+    return total
