@@ -1,1 +1,4 @@
-"""MERT. It knows features only by name and width. Imports `evaluation` and below."""
+"""One loop and its optimisers, which know features only by name and width.
+
+Imports `evaluation` and below.
+"""

@@ -1,4 +1,4 @@
-"""Minimum error rate training: decode, pool the n-best lists, optimise, and repeat."""
+"""The tuning loop: decode, pool the n-best lists, optimise, and repeat."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -15,17 +15,13 @@ from btgdecoder.metrics.bleu import COLUMNS
 from btgdecoder.metrics.statistics import bleu_statistics
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.progress import log, progress
-from btgdecoder.resources import UNLIMITED, Resources
+from btgdecoder.resources import Resources
 from btgdecoder.tuning.folder import POOL, Round, Tuned, TuningFolder
-from btgdecoder.tuning.mert.optimizer import optimize
 from btgdecoder.tuning.pool import Pool
 
 LIST_SIZE = 200
 MAX_ROUNDS = 25
-FIRST_RADIUS, MAX_RADIUS = 0.6, 0.9
-MIN_GAIN = 0.05  # In BLEU. Less is not worth a round.
-OVERSHOOT = 0.3  # A round this far below the best went beyond what the pool knew.
-PATIENCE = 2  # Rounds in a row that neither gain nor overshoot.
+AVERAGING_LOSS = 0.3  # In BLEU. An average this far below the worst run is given up.
 
 _MODEL_BYTES = 300 << 20  # Vocabularies, classifiers, and one thread's decoding.
 _POOL_COPIES = 4  # At the peak of merging pools, or of optimising.
@@ -54,15 +50,30 @@ class Task:
     free: np.ndarray  # Whether each weight may change.
 
 
-def mert(
+class Optimizer(Protocol):
+    """Chooses the weights of one run.
+
+    Only `observe` may change it: a run resumes by observing its saved rounds, and on a cluster a
+    pickled copy proposes.
+    """
+
+    def __init__(self, free: np.ndarray, threads: int) -> None: ...
+
+    def observe(self, decoded: Round) -> str | None:
+        """Learn from a round. Returns the reason to stop, if there is one."""
+
+    def propose(self, pool: Pool, random: np.random.Generator) -> np.ndarray | None:
+        """The weights to decode with next, or None if none promise a gain."""
+
+
+def tune_weights(
     task: Task,
+    optimizer: type[Optimizer],
     folder: TuningFolder,
     seeds: Sequence[int],
-    threads: int,
-    resources: Resources | None = None,
+    resources: Resources,
 ) -> Tuned:
     """Tune once from each seed, and average the results. A cluster works on several at once."""
-    resources = resources or Resources(threads, UNLIMITED)
     round_bytes = _peak_bytes(task, len(task.references) * LIST_SIZE)
     resources.fitting(round_bytes, _MODEL_BYTES, "tuning on this many sentences")
     unfinished = sum(folder.load_best(seed) is None for seed in seeds)
@@ -72,114 +83,82 @@ def mert(
         if folder.load_round(seeds[0], 1) is None:  # All seeds share it.
             folder.save_round(seeds[0], 1, _decode(task, task.weights, LIST_SIZE))
 
-    def run(seed: int) -> Tuned:
-        return _run(TrustRegion(task, seed, resources, at_once, folder.path), folder)
-
-    runs = list(map_in_order(run, seeds, at_once))
+    loop = TuningLoop(task, optimizer, folder, resources, at_once)
+    runs = list(map_in_order(loop.run, seeds, at_once))
     if len(runs) == 1:
         return runs[0]
     average = _decode(task, _tidy(task, np.mean([run.weights for run in runs], axis=0)), 1).result
     log.info(f"average: BLEU {average.bleu:.2f}, {_describe(task, average.weights)}")
-    if average.bleu >= min(run.bleu for run in runs) - OVERSHOOT:
+    if average.bleu >= min(run.bleu for run in runs) - AVERAGING_LOSS:
         return average
     log.info("The runs ended far apart and their average is poor; keeping the best run.")
     return max(runs, key=lambda run: run.bleu)
 
 
-def _run(run: TrustRegion, folder: TuningFolder) -> Tuned:
-    task, seed = run.task, run.seed
-    if finished := folder.load_best(seed):
-        log.info(f"seed {seed}: already tuned, BLEU {finished.bleu:.2f}")
-        return finished
-    for number in range(1, MAX_ROUNDS + 1):
-        started = time.perf_counter()
-        decoded, timing = folder.load_round(seed, number), "resumed"
-        if decoded is None:
-            weights = run.propose(number)
-            if weights is None:
-                log.info(f"seed {seed}: the weights have stopped changing.")
+@dataclass(frozen=True)
+class TuningLoop:
+    task: Task
+    optimizer: type[Optimizer]
+    folder: TuningFolder
+    resources: Resources
+    at_once: int  # Alone, a run optimises on the cores here. One among several takes a worker's.
+
+    def run(self, seed: int) -> Tuned:
+        """The weights that decoded best."""
+        task, folder = self.task, self.folder
+        if finished := folder.load_best(seed):
+            log.info(f"seed {seed}: already tuned, BLEU {finished.bleu:.2f}")
+            return finished
+        optimizer = self.optimizer(task.free, self.resources.threads if self.at_once == 1 else 1)
+        pool, best = None, Tuned(task.weights, -np.inf)
+        for number in range(1, MAX_ROUNDS + 1):
+            started = time.perf_counter()
+            decoded, timing = folder.load_round(seed, number), "resumed"
+            if decoded is None:
+                random = np.random.default_rng([seed, number])
+                weights = task.weights if pool is None else self._propose(optimizer, pool, random)
+                if weights is None:
+                    log.info(f"seed {seed}: the weights have stopped changing.")
+                    break
+                chosen = time.perf_counter()
+                decoded = _decode(task, weights, LIST_SIZE)
+                folder.save_round(seed, number, decoded)
+                timing = f"{chosen - started:.1f} s + {time.perf_counter() - chosen:.1f} s"
+            pool = decoded.lists if pool is None else self._merge(pool, decoded.lists)
+            best = max(best, decoded.result, key=lambda tuned: tuned.bleu)
+            log.info(
+                f"seed {seed} round {number}: BLEU {decoded.result.bleu:.2f}, pool {pool.size:,}, "
+                f"{_describe(task, decoded.weights)} ({timing})"
+            )
+            if reason_to_stop := optimizer.observe(decoded):
+                log.info(f"seed {seed}: {reason_to_stop}")
                 break
-            chosen = time.perf_counter()
-            decoded = _decode(task, weights, LIST_SIZE)
-            folder.save_round(seed, number, decoded)
-            timing = f"{chosen - started:.1f} s + {time.perf_counter() - chosen:.1f} s"
-        reason_to_stop = run.absorb(decoded)
-        log.info(
-            f"seed {seed} round {number}: BLEU {decoded.result.bleu:.2f}, pool {run.pool.size:,}, "
-            f"{_describe(task, decoded.weights)} ({timing})"
-        )
-        if reason_to_stop:
-            log.info(f"seed {seed}: {reason_to_stop}")
-            break
-    folder.save_best(seed, run.best)
-    return run.best
+        folder.save_best(seed, best)
+        return best
 
-
-class TrustRegion:
-    """The state of one run. It follows from the rounds so far, so resuming is absorbing them."""
-
-    pool: Pool
-    spreads: np.ndarray  # In the lists of the best round.
-    statistics: np.ndarray  # Of the best round's output.
-
-    def __init__(
-        self, task: Task, seed: int, resources: Resources, at_once: int, folder: Path
-    ) -> None:
-        self.task, self.seed = task, seed
-        self.resources, self.at_once, self.folder = resources, at_once, folder
-        self.best = Tuned(task.weights, -np.inf)
-        self.radius = FIRST_RADIUS
-        self.idle_rounds = 0
-
-    def propose(self, number: int) -> np.ndarray | None:
-        """The weights to decode with in a round, or None if the best ones should stay."""
-        current = self.best.weights
-        if number == 1:
-            return current
-        random = np.random.default_rng([self.seed, number])
-        pool = self.pool.calibrated(current, self.statistics)
-        region = {"weights": current, "spreads": self.spreads, "radius": self.radius}
-        found = self._optimize(pool, region | {"free": self.task.free, "random": random})
-        weights = _tidy(self.task, found)
-        return weights if pool.bleu(weights) >= pool.bleu(current) + MIN_GAIN else None
-
-    def _optimize(self, pool: Pool, settings: dict[str, Any]) -> np.ndarray:
-        """Alone, a run uses the cores here. One among several takes a worker's."""
+    def _propose(
+        self, optimizer: Optimizer, pool: Pool, random: np.random.Generator
+    ) -> np.ndarray | None:
         if self.at_once == 1:
-            return optimize(pool, **settings, threads=self.resources.threads)
-        with self.resources.scratch(self.folder / POOL) as scratch:
-            np.savez(scratch / "pool.npz", *pool)
-            optimize_there = partial(_optimize_saved, settings)
-            (found,) = self.resources.map(optimize_there, [scratch / "pool.npz"], None)
-        return found
-
-    def absorb(self, decoded: Round) -> str | None:
-        """Learn from a round. Returns the reason to stop, if there is one."""
-        gain = decoded.result.bleu - self.best.bleu
-        if gain > 0:
-            self.best, self.statistics = decoded.result, decoded.statistics
-            self.spreads = decoded.lists.spreads()
-        if gain == np.inf:
-            self.pool = decoded.lists
-            return None
-        held = self.at_once * _peak_bytes(self.task, self.pool.size + decoded.lists.size)
-        self.resources.fitting(held, _MODEL_BYTES, "the next round of tuning")
-        size, self.pool = self.pool.size, self.pool.union(decoded.lists)
-        if gain >= MIN_GAIN:
-            self.radius, self.idle_rounds = min(1.5 * self.radius, MAX_RADIUS), 0
-        elif gain < -OVERSHOOT:
-            self.radius *= 0.7
+            weights = optimizer.propose(pool, random)
         else:
-            self.idle_rounds += 1
-        if self.pool.size <= size and gain < MIN_GAIN:
-            return "the pool has stopped growing."
-        return "BLEU has stopped rising." if self.idle_rounds == PATIENCE else None
+            with self.resources.scratch(self.folder.path / POOL) as scratch:
+                np.savez(scratch / "pool.npz", *pool)
+                optimize_there = partial(_optimize_saved, optimizer, random)
+                (weights,) = self.resources.map(optimize_there, [scratch / "pool.npz"], None)
+        return None if weights is None else _tidy(self.task, weights)
+
+    def _merge(self, pool: Pool, lists: Pool) -> Pool:
+        held = self.at_once * _peak_bytes(self.task, pool.size + lists.size)
+        self.resources.fitting(held, _MODEL_BYTES, "the next round of tuning")
+        return pool.union(lists)
 
 
-def _optimize_saved(settings: dict[str, Any], path: Path) -> np.ndarray:
+def _optimize_saved(
+    optimizer: Optimizer, random: np.random.Generator, path: Path
+) -> np.ndarray | None:
     with np.load(path) as arrays:
-        pool = Pool(*arrays.values())
-    return optimize(pool, **settings, threads=1)
+        return optimizer.propose(Pool(*arrays.values()), random)
 
 
 def _peak_bytes(task: Task, candidates: int) -> int:
@@ -201,10 +180,12 @@ def _decode(task: Task, weights: np.ndarray, size: int) -> Round:
 def _tidy(task: Task, weights: np.ndarray) -> np.ndarray:
     """Round the free weights, at the scale that they began with.
 
-    Scale changes no ranking, except against the fixed scores and any weight that is held.
+    Scale changes no ranking, except against the fixed scores and any weight that is held. A weight
+    that began at 0 does not count towards it: its feature may be of any size.
     """
-    if task.weights.any() and weights.any() and not task.weights[~task.free].any():
-        weights = weights * np.abs(task.weights).sum() / np.abs(weights).sum()
+    counted = weights[task.weights != 0]
+    if counted.any() and not task.weights[~task.free].any():
+        weights = weights * np.abs(task.weights).sum() / np.abs(counted).sum()
     return np.where(task.free, [float(f"{weight:.6g}") for weight in weights], task.weights)
 
 

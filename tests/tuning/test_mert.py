@@ -1,122 +1,71 @@
-import json
-from dataclasses import replace
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
-from btgdecoder.errors import InputError
-from btgdecoder.tuning.folder import TuningFolder
-from btgdecoder.tuning.loop import Task, mert
-
-PLANTED = np.array([0.5, 0.3, -0.2, 0.04, 2.0])
-SCALES = np.array([1, 1, 2, 10, 0.2])
-
-
-class Planted:
-    """A decoder of random candidates, which are better the higher PLANTED ranks them."""
-
-    def __init__(self, killed_at=None, sentences=60, candidates=600, length=20):
-        self.killed_at, self.calls = killed_at, []
-        random = np.random.default_rng(0)
-        self.features = random.normal(size=(sentences, candidates, len(SCALES))) * SCALES
-        ranks = np.argsort(np.argsort(-self.features @ PLANTED))
-        self.errors = np.minimum(np.ceil(2 * np.log2(1 + ranks)).astype(int), length)
-        words = [f"w{position}" for position in range(length)]
-        self.texts = [" ".join(["x"] * wrong + words[wrong:]) for wrong in range(length + 1)]
-        start, free = np.array([0.1, -0.3, 0.3, 0.0, 0.1]), np.ones(5, bool)
-        references = [[self.texts[0]]] * sentences
-        self.task = Task(self.decode, references, {"one": 1, "four": 4}, start, free)
-
-    def decode(self, weights, size):
-        self.calls.append(weights.tolist())
-        if len(self.calls) == self.killed_at:
-            raise KeyboardInterrupt
-        for features, errors in zip(self.features, self.errors):
-            best = np.argsort(-features @ weights)[: min(size, 30)]
-            texts = [self.texts[wrong] for wrong in errors[best]]
-            yield SimpleNamespace(texts=texts, features=features[best], fixed_scores=0.0 * best)
+from btgdecoder.tuning.mert import optimizer
+from btgdecoder.tuning.mert.expected_bleu import expected_bleu, find_hill
+from btgdecoder.tuning.mert.line_search import Lines, line_search
+from btgdecoder.tuning.pool import weigh, winners
+from btgdecoder.tuning.region import Region
+from oracles.tuning import bleu_of_winners, expected_statistics, random_pool
 
 
-def tune(task, path, seeds=(1,), fingerprint="task"):
-    return mert(task, TuningFolder(path, fingerprint), seeds, threads=2)
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_line_search_finds_what_a_dense_scan_finds(seed, whole):
+    random = np.random.default_rng(seed)
+    pool = random_pool(random, whole=whole)
+    weights, direction = random.integers(-3, 4, (2, 4)) if whole else random.normal(size=(2, 4))
+    lines = Lines(pool.scores(1.0 * weights), weigh(pool.features, 1.0 * direction))
+
+    def bleu_at(step):
+        return bleu_of_winners(pool, lines.heights + step * lines.slopes)
+
+    step, best = line_search(pool, lines, -2.0, 3.0)
+    scanned = max(map(bleu_at, np.linspace(-2, 3, 1500, endpoint=False) + np.pi / 2000))
+    assert -2 < step < 3
+    assert bleu_at(step) == pytest.approx(best)
+    assert best >= scanned - 1e-9
 
 
-def cosine(weights):
-    ours, planted = weights * SCALES, PLANTED * SCALES
-    return ours @ planted / np.linalg.norm(ours) / np.linalg.norm(planted)
+def test_line_search_steps_to_the_middle_of_the_best_plateau():
+    pool = random_pool(np.random.default_rng(0))._replace(
+        statistics=np.array([[4, 4, m, m, m, 1, 4, 4, 4, 1] for m in (1, 4, 2)], np.int32),
+        starts=np.array([0, 3]),
+    )
+    lines = Lines(np.array([0.0, -1.0, -3.0]), np.array([0.0, 1.0, 2.0]))
+    assert line_search(pool, lines, -5.0, 5.0) == pytest.approx((1.5, 100))
 
 
-@pytest.mark.parametrize("seeds", [[1], [2], [3, 4]])
-def test_planted_weights_are_recovered_at_the_starting_scale(tmp_path, seeds):
-    decoder = Planted()
-    tuned = tune(decoder.task, tmp_path, seeds)
-    assert cosine(decoder.task.weights) < 0
-    assert cosine(tuned.weights) > 0.995
-    assert tuned.bleu > 98
-    assert np.abs(tuned.weights).sum() == pytest.approx(0.8, rel=1e-4)
-    assert tuned.weights.tolist() in decoder.calls
-    assert decoder.calls.count(decoder.task.weights.tolist()) == 1
+@pytest.mark.parametrize("seed", range(5))
+def test_expected_bleu_and_its_gradient(seed):
+    random = np.random.default_rng(seed)
+    pool, weights = random_pool(random, sentences=40), 0.5 * random.normal(size=4)
+    value, gradient = expected_bleu(pool, weights)
+
+    length, reference_length, *counts = expected_statistics(pool, weights)
+    plain = np.log(np.divide(counts[:4], counts[4:])).mean() + min(0, 1 - reference_length / length)
+    assert value == pytest.approx(plain, abs=3e-3)
+    rises = [expected_bleu(pool, weights + step)[0] - value for step in 1e-7 * np.eye(4)]
+    assert gradient == pytest.approx(np.array(rises) / 1e-7, abs=1e-5)
 
 
-def test_tuning_starts_from_zero(tmp_path):
-    assert cosine(tune(replace(Planted().task, weights=np.zeros(5)), tmp_path).weights) > 0.99
+def test_only_contenders_win_within_a_region():
+    random = np.random.default_rng(0)
+    pool = random_pool(random, sentences=30, most=40)
+    region = Region(random.normal(size=4), np.array([0.3, 0.5, 0.0, 0.2]), pool.spreads())
+    scores = pool.scores(region.centre)
+    rows = optimizer._contenders(pool, scores, winners(scores, pool.starts), region.axes)
+    assert len(rows) < pool.size / 2
+    for _ in range(200):
+        weights = region.at(optimizer._random_direction(region, random))
+        assert np.isin(winners(pool.scores(weights), pool.starts), rows).all()
 
 
-def test_fixed_weights_keep_their_values(tmp_path):
-    start, free = np.array([1 / 3, 0, 0, 0, 0]), np.array([False, True, True, False, True])
-    tuned = tune(replace(Planted().task, weights=start, free=free), tmp_path)
-    assert tuned.weights[[0, 3]].tolist() == [1 / 3, 0]
-    assert np.sign(tuned.weights).tolist() == [1, 1, -1, 0, 1]
-
-
-def test_the_weights_that_decoded_best_are_kept(tmp_path):
-    decoder = Planted()
-
-    def worse_after_the_first_round(weights, size):
-        for found in decoder.decode(weights, size):
-            if len(decoder.calls) > 1:
-                found.texts[0] = "x"
-            yield found
-
-    task = replace(decoder.task, decode=worse_after_the_first_round, weights=np.ones(5))
-    assert tune(task, tmp_path).weights.tolist() == [1] * 5
-    assert len(decoder.calls) > 1
-
-
-def test_a_killed_run_resumes_and_ends_the_same(tmp_path):
-    whole, resumed, again = Planted(), Planted(), Planted()
-    expected = tune(whole.task, tmp_path / "whole")
-    with pytest.raises(KeyboardInterrupt):
-        tune(Planted(killed_at=3).task, tmp_path / "killed")
-    for decoder in resumed, again:
-        assert tune(decoder.task, tmp_path / "killed").weights.tolist() == expected.weights.tolist()
-    assert resumed.calls == whole.calls[2:]
-    assert again.calls == []
-
-
-def test_a_damaged_round_is_decoded_again(tmp_path):
-    with pytest.raises(KeyboardInterrupt):
-        tune(Planted(killed_at=3).task, tmp_path)
-    (tmp_path / "start.npz").write_bytes((tmp_path / "start.npz").read_bytes()[:1000])
-    assert tune(Planted().task, tmp_path).bleu > 98
-
-
-def test_another_tasks_work_is_discarded_and_other_files_are_kept(tmp_path):
-    tune(Planted().task, tmp_path)
-    (tmp_path / "notes.npz").write_text("mine")
-    (tmp_path / ".partial-killed-pool").mkdir()
-    folder = TuningFolder(tmp_path, "another task")
-    assert folder.load_best(1) is None and folder.load_round(1, 1) is None
-    folder.remove()
-    assert [file.name for file in tmp_path.iterdir()] == ["notes.npz"]
-
-
-@pytest.mark.parametrize(
-    ("manifest", "message"),
-    [({"format": "btgdecoder tuning", "version": 2}, "newer"), ([1], "not ours")],
-)
-def test_a_strange_folder_is_refused(tmp_path, manifest, message):
-    (tmp_path / "tuning.json").write_text(json.dumps(manifest))
-    with pytest.raises(InputError, match=message):
-        TuningFolder(tmp_path, "task")
+def test_the_hill_does_not_depend_on_the_threads_of_blas():
+    pool = random_pool(np.random.default_rng(0), sentences=60, width=8)
+    region, hills = Region.around(np.ones(8), pool.spreads(), np.ones(8, bool), 0.6), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            hills.append(find_hill(pool, region).tolist())
+    assert hills[0] == hills[1] != region.centre.tolist()

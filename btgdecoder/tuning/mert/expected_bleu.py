@@ -5,15 +5,45 @@ It has the hills of the true surface without the noise, so it says where to look
 
 from __future__ import annotations
 
+import threading
+
 import numpy as np
+from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from btgdecoder.kernels import kernel
 from btgdecoder.metrics.bleu import COLUMNS, LENGTH, MATCHES, ORDER, REFERENCE_LENGTH, TOTALS
 from btgdecoder.tuning.pool import Pool, winners
+from btgdecoder.tuning.region import Region, influence
 
+SHARPNESS = 10.0  # The length of the influence vector inside the softmax.
 _NEGLIGIBLE = -10.0  # A log probability, relative to the winner's.
 _BREVITY_SHARPNESS = 300.0  # Rounds off the brevity penalty's corner over 1/300 of the length.
 _PRIOR_COUNT = 0.01  # Keeps the logarithms finite when nothing matches.
+_BLAS_LOCK = threading.Lock()  # Its limit on threads is the whole process's, which runs may share.
+
+
+def find_hill(pool: Pool, region: Region) -> np.ndarray:
+    """The weights with the best expected BLEU in a region."""
+
+    def loss(offset: np.ndarray) -> tuple[float, np.ndarray]:
+        # Sharpness is held constant, or the search would spend its radius on scaling up.
+        weights = region.at(offset)
+        length = influence(weights, region.spreads)
+        scale = SHARPNESS / length
+        value, gradient = expected_bleu(sharpened, scale * weights)
+        gradient -= (gradient @ weights) * weights * (region.spreads / length) ** 2
+        return -10 * value, -10 * scale * gradient * region.axes  # SLSQP expects curvature near 1.
+
+    initial_scale = SHARPNESS / influence(region.centre, region.spreads)
+    sharpened = pool._replace(fixed_scores=pool.fixed_scores * initial_scale)
+    inside = {"type": "ineq", "fun": lambda x: 1 - x @ x, "jac": lambda x: -2 * x}
+    origin, options = np.zeros(len(region.axes)), {"maxiter": 30, "ftol": 1e-4}
+    with _BLAS_LOCK, threadpool_limits(1):  # BLAS sums in an order that depends on its threads.
+        found = minimize(
+            loss, origin, jac=True, method="SLSQP", constraints=inside, options=options
+        )
+    return region.at(found.x / max(1.0, float(np.linalg.norm(found.x))))
 
 
 def expected_bleu(pool: Pool, weights: np.ndarray) -> tuple[float, np.ndarray]:

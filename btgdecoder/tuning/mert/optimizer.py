@@ -1,92 +1,32 @@
-"""One round's choice of weights: find the hill by expected BLEU, then climb it by line searches.
-
-Features differ in scale, so distances are measured in influence: a weight times its feature's
-spread within an n-best list. A pool says little about weights far from those that filled it, so a
-step stays within a radius, which is a share of the length of the weights' own influence.
-"""
+"""MERT's choice of weights: find the hill by expected BLEU, then climb it by line searches."""
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.optimize import minimize
 
 from btgdecoder.kernels import kernel
-from btgdecoder.tuning.mert.expected_bleu import expected_bleu
+from btgdecoder.parallel.threads import map_in_order
+from btgdecoder.tuning.mert.expected_bleu import find_hill
 from btgdecoder.tuning.mert.line_search import Lines, line_search
 from btgdecoder.tuning.pool import Pool, weigh, winners
+from btgdecoder.tuning.region import Region
+from btgdecoder.tuning.trust import TrustRegion
 
-SHARPNESS = 10.0  # The length of the influence vector inside expected BLEU's softmax.
-CLIMBING_RADIUS = 0.05
+CLIMBING_SHARE = 0.25  # Of the region's radius.
 RESTARTS = 8
 MAX_SWEEPS = 3
 MIN_SWEEP_GAIN = 0.01
-MAX_SHARE = 0.8  # Of all influence, for one feature.
 
 
-@dataclass(frozen=True)
-class Region:
-    """The weights `centre + axes * offset`, for offsets no longer than 1."""
-
-    centre: np.ndarray
-    axes: np.ndarray  # 0 for a weight that cannot move
-
-    def at(self, offset: np.ndarray) -> np.ndarray:
-        return self.centre + self.axes * offset
-
-    def random_direction(self, random: np.random.Generator) -> np.ndarray:
-        direction = random.standard_normal(len(self.axes)) * (self.axes > 0)
-        return direction / np.linalg.norm(direction)
-
-
-def optimize(
-    pool: Pool,
-    weights: np.ndarray,
-    spreads: np.ndarray,
-    free: np.ndarray,
-    radius: float,
-    random: np.random.Generator,
-    threads: int,
-) -> np.ndarray:
-    """Weights near `weights` that do better on the pool, if there are any. Only `free` move."""
-    movable = free & (spreads > 0)
-    if not movable.any():
-        return weights
-    length = np.linalg.norm(weights * spreads) or 1.0
-    units = np.divide(length, spreads, out=np.zeros(len(weights)), where=movable)
-    hill = find_hill(pool, Region(weights, radius * units), spreads)
-    near = min(radius, CLIMBING_RADIUS)
-    near_hill = near * (np.linalg.norm(hill * spreads) / length or 1.0)
-    # The last is slow, but reached only by small pools, whose plateaus are wide.
-    for centre, reach in [(hill, near_hill), (weights, near), (weights, radius)]:
-        summit = climb_with_restarts(pool, Region(centre, reach * units), random, threads)
-        summit = avoid_collapse(summit, weights, spreads)
-        if pool.bleu(summit) > pool.bleu(weights):
-            return summit
-    return weights
-
-
-def find_hill(pool: Pool, region: Region, spreads: np.ndarray) -> np.ndarray:
-    """The weights with the best expected BLEU in a region."""
-
-    def loss(offset: np.ndarray) -> tuple[float, np.ndarray]:
-        # Sharpness is held constant, or the search would spend its radius on scaling up.
-        weights = region.at(offset)
-        length = np.linalg.norm(weights * spreads) or 1.0
-        scale = SHARPNESS / length
-        value, gradient = expected_bleu(sharpened, scale * weights)
-        gradient = scale * (gradient - (gradient @ weights) * weights * (spreads / length) ** 2)
-        return -10 * value, -10 * gradient * region.axes  # SLSQP expects curvature near 1.
-
-    initial_scale = SHARPNESS / float(np.linalg.norm(region.centre * spreads) or 1.0)
-    sharpened = pool._replace(fixed_scores=pool.fixed_scores * initial_scale)
-    inside = {"type": "ineq", "fun": lambda x: 1 - x @ x, "jac": lambda x: -2 * x}
-    options = {"maxiter": 30, "ftol": 1e-4}
-    origin = np.zeros(len(spreads))
-    offset = minimize(loss, origin, jac=True, method="SLSQP", constraints=inside, options=options).x
-    return region.at(offset / max(1.0, float(np.linalg.norm(offset))))
+class Mert(TrustRegion):
+    def search(self, pool: Pool, region: Region, random: np.random.Generator) -> np.ndarray:
+        near = region._replace(axes=CLIMBING_SHARE * region.axes)
+        # The last is slow, but needed by small pools, whose plateaus are wide.
+        for where in (near._replace(centre=find_hill(pool, region)), near, region):
+            summit = climb_with_restarts(pool, where, random, self.threads)
+            if pool.bleu(summit) > self.bleu:
+                break
+        return summit
 
 
 def climb_with_restarts(
@@ -96,12 +36,10 @@ def climb_with_restarts(
     scores = pool.scores(region.centre)
     pool = pool.select(_contenders(pool, scores, winners(scores, pool.starts), region.axes))
     starts = [np.zeros(len(region.axes))]
-    starts += [random.uniform() * region.random_direction(random) for _ in range(RESTARTS - 1)]
-    with ThreadPoolExecutor(threads) as executor:
-        climbs = executor.map(
-            lambda *job: climb(pool, region, *job), starts, random.spawn(RESTARTS)
-        )
-        return max(climbs, key=pool.bleu)
+    starts += [random.uniform() * _random_direction(region, random) for _ in range(RESTARTS - 1)]
+    # Not `random.spawn`: NumPy 1 seeds that afresh once `random` has been pickled for a worker.
+    jobs = zip(starts, map(np.random.default_rng, random.integers(2**63, size=RESTARTS)))
+    return max(map_in_order(lambda job: climb(pool, region, *job), jobs, threads), key=pool.bleu)
 
 
 def climb(
@@ -112,7 +50,7 @@ def climb(
     scores, best = pool.scores(region.at(offset)), pool.bleu(region.at(offset))
     for _ in range(MAX_SWEEPS):
         before = best
-        directions = [*coordinates, *(region.random_direction(random) for _ in coordinates)]
+        directions = [*coordinates, *(_random_direction(region, random) for _ in coordinates)]
         for direction in random.permutation(directions):
             slopes = weigh(pool.features, region.axes * direction)
             step, reached = line_search(pool, Lines(scores, slopes), *_chord(offset, direction))
@@ -123,20 +61,9 @@ def climb(
     return region.at(offset)
 
 
-def avoid_collapse(proposed: np.ndarray, current: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    """Shorten a step that would hand nearly all influence to one feature."""
-
-    def largest_share(weights: np.ndarray) -> float:
-        influence = np.abs(weights) * spreads
-        return influence.max() / (influence.sum() or 1.0)
-
-    if np.count_nonzero(spreads) < 3:  # Of two features, one may well deserve most of it.
-        return proposed
-    for share in (1, 1 / 2, 1 / 4, 1 / 8):
-        weights = current + share * (proposed - current)
-        if largest_share(weights) <= max(MAX_SHARE, largest_share(current)):
-            return weights
-    return current
+def _random_direction(region: Region, random: np.random.Generator) -> np.ndarray:
+    direction = random.standard_normal(len(region.axes)) * (region.axes > 0)
+    return direction / np.linalg.norm(direction)
 
 
 def _chord(offset: np.ndarray, direction: np.ndarray) -> tuple[float, float]:
