@@ -33,6 +33,28 @@ def expected_statistics(pool, weights):
     return total
 
 
+def mira_offsets(pool, region, sentences, offset, background, max_step, decay):
+    """The weights' offset in their region after each visit to a sentence, and the background."""
+    offsets = [offset]
+    for sentence in sentences:
+        rows, weights = range(*pool.starts[sentence : sentence + 2]), region.at(offsets[-1])
+        score = {row: pool.features[row] @ weights + pool.fixed_scores[row] for row in rows}
+        gain = {}
+        for row in rows:
+            length, reference_length, *counts = background + pool.statistics[row]
+            precision = np.prod(np.divide(counts[:4], counts[4:])) ** (1 / 4)
+            gain[row] = background[1] * precision * min(1, np.exp(1 - reference_length / length))
+        _, hope = max((score[row] + gain[row], row) for row in rows)
+        _, fear = max((score[row] - gain[row], row) for row in rows)
+        loss = gain[hope] - gain[fear] - (score[hope] - score[fear])
+        direction = region.axes * (pool.features[hope] - pool.features[fear])
+        step = min(max_step, loss / (direction @ direction)) if loss > 0 else 0
+        offset = offsets[-1] + step * direction
+        offsets.append(offset / max(1, np.linalg.norm(offset)))
+        background = np.maximum(decay * background + pool.statistics[max(rows, key=score.get)], 1)
+    return offsets[1:], background
+
+
 def random_pool(random, sentences=8, most=12, width=4, whole=False):
     """With `whole`, features are small whole numbers: many lines are parallel or share a corner."""
     starts = np.cumsum([0, *random.integers(1, most + 1, sentences)])
