@@ -1,4 +1,4 @@
-"""`btg tune`: MERT."""
+"""`btg tune`: set a system's weights."""
 
 from __future__ import annotations
 
@@ -27,6 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="its translation; repeat for several references",
     )
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the tuned config")
+    parser.add_argument(
+        "--optimizer",
+        choices=["mert", "mira"],
+        default="mert",
+        help="minimum error rate training, or k-best MIRA (default: mert)",
+    )
     parser.add_argument(
         "--runs",
         type=whole_number(1, 100),
@@ -63,6 +69,7 @@ def run(args: argparse.Namespace) -> None:
             args.source,
             args.reference,
             args.output,
+            optimizer=args.optimizer,
             runs=args.runs,
             seed=args.seed,
             fixed=args.fix,

@@ -123,9 +123,11 @@ def test_alignment_and_counting_go_to_the_workers(btg, cluster):
     assert tasks(cluster, b"phrases.alignment") == 2 and tasks(cluster, b"lm.counting")
 
 
-def test_tuning_runs_go_side_by_side_and_load_the_models_once(btg, cluster):
-    assert btg(f"{TUNE} --runs 3 -o local.yaml")[0] == 0
-    status, _, messages = btg(f"{TUNE} --runs 3 -o shared.yaml", cluster)
+@pytest.mark.parametrize("optimizer", ["mert", "mira"])
+def test_tuning_runs_go_side_by_side_and_load_the_models_once(btg, cluster, optimizer):
+    tune = f"{TUNE} --optimizer {optimizer} --runs 3"
+    assert btg(f"{tune} -o local.yaml")[0] == 0
+    status, _, messages = btg(f"{tune} -o shared.yaml", cluster)
     assert status == 0 and "seed 3 round 2" in messages
     assert Path("shared.yaml").read_text() == Path("local.yaml").read_text()
     assert tasks(cluster, b"_optimize_saved") >= 3 and tasks(cluster, b"tuning.tune") >= 5

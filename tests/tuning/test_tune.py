@@ -8,7 +8,7 @@ from btgdecoder.cli import main
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.comparison import compare
 from btgdecoder.system.config import load_config
-from btgdecoder.tuning.tune import tune
+from btgdecoder.tuning.tune import OPTIMIZERS, tune
 
 TUNE = ["tune", "-c", "flat.yaml", "--source", "dev.f", "--reference", "dev.e"]
 START = ["weights.reordering=1"]
@@ -26,8 +26,10 @@ def here(built, tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_written_config_decodes_as_well_as_reported(here):
-    tuned = tune("flat.yaml", "dev.f", ["dev.e"], "new/tuned.yaml", overrides=START, runs=2)
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_the_written_config_decodes_as_well_as_reported(here, optimizer):
+    options = {"overrides": START, "runs": 2, "optimizer": optimizer}
+    tuned = tune("flat.yaml", "dev.f", ["dev.e"], "new/tuned.yaml", **options)
     before, after = compare(["flat.yaml", "new/tuned.yaml"], "dev.e", source="dev.f").systems
     assert after.bleu == pytest.approx(tuned.bleu)
     assert after.bleu > before.bleu + 10
@@ -59,7 +61,9 @@ def test_a_kept_folder_is_reused_until_something_changes(here, capsys):
         return capsys.readouterr().err
 
     assert "round 1" in messages()
-    assert "already tuned" in messages()
+    assert "already tuned" in messages("--optimizer", "mert")
+    assert "starting afresh" in messages("--optimizer", "mira")
+    assert "starting afresh" in messages()
     assert "starting afresh" in messages("--set", "search.beam=5")
     assert json.loads((here / "work/tuning.json").read_text())["version"] == 1
 
@@ -88,6 +92,11 @@ def test_bad_input_is_refused_before_any_round(here, capsys, arguments, status, 
     messages = capsys.readouterr().err
     assert message in messages
     assert "round 1" not in messages
+
+
+def test_an_unknown_optimizer_is_refused():
+    with pytest.raises(InputError, match="use mert or mira"):
+        tune("flat.yaml", "dev.f", "dev.e", "out", optimizer="pro")
 
 
 def test_a_swapped_or_unsegmented_set_is_refused(demo, tmp_path):
