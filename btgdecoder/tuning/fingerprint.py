@@ -26,7 +26,9 @@ _FIRST_TEXT_KEYS = (
 _FIRST_WEIGHTS = dict(zip(BUILT_IN_KEYS, (0.5, None, -1.0, 0.22, None)))
 
 
-def fingerprint(system: System, sources: Sequence[Source], task: Task) -> str:
+def fingerprint(
+    system: System, sources: Sequence[Source], task: Task, optimizer: str = "mert"
+) -> str:
     """A hash of all that a tuning depends on, except its seed."""
 
     def identity(model: Path) -> tuple[int, int]:
@@ -36,6 +38,8 @@ def fingerprint(system: System, sources: Sequence[Source], task: Task) -> str:
     config = _stored_form(system.config)
     words = [list(source.words) for source in sources]
     facts = [config, words, task.references, task.weights.tolist(), task.free.tolist()]
+    if optimizer != "mert":  # Folders made before there was a choice still resume.
+        facts.append(optimizer)
     if any(feature.stage == "rescoring" for feature in system.layout.features):
         # A user's code cannot be hashed, but what it returns can.
         facts.append([system.search(source, 5).features.tolist() for source in sources[:10]])

@@ -26,8 +26,11 @@ from btgdecoder.translating.batches import decode_each
 from btgdecoder.tuning.development import checked_set
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import Tuned, TuningFolder
-from btgdecoder.tuning.loop import Task, mert
+from btgdecoder.tuning.loop import Optimizer, Task, tune_weights
+from btgdecoder.tuning.mert.optimizer import Mert
+from btgdecoder.tuning.mira import Mira
 
+OPTIMIZERS: dict[str, type[Optimizer]] = {"mert": Mert, "mira": Mira}
 _HOPELESS_BLEU, _TELLING_LINES = 2, 50
 
 
@@ -45,6 +48,7 @@ def tune(
     references: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
+    optimizer: str = "mert",
     runs: int = 1,
     seed: int = 1,
     threads: int | None = None,
@@ -55,11 +59,13 @@ def tune(
     resources: Resources | None = None,
     features: Mapping[str, Rescorer] | None = None,
 ) -> Tuned:
-    """Tune a config's weights by MERT, and write the tuned config to `output`.
+    """Tune a config's weights, and write the tuned config to `output`.
 
     `fixed` names weights that keep their values, as `lm` or `translation.0`. Work is kept in
     `folder`, from which an interrupted call resumes; without one, in `OUTPUT.tuning` until the end.
     """
+    if optimizer not in OPTIMIZERS:
+        raise InputError(f"no optimizer is called {optimizer!r}; use {' or '.join(OPTIMIZERS)}")
     paths = listed(references)
     lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
@@ -70,7 +76,7 @@ def tune(
 
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
     path = folder or f"{output}.tuning"
-    tuned, work = tune_system(system, sources, targets, path, seeds, fixed, resources)
+    tuned, work = tune_system(system, sources, targets, path, seeds, fixed, resources, optimizer)
     write_config(system.with_weights(tuned.weights).config, output)
     if folder is None:
         work.remove()
@@ -86,10 +92,11 @@ def tune_system(
     seeds: Sequence[int],
     fixed: Sequence[str],
     resources: Resources,
+    optimizer: str = "mert",
 ) -> tuple[Tuned, TuningFolder]:
     task = make_task(system, sources, references, fixed, resources.threads, resources)
-    work = TuningFolder(folder, fingerprint(system, sources, task))
-    tuned = mert(task, work, seeds, resources.threads, resources)
+    work = TuningFolder(folder, fingerprint(system, sources, task, optimizer))
+    tuned = tune_weights(task, OPTIMIZERS[optimizer], work, seeds, resources)
     if tuned.bleu < _HOPELESS_BLEU and len(sources) >= _TELLING_LINES:
         remedy = "check that its references match it line for line, and are tokenised alike"
         log.warning(f"BLEU is only {tuned.bleu:.1f} on the development set; {remedy}.")

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from btgdecoder.progress import log, progress
+from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.storage.files import write_text
 from btgdecoder.storage.lines import read_lines
@@ -16,7 +17,8 @@ from btgdecoder.system.config import Config, ReorderingSettings, load_config, wr
 from btgdecoder.system.system import System
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import TuningFolder
-from btgdecoder.tuning.loop import mert
+from btgdecoder.tuning.loop import tune_weights
+from btgdecoder.tuning.mert.optimizer import Mert
 from btgdecoder.tuning.tune import make_task
 from tools.experiments.folder import Folder, TestSet, file_digest, read_record, write_record
 from tools.experiments.models import Models
@@ -89,7 +91,8 @@ class Runner:
         # Rows without a parent start alike for every seed, and so share their first round.
         work = self.folder.system(row) / (f"seed-{seed}.tuning" if row.parent else "tuning")
         folder = TuningFolder(work, fingerprint(system, dev.sources, task))
-        tuned = mert(replace(task, decode=decode_and_remember), folder, [seed], self.threads)
+        remembering = replace(task, decode=decode_and_remember)
+        tuned = tune_weights(remembering, Mert, folder, [seed], Resources(self.threads, UNLIMITED))
         write_config(system.with_weights(tuned.weights).config, self.folder.config(row, seed))
         if tuned.weights.tobytes() in outputs:
             self._write_output(row, seed, dev, outputs[tuned.weights.tobytes()])
