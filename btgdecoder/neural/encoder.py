@@ -48,8 +48,9 @@ class Pass(NamedTuple):
 
 
 def parameter_shapes(
-    source_words: int, target_words: int, characters: int, width: int, word_width: int = 64
+    source_words: int, target_words: int | None, characters: int, width: int, word_width: int = 64
 ) -> dict[str, tuple[int, ...]]:
+    """`target_words` is None for a network that reads none."""
     return {
         "words": (source_words + 1, word_width),
         "spellings": (spelling_rows(characters), word_width),
@@ -64,7 +65,7 @@ def parameter_shapes(
         "lengths": (4, LONGEST + 1, UNITS),
         "outputs": (2, UNITS),
         "output_bias": (2,),
-        "targets": (target_words + 1, 3, UNITS),
+        "targets": (0 if target_words is None else target_words + 1, 3, UNITS),
     }
 
 

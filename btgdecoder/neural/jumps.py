@@ -24,14 +24,13 @@ SHAPES: dict[str, tuple[int, ...]] = {
     "lengths": (4, REACH + 1, UNITS),
     "outputs": (4, UNITS),
     "output_bias": (4,),
-    "targets": (0, 3, UNITS),  # No target word is read.
 }
 
 
 def parameter_shapes(
     source_words: int, characters: int, width: int, word_width: int = 64
 ) -> dict[str, tuple[int, ...]]:
-    return encoder.parameter_shapes(source_words, 0, characters, width, word_width) | SHAPES
+    return encoder.parameter_shapes(source_words, None, characters, width, word_width) | SHAPES
 
 
 def make_tables(length: int) -> np.ndarray:

@@ -26,18 +26,19 @@ class EncodedSentence(NamedTuple):
 
 
 class SentenceReader:
-    """`shapes(characters, width)` says which arrays must be `stored`, or else ValueError."""
+    """`shapes(characters, width, word_width)` says what must be `stored`, or else ValueError."""
 
     def __init__(
         self,
         stored: Mapping[str, np.ndarray],
-        shapes: Callable[[int, int], Shapes],
+        shapes: Callable[[int, int, int], Shapes],
         words: ModelWords,
     ) -> None:
         width, parameters = np.size(stored.get("lower_bias", ())) // 8, {}
+        word_width = np.atleast_1d(stored.get("words", 0)).shape[-1]
         if width == 0 or width % PANEL or "characters" not in stored:
             raise ValueError("the encoder's layers do not fit together")
-        for name, shape in shapes(len(stored["characters"]), width).items():
+        for name, shape in shapes(len(stored["characters"]), width, word_width).items():
             if np.shape(stored.get(name, 0)) != shape:
                 raise ValueError(f"the encoder's {name} should have the shape {shape}")
             parameters[name] = aligned_zeros(*shape)

@@ -127,5 +127,6 @@ def _reader(model: ModelFile, words: ModelWords) -> SentenceReader:
     from btgdecoder.neural.encoder import parameter_shapes
     from btgdecoder.neural.reading import SentenceReader
 
-    sizes = len(model.source_vocabulary), len(model.target_vocabulary)
-    return SentenceReader(model.parts["encoder"], partial(parameter_shapes, *sizes), words)
+    targets = len(model.target_vocabulary) if "word_choice" in model.scores else None
+    shapes = partial(parameter_shapes, len(model.source_vocabulary), targets)
+    return SentenceReader(model.parts["encoder"], shapes, words)

@@ -11,7 +11,7 @@ import numpy as np
 from btgdecoder.kernels.matmul import aligned_zeros
 from btgdecoder.neural import lstm
 from btgdecoder.neural.encoder import embed, encode, make_network, make_pass, parameter_shapes
-from btgdecoder.neural.heads import GAP_WIDTH, UNITS
+from btgdecoder.neural.heads import GAP_WIDTH
 from btgdecoder.neural.supervision.data import Batch, TrainingData
 from btgdecoder.neural.supervision.word_vectors import WordVectors
 from btgdecoder.neural.training.adam import SLOTS, Adam
@@ -66,10 +66,9 @@ class EncoderLearner(Learner):
     def _lay_out(self, size: EncoderSize) -> RowLayout:
         data, width = self._data, size.lstm_width
         words, characters = len(data.source_vocabulary), len(data.characters)
-        shapes = parameter_shapes(words, 0, characters, width, size.word_width) | {
+        shapes = parameter_shapes(words, None, characters, width, size.word_width) | {
             "projection": (2 * width, self._gap_width),
             "projection_bias": (self._gap_width,),
-            "targets": (0, 3, UNITS),  # Unless a head reads target words.
         }
         for head in self._heads:
             shapes |= head.shapes()

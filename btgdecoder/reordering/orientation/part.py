@@ -13,7 +13,7 @@ from btgdecoder.features.capacity import Capacity
 from btgdecoder.kernels import inlined, inner, vectorized
 from btgdecoder.kernels.lanes import zero_rows
 from btgdecoder.kernels.matmul import aligned_zeros
-from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS
+from btgdecoder.phrases.extraction.orientation_types import ORIENTATION_SETS, ORIENTATIONS
 from btgdecoder.reordering.autoencoder.network import VectorTrees, grow_greedy_tree, make_forest
 from btgdecoder.reordering.autoencoder.parameters import Network
 from btgdecoder.reordering.orientation.network import (
@@ -34,7 +34,6 @@ from btgdecoder.reordering.orientation.network import (
 from btgdecoder.storage.model_file import ModelFile
 
 KIND = "orientation"
-ORIENTATIONS = ("msd", "leftright")
 JUMP = "jump"  # The last score's name, and the prefix of the encoder's arrays.
 _HIGHEST_ODDS = np.float32(80)  # As a logarithm. A float32 holds no more.
 
