@@ -5,17 +5,18 @@ import gzip
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from btgdecoder import Decoder
+from btgdecoder import Decoder, InputError
 from btgdecoder.cli import COMMANDS, main
 from btgdecoder.search.settings import OWN_KEYS, PRESETS, STACK_PRESETS, SearchSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OWN_TESTS = {"training.md", "moses.md"}
+OWN_TESTS = {"training.md", "moses.md", "adding-a-score.md"}
 # The names that examples use for the reader's own files.
 STAND_INS = {
     "test.zh": "input.zh",
@@ -27,7 +28,7 @@ STAND_INS = {
 
 
 def examples(page):
-    return re.findall(r"```(sh|python|yaml)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    return re.findall(r"```(sh|python|yaml|toml)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def run(command):
@@ -51,6 +52,7 @@ def test_examples_run(page, demo, tmp_path, monkeypatch):
     (tmp_path / "extra.en.gz").write_bytes(gzip.compress((demo / "dev.en").read_bytes()))
     (tmp_path / "vectors.zh.txt").write_text("2 2\n布什 0.1 0.9\n会谈 0.7 -0.2\n", "utf-8")
     (tmp_path / "vectors.en.txt").write_text("2 2\nbush 0.1 0.9\ntalks 0.7 -0.2\n", "utf-8")
+    (tmp_path / "dictionary.tsv").write_text("熊猫\tpanda\n熊猫\tgiant panda\n", "utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BTG_CACHE", str(tmp_path / "cache"))
     for language, code in examples(page):
@@ -62,6 +64,43 @@ def test_examples_run(page, demo, tmp_path, monkeypatch):
         elif code.startswith("phrase_table"):
             Path("example.yaml").write_text(code, "utf-8")
             assert Decoder("example.yaml").translate("布什") == "bush"
+
+
+def test_adding_a_score(tmp_path, monkeypatch, capsys):
+    module, script, project, section = (
+        code for _, code in examples(ROOT / "docs" / "adding-a-score.md")
+    )
+    for folder in ("configs", "models"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    Path("preferred.py").write_text(module, "utf-8")
+    Path("pairs.txt").write_text("的 of\n", "utf-8")
+    # What installing the page's project would leave.
+    group, entry = re.fullmatch(r'\[project.entry-points."(.*)"\]\n(.*)\n', project).groups()
+    installed = Path("preferred-1.dist-info")
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: preferred\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text(f"[{group}]\n" + entry.replace('"', ""))
+    monkeypatch.syspath_prepend(tmp_path)
+
+    names = {}
+    try:
+        exec(script, names)
+        plain, preferred = capsys.readouterr().out.splitlines()
+        assert [plain, preferred] == re.findall(r"^# (.*)", script, re.MULTILINE)
+        assert "of" in preferred.split() and "of" not in plain.split()
+        assert names["decoder"].nbest(names["line"], 1)[0].features["preferred"] == (1,)
+        with pytest.raises(InputError, match=r"weights\.preferred"):
+            Decoder("tuned.yaml")
+
+        config = Path("configs/maxent.yaml")
+        config.write_text(config.read_text("utf-8") + section, "utf-8")
+        shutil.copy("pairs.txt", "configs")
+        Path("line.zh").write_text(names["line"], "utf-8")
+        run(f"decode.py -c {config.as_posix()} < line.zh")
+        assert capsys.readouterr().out.splitlines() == [preferred]
+    finally:
+        sys.modules.pop("preferred", None)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
