@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from btgdecoder.rescoring.ranking import Rescorer
     from btgdecoder.translating.translation import Translation
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BtgError", "Decoder", "Hypothesis", "InputError", "Rescorer", "Translation"]
 _HOMES = {
     "Decoder": "decoder",
