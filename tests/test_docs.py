@@ -15,7 +15,7 @@ from btgdecoder.cli import COMMANDS, main
 from btgdecoder.search.settings import OWN_KEYS, PRESETS, STACK_PRESETS, SearchSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 OWN_TESTS = {"training.md", "moses.md", "adding-a-score.md"}
 # The names that examples use for the reader's own files.
 STAND_INS = {
