@@ -17,8 +17,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -176,17 +178,20 @@ class Benchmark:
     def memory(self) -> None:
         """Anonymous memory, which leaves out mapped models, over a long input."""
         total = self.args.memory_lines
-        lines = self.lines * (total // len(self.lines) + 2)  # It must outlive the last reading.
+        text = "".join(f"{line}\n" for line in islice(cycle(self.lines), total)).encode()
         command = decoding(self.config, "preset=fast", flags=["--threads", "2"]).command
-        with tempfile.TemporaryFile() as source:
-            source.write("\n".join(lines).encode())
-            source.seek(0)
-            with subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE) as process:
-                for number, _ in zip(range(1, total + 1), process.stdout):
-                    if number in (total // 20, total // 2, total):
-                        status = Path(f"/proc/{process.pid}/status").read_text()
-                        kilobytes = int(status.split("RssAnon:")[1].split()[0])
-                        print(f"{kilobytes / 1024:.0f} MB of its own after {number:,} lines.")
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+            def feed() -> None:  # The input stays open, so the process outlives the last reading.
+                process.stdin.write(text)
+                process.stdin.flush()
+
+            threading.Thread(target=feed, daemon=True).start()
+            for number, _ in zip(range(1, total + 1), process.stdout):
+                if number in (total // 20, total // 2, total):
+                    status = Path(f"/proc/{process.pid}/status").read_text()
+                    kilobytes = int(status.split("RssAnon:")[1].split()[0])
+                    print(f"{kilobytes / 1024:.0f} MB of its own after {number:,} lines.")
 
 
 def main() -> None:

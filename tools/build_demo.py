@@ -5,12 +5,15 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from btgdecoder.cli import main
+from btgdecoder import cli
 from btgdecoder.pipeline import MODELS_OF
+from btgdecoder.storage.integrity import checksum
+from btgdecoder.system.config import load_config, write_config
 
 DEMO = Path(__file__).resolve().parent.parent / "models" / "demo"
 TEXTS = {
@@ -24,16 +27,26 @@ TEXTS = {
 KEPT = ["*.yaml", "*.npz", "phrase-table.*", "lm.*", "corpus/train.align"]
 
 
-def build(folder: Path) -> int:
+def build(folder: Path, output: Path, runs: int) -> int:
     texts = [f"{flag}={DEMO / name}" for flag, name in TEXTS.items()]
-    options = ["--tokenized", "--order", "3", "--max-length", "4", "--runs", "3"]
-    status = main(["train", *texts, *options, "--models", *MODELS_OF["btg"], "-o", str(folder)])
+    options = ["--tokenized", "--order", "3", "--max-length", "4", "--runs", str(runs)]
+    models = ["--models", *MODELS_OF["btg"]]
+    status = cli.main(["train", *texts, *options, *models, "-o", str(folder)])
     if status == 0:
+        output.mkdir(parents=True, exist_ok=True)
         for pattern in KEPT:
             for path in folder.glob(pattern):
-                shutil.copyfile(path, DEMO / path.name)
-        shrink(DEMO / "neural.npz")
+                shutil.copyfile(path, output / path.name)
+        shrink(output / "neural.npz")
+        record_checksums(output / "neural.yaml")
     return status
+
+
+def record_checksums(path: Path) -> None:
+    """Or the config would refuse its shrunken model, as one that it was not tuned with."""
+    config = load_config(path)
+    config.checksums.update({file: checksum(file) for file in config.checksums})
+    write_config(config, path)
 
 
 def shrink(path: Path) -> None:
@@ -50,8 +63,16 @@ def shrink(path: Path) -> None:
                 np.lib.format.write_array(file, array)
 
 
-if __name__ == "__main__":
+def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, help="train here, and keep it for next time")
+    add = parser.add_argument
+    add("--folder", type=Path, help="train here, and keep it for next time")
+    add("-o", "--output", type=Path, default=DEMO, help="copy here (default: over the demo)")
+    add("--runs", type=int, default=3, help="of tuning (default: 3)")
+    args = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(build(parser.parse_args().folder or Path(scratch)))
+        return build(args.folder or Path(scratch), args.output, args.runs)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -59,7 +59,8 @@ def run_alone(stage, files, folder, resources):
         from btgdecoder.pipeline.recipe import Recipe, open_inputs
 
         recipe = Recipe(*files)
-        prepare_corpus(recipe, open_inputs(recipe), FolderLayout(folder), resources)
+        corpus = open_inputs(recipe)
+        prepare_corpus(recipe, corpus, FolderLayout(folder), resources, chooses_dev=True)
     elif stage == "casing":
         from btgdecoder.storage.lines import read_lines
         from btgdecoder.text.output.casing import train_casing

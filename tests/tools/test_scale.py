@@ -51,7 +51,7 @@ spill.unlink()
 
 def test_the_stages_without_a_command_run(demo, tmp_path):
     corpus = [demo / f"train.{suffix}" for suffix in ("zh", "en", "align")]
-    stages = ["corpus", "casing", "lm", "compile-lm"]
+    stages = ["corpus", "casing", "lm", "compile-lm", "extract", "compile-table", "maxent", "start"]
     done = run(
         "scale.py", "run", "--corpus", *corpus, "-o", tmp_path, "--log", tmp_path / "log", *stages
     )

@@ -49,7 +49,7 @@ from btgdecoder.system.config import Config, load_config, write_config
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.settings import TextSettings
-from btgdecoder.tuning.tune import development_set
+from btgdecoder.tuning.development import development_set
 from tools.experiments import rows
 from tools.experiments.folder import DEV, Folder, TestSet
 from tools.experiments.models import Models

@@ -21,7 +21,7 @@ class Row:
     """A system, to be tuned once for each seed.
 
     With a parent, it starts from the parent's tuned weights, followed by `new_weights`. Without
-    one, it starts from the defaults, with `new_weights` as its reordering weights if there are any.
+    one, it starts from the defaults.
     """
 
     name: str
@@ -49,8 +49,7 @@ CONTEXT = _trained("context", "MaxEnt with context", "maxent", "context")
 PAPER = _trained("paper", "The paper's network", "neural", "paper")
 NEURAL = _trained("neural", "Neural", "neural")
 MONOTONE = Row("monotone", "Monotone", flat=True, monotone=True)
-# At the default weight, the search prunes every inversion before tuning can see one.
-FLAT = Row("flat", "Flat", flat=True, new_weights=(2.0,))
+FLAT = Row("flat", "Flat", flat=True)
 
 MAIN = [MAXENT, NEURAL, PAPER, FLAT, MONOTONE, CONTEXT]
 VARIED = [MAXENT, PAPER, NEURAL]

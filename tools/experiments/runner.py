@@ -10,14 +10,19 @@ import numpy as np
 
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import UNLIMITED, Resources
-from btgdecoder.search.candidates import Candidates
 from btgdecoder.storage.files import write_text
 from btgdecoder.storage.lines import read_lines
-from btgdecoder.system.config import Config, ReorderingSettings, load_config, write_config
+from btgdecoder.system.config import (
+    BUILT_IN_KEYS,
+    Config,
+    ReorderingSettings,
+    load_config,
+    write_config,
+)
 from btgdecoder.system.system import System
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import TuningFolder
-from btgdecoder.tuning.loop import tune_weights
+from btgdecoder.tuning.loop import NbestList, tune_weights
 from btgdecoder.tuning.mert.optimizer import Mert
 from btgdecoder.tuning.tune import make_task
 from tools.experiments.folder import Folder, TestSet, file_digest, read_record, write_record
@@ -82,7 +87,7 @@ class Runner:
         task = make_task(system, dev.sources, dev.references, fixed, self.threads)
         outputs: dict[bytes, list[str]] = {}
 
-        def decode_and_remember(weights: np.ndarray, size: int) -> Iterator[Candidates]:
+        def decode_and_remember(weights: np.ndarray, size: int) -> Iterator[NbestList]:
             lines = outputs[weights.tobytes()] = []
             for found in task.decode(weights, size):
                 lines.append(found.texts[0])
@@ -116,14 +121,11 @@ class Runner:
 
     def _starting_system(self, row: Row, seed: int) -> System:
         system = self._system(row)
-        first_score = system.layout.keys["reordering"].start
-        if row.parent:
-            inherited = self._tuned_weights(row.parent, seed)
-        else:
-            inherited = system.weights[: first_score if row.new_weights else None]
-        weights = np.concatenate([inherited, row.new_weights])
+        if row.parent is None:
+            return system
+        weights = np.concatenate([self._tuned_weights(row.parent, seed), row.new_weights])
         if row.silenced is not None:
-            weights[first_score + row.silenced] = 0
+            weights[system.layout.keys["reordering"].start + row.silenced] = 0
         return system.with_weights(weights)
 
     def _system(self, row: Row) -> System:
@@ -153,7 +155,7 @@ class Runner:
     def _tuned_weights(self, row: Row, seed: int) -> np.ndarray:
         """Only the weights are read, so a config tuned elsewhere can be copied into the folder."""
         weights = load_config(self.folder.config(row, seed)).weights
-        return np.hstack(list(vars(weights).values()), dtype=np.float64)
+        return np.hstack([weights[key] for key in BUILT_IN_KEYS], dtype=np.float64)
 
     def _translate(self, system: System, test: TestSet) -> list[str]:
         found = system.search_all(test.sources, 1, self.threads)
