@@ -55,7 +55,8 @@ def test_learns_its_scores_from_distant_context(corpus, train, caplog, choices, 
     model = train(corpus, **choices)
     assert (model.model, model.architecture, list(model.scores)) == ("neural", "encoder", scores)
     assert list(model.parts) == ["encoder", "autoencoder"][: 1 + ("tree" in scores)]
-    assert len(models_of(model, [])) == len(scores)
+    if "tree" in scores:  # Word choice alone is loaded as a feature, not as a reordering model.
+        assert len(models_of(model, [])) == len(scores)
     arrays = dict(model.parts["encoder"])
     sizes = map(len, (model.source_vocabulary, model.target_vocabulary, arrays.pop("characters")))
     shapes = parameter_shapes(*sizes, arrays["lower_recurrent"].shape[1])

@@ -60,8 +60,9 @@ def test_a_feature_is_tuned_like_any_other(demo, tmp_path):
         scores = {"in the reference": -1.0}  # noqa: RUF012
 
         def rescore(self, source, hypotheses):
+            reference = [wanted[" ".join(source)]]
             return [
-                -len(set(each.words) - set(wanted[" ".join(source)].split())) for each in hypotheses
+                sentence_bleu(" ".join(each.words), reference).score / 10 for each in hypotheses
             ]
 
     wanted = dict(zip(read_lines(demo / "dev.zh"), read_lines(demo / "dev.en")))

@@ -103,7 +103,7 @@ def test_a_large_file_is_read_through_once_for_each_state(sealed, monkeypatch):
 def test_a_model_that_is_overwritten_is_named(name, leases, lines):
     decoder = Decoder("maxent.yaml")
     for file in decoder.system.models.files:
-        file._lease._is_granted &= leases
+        file._lease._holder._is_granted &= leases
     stream = decoder.translate_stream(lines)
     next(stream)
     shutil.copyfile(OTHERS / name, name)
