@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from btgdecoder.errors import BtgError
 from btgdecoder.parallel.threads import map_in_order
@@ -64,7 +65,7 @@ class Decoder:
     def sides(self) -> list[Language]:
         table, text = self.system.models.table, self.text
         return [
-            Language(text.source_words, table.source_ids),
+            Language(partial(text.source_words, vocabulary=table.source_ids), table.source_ids),
             Language(text.target_words, table.target_ids),
         ]
 

@@ -25,3 +25,6 @@ weights:
   word_penalty: -1.0                      # Lower gives longer translations.
   phrase_penalty: 0.22
   reordering: 3.4
+
+text:
+  segment: true  # The demo takes Chinese with or without spaces.

@@ -25,3 +25,6 @@ weights:
   word_penalty: -1.0                      # Lower gives longer translations.
   phrase_penalty: 0.22
   # reordering: left out, the model's file gives one weight for each of its scores.
+
+text:
+  segment: true  # The demo takes Chinese with or without spaces.

@@ -19,3 +19,6 @@ search:
   algorithm: stack
   preset: default       # Or fast, or paper. Any key set here overrides the preset's.
   distortion_limit: 6   # The longest jump; 0 is monotone.
+
+text:
+  segment: true  # The demo takes Chinese with or without spaces.

@@ -68,7 +68,8 @@ def test_a_lone_surrogate_is_refused(overrides):
 
 
 def test_unsegmented_input_is_pointed_out_once(demo, caplog):
-    decoder, lines = Decoder(), list(read_lines(demo / "input.zh"))
+    decoder = Decoder(overrides=["text.segment=false"])
+    lines = list(read_lines(demo / "input.zh"))
     for line in [*lines, "布什 与 zebra 斑马", "https://example.org/一二三四五六 " + lines[0] * 6]:
         decoder.translate(line)
     assert not caplog.records
@@ -85,7 +86,7 @@ def test_unknown_words_are_listed_as_written_but_not_code(unknown):
 
 @pytest.mark.parametrize("line", ["布什访问", "我买了3个iPhone和2台电脑"])
 def test_a_short_unsegmented_line_is_pointed_out(line, caplog):
-    Decoder().translate(line)
+    Decoder(overrides=["text.segment=false"]).translate(line)
     assert "unsegmented Chinese" in caplog.text
 
 

@@ -38,13 +38,14 @@ def build(folder: Path, output: Path, runs: int) -> int:
             for path in folder.glob(pattern):
                 shutil.copyfile(path, output / path.name)
         shrink(output / "neural.npz")
-        record_checksums(output / "neural.yaml")
+        for path in output.glob("*.yaml"):
+            finish_config(path)
     return status
 
 
-def record_checksums(path: Path) -> None:
-    """Or the config would refuse its shrunken model, as one that it was not tuned with."""
-    config = load_config(path)
+def finish_config(path: Path) -> None:
+    """Take Chinese with or without spaces, and accept the shrunken model as the tuned one."""
+    config = load_config(path, ["text.segment=true"])
     config.checksums.update({file: checksum(file) for file in config.checksums})
     write_config(config, path)
 

@@ -63,10 +63,10 @@ def run_alone(stage, files, folder, resources):
         prepare_corpus(recipe, corpus, FolderLayout(folder), resources, chooses_dev=True)
     elif stage == "casing":
         from btgdecoder.storage.lines import read_lines
+        from btgdecoder.text.identifying import identify_language
         from btgdecoder.text.output.casing import train_casing
-        from btgdecoder.text.tokenizing import guess_language
 
-        language = guess_language(itertools.islice(read_lines(files[1]), 1000))
+        language = identify_language(itertools.islice(read_lines(files[1]), 1000))
         train_casing(read_lines(files[1]), language, folder / "casing.json.gz", resources)
     elif stage == "start":
         from btgdecoder import Decoder

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--language",
         metavar="CODE",
-        help="zh, en, or any other written with spaces (default: guessed from the text)",
+        help="such as de, pt-BR or zh-Hant (default: identified from the text)",
     )
     parser.add_argument("--keep-case", action="store_true", help="do not lower-case")
     add_encoding(parser)
@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.storage.files import write_binary
     from btgdecoder.storage.lines import decode_lines, read_lines
-    from btgdecoder.text.tokenizing import guess_language, tokenize
+    from btgdecoder.text.identifying import identify_language
+    from btgdecoder.text.tokenizing import tokenize
 
     source, target = (None if path == "-" else path for path in (args.input, args.output))
     check_outputs([target], [source or STANDARD_INPUT])
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     language = args.language
     if language is None:
         lines, sample = itertools.tee(lines)
-        language = guess_language(sample)
+        language = identify_language(sample)
         del sample  # Or every later line would be kept for it.
 
     output = write_binary(target) if target else contextlib.nullcontext(sys.stdout.buffer)

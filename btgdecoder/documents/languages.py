@@ -10,12 +10,15 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"  # For use in a characte
 _TAG = re.compile(r"([a-z]{2,3})((?:-[a-z0-9]{2,4})*)")
 _NAMED_IN = ["en", "zh", "zh_Hant", "de", "es", "fr", "it", "ja", "ko", "nl", "pt", "ru"]
 _INFORMAL = {"cn": "zh", "jp": "ja", "汉语": "zh", "漢语": "zh", "mandarin": "zh"}
+_DOT_NET = {"zh-chs": "zh-hans", "zh-cht": "zh-hant"}
 _USUAL_TAGS = {"zh-hans": "zh-cn", "zh-hant": "zh-tw"}
 
 
 def normal_tag(tag: str) -> str:
-    """`zh-cn` for `zh_CN`."""
-    return tag.strip().lower().replace("_", "-")
+    """`zh-cn` for `zh_CN` or `zho-CN`."""
+    tag = re.split("[.@]", tag.strip().lower().replace("_", "-"))[0]  # As in de_DE.UTF-8.
+    language, dash, rest = _DOT_NET.get(tag, tag).partition("-")
+    return (_two_letter_codes().get(language, language) if language[2:] else language) + dash + rest
 
 
 def primary_language(tag: str) -> str:
@@ -44,7 +47,15 @@ def is_written_in_latin(tag: str) -> bool:
 
 
 def _normal_name(name: str) -> str:
-    return re.sub("[文語]$", "语", normal_tag(name))  # 英文, 英語 and 英语 are one name.
+    name = name.strip().lower().replace("_", "-")
+    return re.sub("[文語]$", "语", name)  # 英文, 英語 and 英语 are one name.
+
+
+@functools.cache
+def _two_letter_codes() -> dict[str, str]:
+    from babel.core import get_global
+
+    return {old: new for old, new in get_global("language_aliases").items() if len(new) == 2}
 
 
 @functools.cache

@@ -21,7 +21,7 @@ from btgdecoder.storage.files import PathLike, listed
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.escaping import escape, unescape
-from btgdecoder.text.tokenizing import guess_language
+from btgdecoder.text.identifying import is_mostly_han
 
 JSON_VERSION = 1
 
@@ -146,7 +146,7 @@ def compare(
         sentences = [list(map(unescape, texts)) for texts in sentences]
         lines |= {file: list(map(unescape, lines[file])) for file in files if file not in plain}
     outputs = [(name, lines[file]) for name, file in zip(names, files)]
-    tokenize = tokenize or ("zh" if guess_language(all_references) == "zh" else "13a")
+    tokenize = tokenize or ("zh" if is_mostly_han(all_references) else "13a")
     source_lines = None if source is None else lines[source]
     scored = _score(outputs, sentences, source_lines, tokenize, lowercase, seed)
     return replace(scored, differences=differences)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.text.tokenizing import HAN, guess_language, tokenize
+from btgdecoder.documents.languages import HAN
+from btgdecoder.text.identifying import is_mostly_han
+from btgdecoder.text.tokenizing import tokenize
 
 _LONGEST_OF_BIN = (10, 20, 30, 40, 50)
 _ROUNDING = 1e-9
@@ -39,7 +41,7 @@ def length_bins(lines: Sequence[str]) -> dict[str, np.ndarray]:
 
 def word_counts(lines: Sequence[str]) -> list[int]:
     """Words lie between spaces, except in Chinese that nobody has segmented."""
-    if guess_language(lines) == "zh" and not _is_segmented("\0".join(lines)):
+    if is_mostly_han(lines) and not _is_segmented("\0".join(lines)):
         return [len(tokenize(line, "zh")) for line in lines]
     return [len(line.split()) for line in lines]
 

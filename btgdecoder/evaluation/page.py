@@ -9,10 +9,10 @@ from html import escape
 
 import numpy as np
 
+from btgdecoder.documents.languages import HAN
 from btgdecoder.evaluation.comparison import Comparison, Result
 from btgdecoder.evaluation.plots import bleu_by_length, outcomes_by_length
 from btgdecoder.evaluation.report import Table, length_table, score_table, signature_lines, verdict
-from btgdecoder.text.tokenizing import HAN
 
 EXAMPLES = 10
 _MOST_PIECES_MARKED = 1000  # Finding differences takes quadratic time.

@@ -67,11 +67,11 @@ class Explainer:
             derivations = [Derivation.of(found, index) for index in range(len(found.texts))]
             sentences.append(SentenceReport(source, derivations))
             outputs.append(found.output(0))
-        return SystemReport(self, self.text.finish(sources, outputs), sentences)
+        return SystemReport(self, self.text.finish(line, sources, outputs), sentences)
 
-    def add_verdicts(self, report: SystemReport, whose: str, translation: str) -> None:
+    def add_verdicts(self, report: SystemReport, whose: str, line: str, translation: str) -> None:
         """Say for each sentence why the system did not give its part of `translation`."""
-        words = self.text.target_words(translation)
+        words = self.text.target_words(translation, line, self.system.models.table.target_ids)
         for sentence in report.sentences:
             words = as_searched(words, sentence.source, self.text)
         outputs = [sentence.derivations[0].words for sentence in report.sentences]
@@ -107,9 +107,9 @@ def explain_line(
     reports = [explainer.translate(line, n) for explainer in explainers]
     for report in reports:
         if reference is not None:
-            report.explainer.add_verdicts(report, "Reference", reference)
+            report.explainer.add_verdicts(report, "Reference", line, reference)
         for other in reports:
             if other.translation != report.translation:
                 whose = f"Translation by {other.explainer.name}"
-                report.explainer.add_verdicts(report, whose, other.translation)
+                report.explainer.add_verdicts(report, whose, line, other.translation)
     return LineReport(number, line, reference, reports)

@@ -10,6 +10,7 @@ from btgdecoder.explaining.phrasebook import occurrences
 from btgdecoder.text.input.preparing import RawSource
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
+from btgdecoder.text.spans import Kind
 
 _STOPS = set(".!?。！？")
 _REACH = 6  # How many words a cut may move to fall after a stop.
@@ -38,7 +39,8 @@ def as_searched(words: list[str], source: Source, text: TextProcessor) -> list[s
     if not isinstance(source, RawSource):
         return words
     for forced in source.forced:
-        written = text.target_words(source.spans[forced.start].text)
+        span = source.spans[forced.start]
+        written = [] if span.kind is Kind.CODE else text.target_words(span.text)
         if len(written) > len(forced.target) and (place := next(occurrences(written, words), None)):
             words = [*words[: place[0]], *forced.target, *words[place[1] :]]
     return words

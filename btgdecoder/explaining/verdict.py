@@ -151,10 +151,11 @@ def _unreachable(book: Phrasebook, decoder: ForcedDecoder, block: Derivation | N
 
 def _why_pairs_do_not_join(book: Phrasebook, decoder: ForcedDecoder) -> str:
     source, words = decoder.source, decoder.target
-    if source.zones:
+    if source.zones or source.ordered:
         unzoned = forced_decoder(book, Source(source.words, source.forced), words)
         if (block := unzoned.largest_block()) and unzoned.is_whole(block):
-            return "It moves words across brackets, tags, a wall or the edge of a zone."
+            order = ", or puts placeholders out of order" if source.ordered else ""
+            return f"It moves words across brackets, tags, a wall or the edge of a zone{order}."
     return f"Phrase pairs cover every word on both sides, but {decoder.why_not_joined}."
 
 

@@ -35,7 +35,7 @@ class Dictionary(Proposer):
 
         self.feature, self._known = Feature.named(key, _SCORES), known
         self._translations: dict[Words, dict[Words, Words]] = defaultdict(dict)
-        source, target = text.source_language, text.target_language
+        source, target = (writing.tag if writing else None for writing in text.writings)
         for _, entries in read_terms(path, source, target, text.glossary_encoding):
             for _, term, translation in entries:
                 senses = self._translations[words(term, source)]

@@ -41,7 +41,7 @@ def prepare_corpus(
     with ExitStack() as stack:
         outputs = [stack.enter_context(write_text(path)) for path in paths]
         for pair, points in zip(progress(corpus, "Tokenising", size, " pairs"), alignments):
-            source, target = map(recipe.words, pair, languages)
+            source, target = map(recipe.words, pair, languages, ("", pair[0]))
             is_kept.append(cleaner.keeps(source, target))
             if is_kept[-1]:
                 for output, words in zip(outputs, (source, target, points.split())):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -21,9 +21,10 @@ from btgdecoder.storage.lines import read_lines, split_ascii
 from btgdecoder.text.cleaning import MAX_WORDS
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.diagnosis import Language, check_direction, looks_unsegmented
+from btgdecoder.text.identifying import forget_model, identify_language, is_mostly_han
 from btgdecoder.text.pairs import ParallelText, count_parallel, open_parallel, require_rereadable
 from btgdecoder.text.source import MAX_SENTENCE_WORDS
-from btgdecoder.text.tokenizing import tokenize
+from btgdecoder.text.tokenizing import model_words
 
 _SAMPLE_PAIRS = 3000
 _UNNAMED = ("those that are usual for the algorithm",)
@@ -110,10 +111,11 @@ class Recipe:
         given = self.test_source
         return SentenceSet.read(given, self.test_reference, self.encoding) if given else None
 
-    def words(self, line: str, language: str) -> list[str]:
+    def words(self, line: str, language: str, source: str = "") -> list[str]:
+        """Of a line, which may be a translation of `source`."""
         if self.alignment is not None:
             return split_ascii(line)
-        return line.split() if self.tokenized else tokenize(line, language)
+        return line.split() if self.tokenized else model_words(line, language, source)
 
 
 def open_inputs(recipe: Recipe) -> ParallelText:
@@ -129,7 +131,9 @@ def open_inputs(recipe: Recipe) -> ParallelText:
         source_language=recipe.source_language,
         target_language=recipe.target_language,
         encoding=recipe.encoding,
+        identify=_by_script if recipe.tokenized else identify_language,
     )
+    forget_model()
     if recipe.alignment is not None:
         lines = count_parallel(recipe.alignment, encoding=recipe.encoding)
         require_parallel((corpus.paths[0], sum(1 for _ in corpus)), (recipe.alignment, lines))
@@ -138,6 +142,11 @@ def open_inputs(recipe: Recipe) -> ParallelText:
     for sentences in filter(None, (recipe.dev_set(), recipe.test_set())):
         _check_set(recipe, sentences, sample, corpus.languages)
     return corpus
+
+
+def _by_script(lines: Iterable[str]) -> str:
+    """Tokenised text needs no language. A training folder records it as one of these two."""
+    return "zh" if is_mostly_han(lines) else "en"
 
 
 def _check_flags(recipe: Recipe) -> None:

@@ -125,7 +125,8 @@ class TrainingPlan:
     def learn_casing(self) -> Stage:
         def make() -> None:
             lines = itertools.chain((line for _, line in self.corpus), lm_lines(self.recipe))
-            train_casing(lines, self.corpus.languages[1], self.files.casing, self._spare())
+            sources, language = (line for line, _ in self.corpus), self.corpus.languages[1]
+            train_casing(lines, language, self.files.casing, self._spare(), sources)
 
         inputs = [*self.corpus.paths, *self.recipe.lm_text]
         return Stage("casing", make, inputs, [self.files.casing], self._reading)
@@ -210,7 +211,8 @@ class TrainingPlan:
         def make() -> float:
             resources, system, dev = self._spare(), System(for_tuning), self._dev_set()
             lines = [line * (number not in seen) for number, line in enumerate(dev.lines)]
-            pairs = development_set(TextProcessor(config.text), lines, dev.references, dev.name)
+            text, table = TextProcessor(config.text), system.models.table
+            pairs = development_set(text, lines, dev.references, dev.name, table)
             seeds = range(recipe.seed, recipe.seed + recipe.runs)
             tuned, _ = tune_system(system, *pairs, files.tuning(model), seeds, (), resources)
             weights = system.with_weights(tuned.weights).config.weights
@@ -324,12 +326,14 @@ class TrainingPlan:
         return SentenceSet.read(source, references, encoding)
 
     def _tokenized_dev(self) -> SentenceSet:
-        def tokenized(lines: list[str], side: int) -> list[str]:
-            language = self.corpus.languages[side]
-            return [" ".join(self.recipe.words(line, language)) for line in lines]
+        def tokenized(line: str, side: int, source: str = "") -> str:
+            return " ".join(self.recipe.words(line, self.corpus.languages[side], source))
 
         name, lines, references = self._dev_set()
-        return SentenceSet(name, tokenized(lines, 0), [tokenized(texts, 1) for texts in references])
+        targets = [
+            [tokenized(text, 1, line) for text in texts] for line, texts in zip(lines, references)
+        ]
+        return SentenceSet(name, [tokenized(line, 0) for line in lines], targets)
 
     def _untuned(self, model: str) -> Config:
         return untuned(self.recipe, model, self.files, self.corpus.languages)

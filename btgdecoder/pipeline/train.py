@@ -20,6 +20,7 @@ from btgdecoder.progress import log
 from btgdecoder.resources import open_resources
 from btgdecoder.storage.files import PathLike
 from btgdecoder.system.config import load_config
+from btgdecoder.text.writing import writing_of
 
 _LEAST_WORKING_BYTES = 350 << 20  # Tuning's, which would otherwise refuse after all the rest.
 
@@ -56,6 +57,12 @@ def _follow(plan: TrainingPlan) -> Trained:
     _protect_inputs(recipe, files, stages)
     if not recipe.tokenized:
         log.info("Reading raw text, from %s to %s.", *plan.corpus.languages)
+        for role, language in zip(("source", "target"), plan.corpus.languages):
+            if not writing_of(language).script:
+                log.warning(
+                    f"The {role} language is unknown, so no rule of its own will apply; "
+                    f"name it with --{role}-language."
+                )
     with open_folder(files.root, stages) as folder:
         with plan.resources.scratch(files.root / MANIFEST):
             pass  # Workers that cannot see the folder are refused now, not hours from now.

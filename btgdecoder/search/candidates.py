@@ -104,7 +104,12 @@ class Candidates(ABC):
                 self.proposals[PROPOSED - rule.entry].written, rule.target[0]
             )
         }
-        return Output(words, alignment, copied, forced, written)
+        unaligned = [
+            (range(*rule.source), range(*rule.target))
+            for rule in rules
+            if not rule.children and not rule.alignment
+        ]
+        return Output(words, alignment, copied, forced, written, unaligned)
 
     def _phrase(self, step: int, position: int, features: np.ndarray) -> Rule:
         entry, _, _, _, start, end, length, _, link_start, link_end = self.steps[step].tolist()

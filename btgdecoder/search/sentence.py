@@ -24,10 +24,11 @@ WORD = np.dtype(
         ("zone_start", np.int32),  # Of what all the zones around the gap before it have in common.
         ("zone_end", np.int32),
         ("follows", np.int32),  # The word before the nearest wall that it is behind, or -1.
+        ("awaits", np.int32),  # The last ordered word before it, or -1.
     ]
 )
-_row = struct.Struct("6i").pack  # One WORD. Joining bytes beats converting tuples by far.
-_UNCONSTRAINED = FREE, -1, MAX_SENTENCE_WORDS, -1
+_row = struct.Struct("7i").pack  # One WORD. Joining bytes beats converting tuples by far.
+_UNCONSTRAINED = FREE, -1, MAX_SENTENCE_WORDS, -1, -1
 
 # A span whose translation is forced or proposed.
 GIVEN = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
@@ -42,7 +43,7 @@ class SentenceIds(NamedTuple):
     proposed: np.ndarray  # By start and then end.
     proposed_values: np.ndarray
     given_words: np.ndarray
-    has_zones: bool
+    has_zones: bool  # Or ordered words.
 
 
 class WordIds:
@@ -56,7 +57,7 @@ class WordIds:
         self._rows: dict[str, bytes] = {}  # Of those met so far.
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._row_of(word) is not None
+        return word in self._rows or (isinstance(word, str) and self._row_of(word) is not None)
 
     def _row_of(self, word: str) -> bytes | None:
         if word not in self._rows:
@@ -89,6 +90,8 @@ class WordIds:
         for start, end, walls in source.zones:
             for wall in walls or (end,):
                 _mark_zone(words, start, wall, end)
+        for position in source.ordered:
+            words["awaits"][position + 1 :] = position
 
         forced = proposed = _NOTHING_GIVEN
         given_words = _NO_WORDS
@@ -102,7 +105,7 @@ class WordIds:
                 words["forced"][start:end] = index
             forced, proposed = given[: len(source.forced)], given[len(source.forced) :]
             given_words = np.array(targets, np.int32)
-        has_zones = bool(source.zones)
+        has_zones = bool(source.zones or source.ordered)
         ids = SentenceIds(len(rows), words, forced, proposed, values, given_words, has_zones)
         return ids, list(extra)
 
@@ -123,8 +126,12 @@ def cuts_forced(sentence: SentenceIds, start: int, end: int) -> bool:
 
 @inner
 def obeys_forced(sentence: SentenceIds, start: int, end: int, target: np.ndarray) -> bool:
-    """Whether `target` holds each forced translation in `start:end` once, in words of its own."""
+    """Whether `target` holds each forced translation in `start:end` once, in words of its own.
+
+    Those that are ordered must be in order.
+    """
     claimed = 0  # A bit for each word of the target.
+    last_ordered = -1
     for position in range(start, end):
         index = sentence.words[position].forced
         if index == FREE or sentence.forced[index].start != position:
@@ -138,6 +145,9 @@ def obeys_forced(sentence: SentenceIds, start: int, end: int, target: np.ndarray
                 bits = ((1 << same) - 1) << offset
                 found += 2 if claimed & bits else 1
                 claimed |= bits
+                if sentence.words[position + 1].awaits == position:
+                    found += offset < last_ordered
+                    last_ordered = offset
         if found != 1 or len(wanted) == 0 or len(target) > 62:
             return False
     return True

@@ -1,11 +1,11 @@
-"""One spelling for what Unicode, and Chinese, can spell in several ways."""
+"""One key for what Unicode, and Chinese, can spell in several ways."""
 
 from __future__ import annotations
 
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from btgdecoder.documents.languages import HAN
 
@@ -21,18 +21,25 @@ _PROSE_IN_RUN = re.compile("((?<![０-９])，|，(?![０-９])|；|（(?!）)|(
 
 
 class _Folding(dict[int, str]):
-    """A table for `str.translate` that gives each character its compatibility form."""
+    """A table for `str.translate` that undoes what is only a matter of fonts.
+
+    NFKC goes further, and changes meanings: it makes 106 of 10⁶.
+    """
 
     def __missing__(self, code: int) -> str:
-        self[code] = unicodedata.normalize("NFKC", chr(code))
+        character = chr(code)
+        folded = unicodedata.normalize("NFKC", character)
+        is_font = unicodedata.decomposition(character).startswith(_FONTS)
+        is_shape = is_font or "\u2f00" <= character <= "\u2fd5" or "ﬀ" <= character <= "ﬆ"
+        self[code] = folded if is_shape and " " not in folded else character
         return self[code]
 
 
-_FOLDING = _Folding(
-    {ord(quote): '"' for quote in "“”"}
-    | {ord(quote): "'" for quote in "‘’"}
-    | {ord(invisible): "" for invisible in "\xad\u200b\u200e\u200f\u2060\ufeff"}
-)
+_FONTS = "<wide", "<narrow", "<font", "<small", "<vert", "<init", "<medial", "<final", "<isol"
+_STRAIGHT = dict(zip(map(ord, "“”״‘’ʼ׳\u2011\u2010־\u037e"), "\"\"\"''''---;"))
+_INVISIBLE = "\xad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
+_FOLDING = _Folding(_STRAIGHT | dict.fromkeys(map(ord, _INVISIBLE), ""))
+_PLAIN = {code: chr(narrow) for code, narrow in _TO_ASCII.items()} | _STRAIGHT
 
 
 def compose(line: str) -> str:
@@ -42,21 +49,19 @@ def compose(line: str) -> str:
     return _COMPOSABLE.sub(lambda run: unicodedata.normalize("NFC", run[0]), line)
 
 
-def fold(line: str) -> str:
-    """A composed line in compatibility forms (NFKC), with straight quotes and no invisibles."""
-    return line if line.isascii() else line.translate(_FOLDING)
+def fold(text: str) -> str:
+    """The spelling by which text is looked up, with its case kept."""
+    return text if text.isascii() else compose(text.translate(_FOLDING))
 
 
-def fold_origins(line: str) -> Sequence[int]:
-    """For each character of `fold(line)`, the position in `line` that it comes from."""
-    if line.isascii() or all(len(_FOLDING[ord(character)]) == 1 for character in set(line)):
-        return range(len(line))
-    return [position for position, old in enumerate(line) for _ in _FOLDING[ord(old)]]
+def plain(line: str) -> str:
+    """Full-width forms as ASCII, and quotes straight. Keeps positions."""
+    return line if line.isascii() else line.translate(_PLAIN)
 
 
 def narrow(line: str) -> str:
     """Full-width forms as ASCII, but for the punctuation of Chinese prose. Keeps positions."""
-    return _FULL_WIDTH_RUN.sub(_narrow_run, line)
+    return line if line.isascii() else _FULL_WIDTH_RUN.sub(_narrow_run, line)
 
 
 def _narrow_run(run: re.Match[str]) -> str:

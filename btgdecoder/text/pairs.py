@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from btgdecoder.documents.languages import normal_tag, primary_language
 from btgdecoder.documents.tables import Table, open_tables
@@ -16,7 +16,8 @@ from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, is_device, listed
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
-from btgdecoder.text.tokenizing import guess_language
+from btgdecoder.text.identifying import identify_language, is_traditional
+from btgdecoder.text.writing import UNDETERMINED, system_languages
 
 _TMX_NAME = re.compile(r"\.tmx(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
@@ -52,7 +53,12 @@ class ParallelText:
 
     @property
     def languages(self) -> Pair:
-        return primary_language(self.tags[0]), primary_language(self.tags[1])
+        source, target = system_languages(*self.tags)
+        return source, "zh-Hant" if target == "zh" and self._is_traditional else target
+
+    @cached_property
+    def _is_traditional(self) -> bool:
+        return is_traditional(line for _, line in self)
 
     def __iter__(self) -> Iterator[Pair]:
         return itertools.chain.from_iterable(self._origins)
@@ -66,6 +72,7 @@ def open_parallel(
     source_language: str | None = None,
     target_language: str | None = None,
     encoding: str = "utf-8",
+    identify: Callable[[Iterable[str]], str] = identify_language,
 ) -> ParallelText:
     """Check a whole corpus and find its languages. Each argument is one path or several."""
     sources, targets, corpora = map(listed, (source, target, corpus))
@@ -79,18 +86,19 @@ def open_parallel(
     for path in corpora:
         origins += _open_corpus(path, asked, encoding)
     origins = _in_one_direction(origins)
-    guesses = list(map(_guess_languages, origins))
-    # The first file with Chinese decides, since `en` is also the guess for an empty one.
-    guessed = max(guesses, key=lambda guess: "zh" in guess)
+    guesses = [(identify(a for a, _ in each), identify(b for _, b in each)) for each in origins]
 
     def tag(side: int) -> str:
         named = (origin.tags[side] for origin in origins if origin.tags[side])
-        return asked[side] or next(named, guessed[side])
+        # A later file may have its sides swapped, which is then what the user should hear.
+        others = [each for each in guesses[1:] if each[side] != guesses[0][1 - side]]
+        guessed = (each[side] for each in (guesses[0], *others) if each[side] != UNDETERMINED)
+        return asked[side] or next(itertools.chain(named, guessed), UNDETERMINED)
 
     paths = *itertools.chain(*zip(sources, targets)), *corpora
     text = ParallelText(paths, (tag(0), tag(1)), encoding, tuple(origins))
     for origin, guess in zip(origins, guesses):
-        _check_sides(origin.name, guess, text.languages)
+        _check_sides(origin.name, guess, tuple(map(primary_language, text.tags)))
     return text
 
 
@@ -146,12 +154,12 @@ def _in_one_direction(origins: list[_Origin]) -> list[_Origin]:
     return origins
 
 
-def _guess_languages(origin: _Origin) -> Pair:
-    return guess_language(line for line, _ in origin), guess_language(line for _, line in origin)
-
-
-def _check_sides(name: PathLike, guessed: Pair, languages: Pair) -> None:
-    """Where a file does not name its languages, only Chinese gives away swapped sides."""
+def _check_sides(name: PathLike, guessed: Pair, languages: tuple[str, ...]) -> None:
+    """Refuse a file whose sides are the other way round. Chinese on the wrong one is proof."""
+    if UNDETERMINED not in guessed and guessed[::-1] == languages != guessed:
+        problem = f"is from {guessed[0]} to {guessed[1]}, but the corpus is the other way round"
+        if "zh" not in guessed:
+            raise InputError(f"{problem}; swap the sides, or check --source-language", name)
     for side, role in enumerate(("source", "target")):
         if languages[side] == guessed[1 - side] == "zh" != guessed[side]:
             problem = f"the corpus's {role} is Chinese, but here the other side is"

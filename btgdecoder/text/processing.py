@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from typing import cast
 
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.input.glossary import Glossary
 from btgdecoder.text.input.markup import read_markup
 from btgdecoder.text.input.preparing import RawSource, prepare_line
+from btgdecoder.text.input.unknown import segment_unknown
 from btgdecoder.text.output.casing import CasingModel, load_casing
-from btgdecoder.text.output.detokenizing import Piece, detokenize
+from btgdecoder.text.output.detokenizing import detokenize
+from btgdecoder.text.output.pieces import is_translated, pieces_of
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Output, Source
-from btgdecoder.text.spans import Span
-from btgdecoder.text.tokenizing import is_chinese, tokenize
+from btgdecoder.text.spans import Kind
+from btgdecoder.text.tokenizing import model_words
 
 
 class TextProcessor:
@@ -41,82 +43,71 @@ class TextProcessor:
     @property
     def is_plain(self) -> bool:
         """Whether `finish` only joins the words with spaces."""
-        return self.settings.target_language is None and self.settings.unknown == "copy"
+        settings = self.settings
+        is_raw = settings.source_language or settings.target_language
+        return not is_raw and settings.unknown == "copy"
 
-    def source_words(self, line: str) -> list[str]:
-        """The words of a source line, as training makes them."""
-        if self.settings.markup:
-            line = read_markup(line, escaped=False).text
-        return self._words(line, self.settings.source_language)
+    def source_words(self, line: str, vocabulary: Container[str] = ()) -> list[str]:
+        """The words of a source line, as training makes them or a table's vocabulary has them."""
+        line = self._without_markup(line)
+        if source := self.settings.writings[0]:
+            return model_words(line, source.tag, "", vocabulary)
+        if self.settings.segment:
+            return [
+                part.text for word in line.split() for part in segment_unknown(word, vocabulary)
+            ]
+        return line.split()
 
-    def target_words(self, line: str) -> list[str]:
-        """The words of a reference, as training makes them."""
-        return self._words(line, self.settings.target_language)
+    def target_words(
+        self, line: str, source: str = "", vocabulary: Container[str] = ()
+    ) -> list[str]:
+        """Likewise for a translation of the line `source`."""
+        line, language = self._unescaped(line), self.settings.target_language
+        return model_words(line, language, source, vocabulary) if language else line.split()
 
     def prepare(self, line: str, known: Container[str]) -> list[Source]:
         """The sentences of a line. `known` holds the words with a table entry of their own."""
-        if self._only_splits and len(words := self.source_words(line)) <= MAX_SENTENCE_WORDS:
+        if self._only_splits and len(words := self.source_words(line, known)) <= MAX_SENTENCE_WORDS:
             return [Source(words)] if words else []
-        return list(prepare_line(line, known, self.settings, self.glossary))
+        abbreviations = self._casing.abbreviations
+        return list(prepare_line(line, known, self.settings, self.glossary, abbreviations))
 
-    def finish(self, sources: Sequence[Source], outputs: Sequence[Output]) -> str:
-        """One line from the translations of the sentences that `prepare` gave."""
-        language = self.settings.target_language
-        if language is None:
-            words = (
-                self._show_unknown(word) if position in output.copied else word
-                for output in outputs
-                for position, word in enumerate(output.words)
-            )
+    def finish(self, line: str, sources: Sequence[Source], outputs: Sequence[Output]) -> str:
+        """The translation of a line, from those of the sentences that `prepare` gave."""
+        source, target = self.settings.writings
+        sentences = list(zip(cast(Sequence[RawSource], sources), outputs))
+        if target is None:
+            words = (word for each in sentences for word in self._tokens(*each, bool(source)))
             return " ".join(filter(None, words))
+        copies = self.settings.unknown == "copy"
+        if source and not any(is_translated(*each, copies) for each in sentences):
+            return self._without_markup(line)
+        pieces = [piece for each in sentences for piece in pieces_of(*each, self._show_unknown)]
+        if not sentences:
+            return ""
+        (first, _), (last, _) = sentences[0], sentences[-1]
+        text = detokenize(pieces, self._casing, target, first.accelerator)
+        return first.spans[0].before + text + last.spans[-1].after
 
-        pieces: list[Piece] = []
-        for sentence, output in zip(cast(Sequence[RawSource], sources), outputs):
-            if found := [piece for piece in self._pieces(sentence, output) if piece.text]:
-                found[0].starts_sentence = not sentence.continues
-                pieces += found
-        return detokenize(pieces, self._casing, is_chinese(language))
+    def _tokens(self, sentence: RawSource, output: Output, is_raw: bool) -> list[str]:
+        words = list(output.words)
+        for position in output.copied:
+            words[position] = self._show_unknown(words[position])
+        for index, position in output.forced.items() if is_raw else ():
+            start, _, target = sentence.forced[index]
+            if (span := sentence.spans[start]).kind is Kind.CODE:
+                words[position : position + len(target)] = [span.text] + [""] * (len(target) - 1)
+        return words
 
-    def _words(self, line: str, language: str | None) -> list[str]:
-        line = unescape(line) if self.settings.escaped else line
-        return tokenize(line, language) if language else line.split()
+    def _without_markup(self, line: str) -> str:
+        if self.settings.markup:
+            return read_markup(line, self.settings.escaped).text
+        return self._unescaped(line)
+
+    def _unescaped(self, line: str) -> str:
+        return unescape(line) if self.settings.escaped else line
 
     def _show_unknown(self, word: str) -> str:
         if self.settings.unknown == "drop_words":  # As in Moses, which keeps numbers.
             return word if any(digit in word for digit in string.digits) else ""
         return {"copy": word, "mark": f"⟦{word}⟧", "drop": ""}[self.settings.unknown]
-
-    def _pieces(self, sentence: RawSource, output: Output) -> Iterator[Piece]:
-        forced = {position: sentence.forced[index] for index, position in output.forced.items()}
-        repeated = _repeated_words(sentence, output)
-        stops = {target for source, target in output.alignment if sentence.words[source] == "。"}
-        position = 0
-        while position < len(output.words):
-            word = output.words[position]
-            if position in forced:
-                span = sentence.spans[forced[position].start]
-                yield Piece(word, span.text, span)
-                position += len(forced[position].target) - 1
-            elif position in output.copied:
-                span = sentence.spans[output.copied[position]]
-                yield Piece(word, self._show_unknown(span.text), span)
-            elif output.written.get(position, word) != word:
-                yield Piece(word, output.written[position], is_cased=True)
-            elif position in repeated:
-                yield Piece(word, repeated[position].text, repeated[position])
-            else:
-                yield Piece(word, word, ends_sentence=word == "." and position in stops)
-            position += 1
-
-
-def _repeated_words(sentence: RawSource, output: Output) -> dict[int, Span]:
-    """The target words that the table translated as themselves, and how the input spelt them."""
-    repeated = {}
-    for source, target in output.alignment:
-        span = sentence.spans[source]
-        # A capital at the start of a sentence says nothing about the word.
-        telling = span.text != span.words[0] and (source > 0 or not span.text.istitle())
-        same = span.target is None and span.words[0] == output.words[target]
-        if same and (telling or not span.text[0].isalpha()):
-            repeated[target] = span
-    return repeated

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from btgdecoder.text.normalizing import compose, fold
+from btgdecoder.text.normalizing import fold
 
 TRAINING_TEXT = Path("corpus/train.source"), Path("corpus/train.target")  # In a training folder.
 
 
 def text_key(text: str) -> int:
-    letters = "".join(fold(compose(text)).lower().split())
+    letters = "".join(fold(text).lower().split())
     return int.from_bytes(hashlib.blake2b(letters.encode(), digest_size=8).digest(), "little")
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from btgdecoder.text.writing import Writing, writing_of
+
 
 @dataclass(frozen=True)
 class TextSettings:
@@ -19,5 +21,15 @@ class TextSettings:
     glossary_encoding: str = "utf-8"
     markup: bool = False  # Obey <x translation="...">.
     escaped: bool = False  # Moses' tokeniser has escaped the input.
+    segment: bool = False  # In tokenised input, split unknown Chinese into words.
     keep_brackets: bool | None = None  # By default, for raw text only.
     split_sentences: bool = True  # Of raw text.
+
+    @property
+    def writings(self) -> tuple[Writing | None, Writing | None]:
+        """None for a side that is tokenised. A system reads both kinds of Chinese."""
+        source, target = self.source_language, self.target_language
+        return (
+            writing_of(writing_of(source).language) if source else None,
+            writing_of(target) if target else None,
+        )

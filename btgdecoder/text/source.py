@@ -46,6 +46,7 @@ class Source:
     words: Sequence[str]
     forced: Sequence[Forced] = ()
     zones: Sequence[Zone] = ()
+    ordered: Sequence[int] = ()  # The first words of forced spans that keep their order.
 
     def as_written(self, position: int) -> str:
         return self.words[position]
@@ -60,3 +61,4 @@ class Output:
     copied: dict[int, int]  # Target position of each unknown word, to its source position.
     forced: dict[int, int]  # Index in `Source.forced`, to the position of its first target word.
     written: dict[int, str] = field(default_factory=dict)  # Target words whose case is known.
+    unaligned: Sequence[tuple[range, range]] = ()  # The source and target of phrases with no links.

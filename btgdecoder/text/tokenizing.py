@@ -1,87 +1,97 @@
-"""Raw text to words: Chinese by rjieba, everything else much as sacreBLEU's 13a does it."""
+"""Raw text to the words that models are trained on."""
 
 from __future__ import annotations
 
-import bisect
-import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 
-from btgdecoder.documents.languages import HAN
 from btgdecoder.storage.lines import require_text
-from btgdecoder.text.normalizing import (
-    HAN_CHARACTER,
-    compose,
-    fold,
-    fold_origins,
-    simplify,
-)
+from btgdecoder.text.accelerators import take_accelerator
+from btgdecoder.text.literals import find_codes
+from btgdecoder.text.normalizing import fold
+from btgdecoder.text.segmenting import Token, locate
+from btgdecoder.text.spans import Span, edges, overlay
+from btgdecoder.text.writing import Writing, writing_of
 
-_SAMPLE_LINES = 1000
-
-# ASCII punctuation but for the apostrophe, and that of Chinese.
-_PUNCTUATION = r"!-&(-/:-@\[-`{-~" + "\u3001-\u3004\u3008-\u3020"
-# Full stops and commas belong to a word between digits; hyphens do, except after a digit.
-_JOINER = r"(?<=[0-9])[.,](?=[0-9])|(?<![0-9])-"
-_SPACED_TOKEN = re.compile(rf"(?:[^\s{_PUNCTUATION}]+|{_JOINER})+|\S")
-_CHINESE_TOKEN = re.compile(rf"([{HAN}]+)|((?:[^\s{_PUNCTUATION}{HAN}]+|{_JOINER})+|\S)")
-_READY_TOKEN = re.compile(r"\S+")
-
-
-class Token(NamedTuple):
-    text: str  # Normalised, with its case kept.
-    start: int  # In the line as it was written.
-    end: int
+_NUMBERS = 4  # Stand-ins then start again, so that the tenth code is as well known as the second.
+_ARGUMENT = re.compile(r"(?<=^%)([0-9]+)\$")
 
 
 def tokenize(line: str, language: str, *, lowercase: bool = True) -> list[str]:
-    """The words of a raw line, as a system is trained on them."""
+    """The words of a raw line. A placeholder or tag is one word."""
     require_text(line)
-    line = fold(compose(line))
-    if lowercase:
-        line = line.lower()
-    if not is_chinese(language):
-        return _SPACED_TOKEN.findall(line)
-    words: list[str] = []
-    for characters, other in _CHINESE_TOKEN.findall(simplify(line)):
-        words += _segment(characters) if characters else [other]
-    return words
+    line, _ = take_accelerator(line)
+    codes = find_codes(line)
+    names, writing = ["".join(fold(code.text).split()) for code in codes], writing_of(language)
+    return _words(locate_with_codes(line, writing, codes, names), writing, lowercase)
 
 
-def locate(line: str, language: str | None, cuts: Iterable[int] = ()) -> Iterator[Token]:
-    """The words of a composed line, with their places. No word reaches across one of `cuts`.
+def model_words(
+    line: str, language: str, source: str = "", vocabulary: Container[str] = ()
+) -> list[str]:
+    """The words of a line as the models see them, with a stand-in for each code.
 
-    With no language, the line is tokenised already.
+    The codes of a translation take the numbers that they have in its `source`. With the
+    `vocabulary` of a table, words are spelt as that table spells them.
     """
-    origins: Sequence[int]
-    if language is None:
-        text, origins, pattern = line, range(len(line)), _READY_TOKEN
-    elif is_chinese(language):
-        text, origins, pattern = simplify(fold(line)), fold_origins(line), _CHINESE_TOKEN
-    else:
-        text, origins, pattern = fold(line), fold_origins(line), _SPACED_TOKEN
-    bounds = [0, *(bisect.bisect_left(origins, cut) for cut in cuts), len(text)]
-    for left, right in itertools.pairwise(bounds):
-        for match in pattern.finditer(text, left, right):
-            start = match.start()
-            for word in _segment(match[0]) if match.lastindex == 1 else [match[0]]:
-                yield Token(word, origins[start], origins[start + len(word) - 1] + 1)
-                start += len(word)
+    require_text(line)
+    line, _ = take_accelerator(line)
+    codes = find_codes(line) if not vocabulary or has_stand_ins(vocabulary) else []
+    names = _translated_stand_ins(codes, find_codes(source)) if codes else []
+    writing = writing_of(language)
+    return _words(locate_with_codes(line, writing, codes, names, vocabulary), writing)
 
 
-def is_chinese(language: str | None) -> bool:
-    return language is not None and language.lower().replace("_", "-").split("-")[0] == "zh"
+def has_stand_ins(vocabulary: Container[str]) -> bool:
+    return any(token in vocabulary for token in ("{1}", "<1>", "</1>", "<1/>"))
 
 
-def guess_language(lines: Iterable[str]) -> str:
-    """`zh` if most of the first lines hold Chinese characters, otherwise `en`."""
-    sample = list(itertools.islice(filter(str.strip, lines), _SAMPLE_LINES))
-    chinese = sum(bool(HAN_CHARACTER.search(line)) for line in sample)
-    return "zh" if 2 * chinese > len(sample) else "en"
+def stand_ins(codes: Sequence[Span]) -> list[str]:
+    """`{1}` for a placeholder, `<1>` and `</1>` for a pair of tags, `<1/>` for other markup.
+
+    What is learnt of one placeholder then holds for all, and the number says where each went.
+    """
+    tokens = []
+    counts: Counter[str] = Counter()
+    unclosed: dict[str, list[int]] = defaultdict(list)
+    for code in codes:
+        if code.closes and unclosed[code.pair]:
+            tokens.append(f"</{unclosed[code.pair].pop()}>")
+            continue
+        shape = "<#>" if code.opens else "</#>" if code.closes else "<#/>" if code.silent else "{#}"
+        number = counts[shape] % _NUMBERS + 1
+        counts[shape] += 1
+        if code.opens:
+            unclosed[code.pair].append(number)
+        tokens.append(shape.replace("#", str(number)))
+    return tokens
 
 
-def _segment(characters: str) -> list[str]:
-    import rjieba  # Loads a dictionary, which tokenised input never needs.
+def _translated_stand_ins(codes: list[Span], source_codes: list[Span]) -> list[str]:
+    def argument(index: int) -> int:
+        return int(number[1]) if (number := _ARGUMENT.search(codes[index].text)) else 0
 
-    return rjieba.cut(characters)
+    waiting: dict[str, list[str]] = defaultdict(list)
+    for code, token in zip(source_codes[::-1], stand_ins(source_codes)[::-1]):
+        waiting[_ARGUMENT.sub("", code.text)].append(token)
+    tokens = stand_ins(codes)
+    for index in sorted(range(len(codes)), key=argument):
+        if same := waiting[_ARGUMENT.sub("", codes[index].text)]:
+            tokens[index] = same.pop()
+    return tokens
+
+
+def locate_with_codes(
+    line: str, writing: Writing, codes: list[Span], names: list[str], known: Container[str] = ()
+) -> list[Token]:
+    """The words of a line, with each of its codes as one, under the name given."""
+    tokens = locate(line, writing, edges(codes), known)
+    if not codes:
+        return tokens
+    return overlay([Token(name, code.start, code.end) for code, name in zip(codes, names)], tokens)
+
+
+def _words(tokens: list[Token], writing: Writing, lowercase: bool = True) -> list[str]:
+    text = " ".join([token.text for token in tokens])
+    return (writing.lower(text) if lowercase else text).split()

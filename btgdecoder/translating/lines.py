@@ -69,7 +69,7 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
     first_rows: dict[str, int] = {}  # Finishing can make two translations the same.
     for row, chosen in enumerate(choices.tolist()):
         outputs = [sentence.output(index) for sentence, index in zip(sentences, chosen)]
-        first_rows.setdefault(text.finish(sources, outputs) if sources else "", row)
+        first_rows.setdefault(text.finish(line, sources, outputs), row)
     rows = list(first_rows.values())
     return LineResult(
         system.layout, list(first_rows), features[rows], totals[rows], sentences, choices[rows]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from btgdecoder.decoder import Decoder
 from btgdecoder.errors import InputError
+from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike
 from btgdecoder.storage.lines import read_lines
@@ -20,7 +21,8 @@ Pairs = tuple[list[Source], list[list[str]]]
 def checked_set(
     decoder: Decoder, lines: Sequence[str], references: Sequence[Sequence[str]], name: PathLike
 ) -> Pairs:
-    sources, targets = development_set(decoder.text, lines, references, name)
+    models = decoder.system.models
+    sources, targets = development_set(decoder.text, lines, references, name, models.table)
     check_direction(lines, [texts[0] for texts in references if texts], decoder.sides, name)
     known = decoder.sides[0].known
     if 2 * sum(looks_unsegmented(each.words, known) for each in sources) > len(sources):
@@ -51,16 +53,21 @@ def _unseen(
 
 
 def development_set(
-    text: TextProcessor, lines: Sequence[str], references: Sequence[Sequence[str]], name: PathLike
+    text: TextProcessor,
+    lines: Sequence[str],
+    references: Sequence[Sequence[str]],
+    name: PathLike,
+    table: PhraseTable | None = None,
 ) -> Pairs:
     """Sources and their references as the models spell them, without the pairs that lack a side."""
     sources, targets = [], []
+    source_words, target_words = (table.source_ids, table.target_ids) if table else ((), ())
     for number, (line, translations) in enumerate(zip(lines, references), 1):
-        words = text.source_words(line)
+        words = text.source_words(line, source_words)
         if len(words) > MAX_SENTENCE_WORDS:
             problem = f"has {len(words):,} words, over the limit of {MAX_SENTENCE_WORDS:,}"
             raise InputError(f"{problem}; give one sentence a line", name, number)
-        tokenised = [" ".join(text.target_words(reference)) for reference in translations]
+        tokenised = [" ".join(text.target_words(each, line, target_words)) for each in translations]
         if words and any(tokenised):
             sources.append(Source(words))
             targets.append(list(filter(None, tokenised)))

@@ -10,3 +10,5 @@ weights:
   word_penalty: -1.68674
   phrase_penalty: -1.404
   reordering: 0.0976725
+text:
+  segment: true

@@ -11,3 +11,5 @@ weights:
   word_penalty: -1.07694
   phrase_penalty: -0.126997
   reordering: 1.84826
+text:
+  segment: true

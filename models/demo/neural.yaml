@@ -11,3 +11,5 @@ weights:
   word_penalty: -1.09282
   phrase_penalty: -1.22369
   reordering: [0.217387, -0.483083, 0.255845, 0.169702]
+text:
+  segment: true

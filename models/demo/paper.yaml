@@ -11,3 +11,5 @@ weights:
   word_penalty: -1.1015
   phrase_penalty: -0.494114
   reordering: 2.87629
+text:
+  segment: true

@@ -46,4 +46,6 @@ class WordForWord:
 
     def __call__(self, line):
         sources = self.prepare(line)
-        return self.text.finish(sources, [search(source, self.dictionary) for source in sources])
+        return self.text.finish(
+            line, sources, [search(source, self.dictionary) for source in sources]
+        )

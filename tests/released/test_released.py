@@ -62,6 +62,8 @@ RELEASES = {
             "--algorithm stack --models lexicalized neural -o training",
             "systems": "train --source train.zh --target train.en --alignment train.align "
             "--order 2 --max-length 2 --reordering-only --models neural -o systems",
+            "raw": "train --corpus raw.tsv --source-language en --target-language de --order 2 "
+            "--max-length 2 --models flat -o raw",
         },
         tunings={
             "mert.yaml": "tune -c systems/several.yaml --set search.beam=6 --source tuning.zh "
@@ -146,6 +148,14 @@ def test_a_casing_model_keeps_every_rule(release):
     rules = json.loads(gzip.decompress(Path("training/casing.json.gz").read_bytes()))["rules"]
     assert rules["forms"]["sharon"] == "Sharon"
     assert asdict(load_casing("training/casing.json.gz")).items() >= rules.items()
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_raw_system_keeps_its_stand_ins_and_typography(release):
+    assert list(Decoder("raw/flat.yaml").translate_stream(read_lines("raw.en"))) == list(
+        read_lines("raw.de")
+    )
+    assert "approx" in load_casing("raw/casing.json.gz").abbreviations
 
 
 @for_each("systems")

@@ -7,6 +7,7 @@ from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.search import search as worker
 from btgdecoder.text.source import Forced, Source, Zone
+from oracles import stack
 from oracles.btg import (
     TOLERANCE,
     BruteForce,
@@ -142,3 +143,18 @@ def test_results_depend_on_neither_room_nor_threads_nor_history(tmp_path, monkey
     monkeypatch.setattr(worker, "Capacity", lambda: Capacity(*[4] * len(Capacity._fields)))
     cramped = system.with_search().search_all(sources[::-1], 20, threads=3)
     assert [found.texts for found in cramped] == expected[::-1]
+
+
+@pytest.mark.parametrize("algorithm", ["btg", "stack"])
+def test_ordered_words_lose_only_the_translations_that_swap_them(algorithm, tmp_path):
+    rng = np.random.default_rng(6)
+    made = (
+        RandomSystem.make(rng, ("flat",), tmp_path)
+        if algorithm == "btg"
+        else stack.RandomSystem.make(rng, ("distance",), tmp_path)
+    )
+    forced = [Forced(0, 1, ("X",)), Forced(2, 3, ("Y",)), Forced(4, 5, ("Z",))]
+    words = random_sentence(rng, 5)
+    free = made.system.search(Source(words, forced), 10_000).texts
+    found = made.system.search(Source(words, forced, ordered=[0, 4]), 10_000).texts
+    assert set(found) == {text for text in free if text.index("X") < text.index("Z")} != set(free)

@@ -5,7 +5,11 @@ import pytest
 from btgdecoder.errors import InputError
 from btgdecoder.resources import INTERPRETER, Resources
 from btgdecoder.text.output.casing import load_casing, train_casing
-from btgdecoder.text.output.detokenizing import Piece, detokenize
+from btgdecoder.text.processing import TextProcessor
+from btgdecoder.text.settings import TextSettings
+from btgdecoder.text.source import Output
+from btgdecoder.text.tokenizing import tokenize
+from oracles.word_for_word import WordForWord
 
 ENGLISH = [
     "Now I use Red Hat on a red laptop, e.g. with Node.js.",
@@ -18,9 +22,8 @@ ENGLISH = [
 
 def written(words, lines, language, path):
     train_casing(lines, language, path)
-    pieces = [Piece(word, word) for word in words.split()]
-    pieces[0].starts_sentence = True
-    return detokenize(pieces, load_casing(path), language == "zh")
+    text = TextProcessor(TextSettings(None, language, path))
+    return text.finish("x", text.prepare("x", ()), [Output(words.split(), [], {}, {})])
 
 
 @pytest.mark.parametrize(
@@ -53,7 +56,7 @@ def test_no_text_gives_the_basic_rules(tmp_path):
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({"format": "other"}, "not a casing model"),
         ({"rules": {"forms": {"a": 1}}}, "not a casing model"),
         ({"rules": []}, "not a casing model"),
@@ -83,3 +86,32 @@ def test_counts_that_outgrow_the_memory_are_refused(tmp_path):
     lines = (f"word{number} Word{number}" for number in range(1000))
     with pytest.raises(InputError, match="case of words needs more memory; give --memory"):
         train_casing(lines, "en", tmp_path / "casing", Resources(1, INTERPRETER + 10_000))
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "words"),
+    [
+        ("de", "Zeige „alle“ jetzt…", 'zeige " alle " jetzt . . .'),
+        ("de", "Zeige »alle« jetzt...", 'zeige " alle " jetzt . . .'),
+        ("de", "Garten-Breite fehlt", "garten-breite fehlt"),
+        ("fr", "Voir «\xa0l’eau\xa0» ici\u202f?", 'voir " l\' eau " ici ?'),
+        ("fr", "Voir l'eau\xa0: oui", "voir l' eau : oui"),
+        ("en", "See “it”, and ‘don’t’", "see \" it \" , and ' don't '"),
+        ("es", "¿Dónde está Ana?", "¿ dónde está ana ?"),
+        ("hi", "यह किताब है। वह क्या है?", "यह किताब है । वह क्या है ?"),
+        ("ar", "نعم، أين الملف؟", "نعم ، أين الملف ؟"),
+        ("tr", "İptal Işık İzmir için", "iptal ışık izmir için"),
+        ("ja", "「東京」(首都)です。", '" 東京 " ( 首都 ) です 。'),
+        ("zh-Hant", "開啟「檔案」，謝謝。", '開啟 " 檔案 " , 謝謝 。'),
+    ],
+)
+def test_a_line_is_written_as_its_corpus_has_it(tmp_path, language, line, words):
+    assert tokenize(line, language) == words.split()
+    assert written(words, [line] * 3, language, tmp_path / "casing") == line
+
+
+def test_abbreviations_are_learnt_from_the_source(tmp_path):
+    sources = ["Zie bijv. de tuin.", "Neem bijv. een boek. Het is mooi.", "Een boek is mooi."]
+    train_casing([], "en", tmp_path / "casing", sources=sources)
+    system = WordForWord("nl", "en", casing=tmp_path / "casing")
+    assert len(system.prepare("Zie bijv. Amsterdam. Een boek. Het is mooi.")) == 3

@@ -152,3 +152,12 @@ def test_bad_entries_are_refused(glossary, content, problem):
     glossary.write_text(content, encoding="utf-8")
     with pytest.raises(InputError, match=problem):
         WordForWord(glossary=glossary)
+
+
+@pytest.mark.parametrize(
+    ("line", "matches"),
+    [("总统和服务员", False), ("她穿和服", True), ("发展中国家", False), ("中国人", True)],
+)
+def test_a_term_does_not_reach_across_chinese_words(glossary, line, matches):
+    glossary.write_text("和服\tkimono\n中国\tChina\n", encoding="utf-8")
+    assert bool(list(Glossary(glossary, "zh").find(line, []))) == matches

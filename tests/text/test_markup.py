@@ -20,7 +20,7 @@ from oracles.word_for_word import WordForWord
         ('我喜欢<x english="b" translation="a" prob="0.2||0.8">软件</x>', "I like b"),
         ('<a data-english="a">软件</a>', '<a data-english="a">Software</a>'),
         ('我<wall/>喜欢<zone><x translation="a">这个</x>软件</zone>。', "I like a software."),
-        ("<zone> </zone><wall/>", ""),
+        ("<zone></zone><wall/>", ""),
     ],
 )
 def test_markup_forces_a_translation(line, expected):

@@ -30,7 +30,7 @@ def files(tmp_path, monkeypatch):
 
 def test_two_files():
     corpus = open_parallel("a.zh", Path("a.en"))
-    assert (list(corpus), corpus.languages) == ([("你好", "hello"), ("再见", "bye")], ("zh", "en"))
+    assert (list(corpus), corpus.languages) == ([("你好", "hello"), ("再见", "bye")], ("zh", "und"))
 
 
 def test_files_add_up_in_the_direction_of_the_first():

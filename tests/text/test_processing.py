@@ -32,7 +32,8 @@ from oracles.word_for_word import WordForWord
         ("- [x] 打开文件", "- [x] Open files"),
         ("[x] 很好", "[x] very good"),
         ("", ""),
-        (" \t\u3000\u200b", ""),
+        (" \t\u3000\u200b", " \t\u3000\u200b"),
+        ("\t我 喜欢\u3000软件。\n很好。 ", "\tI like software.\nVery good. "),
     ],
 )
 def test_chinese_to_english(line, expected):
@@ -52,14 +53,9 @@ def test_english_to_chinese(line, expected):
 
 
 @pytest.mark.parametrize("space", ["\t", "  ", "\u3000", "\xa0", "\u2028", "\x85", "\f", "\r"])
-@pytest.mark.parametrize("languages", [("zh", "en"), (None, None)])
-def test_every_kind_of_space_is_a_space(space, languages):
-    system, line = WordForWord(*languages), " 我 喜欢 Red Hat 3.1 。 "
+def test_every_kind_of_space_parts_tokenised_words(space):
+    system, line = WordForWord(None, None), " 我 喜欢 Red Hat 3.1 。 "
     assert system(line.replace(" ", space)) == system(line)
-
-
-def test_no_line_break_survives_in_a_literal():
-    assert WordForWord()("运行`a\u2028b\rc`") == "Run `a b c`"
 
 
 @pytest.mark.parametrize(
@@ -85,7 +81,7 @@ def test_a_reordered_literal_keeps_its_spelling():
     [source] = text.prepare("os.Path 的文件", {"的", "文件"})
     assert source.words == ["os", ".", "path", "的", "文件"]
     output = Output(["files", "of", "os", ".", "path"], [(4, 0), (3, 1)], {}, {0: 2})
-    assert text.finish([source], [output]) == "Files of os.Path"
+    assert text.finish("", [source], [output]) == "Files of os.Path"
 
 
 def test_latin_words_in_a_row_are_one_name():

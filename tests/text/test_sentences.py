@@ -19,11 +19,14 @@ def sentences(line, language, **settings):
         ("zh", ["使用 os.path 和 3.11 和 `a。b`……很好。"]),
         ("zh", ["<li>", "很好", "</li>"]),
         ("en", ["Mr. J. Smith, e.g. Ann, left.", 'He said "Go."', "Why?", "iOS won."]),
-        ("en", ["Use etc. and so on... Really."]),
+        ("en", ["Use etc. and so on...", "Click OK.", "<b>Save</b> it."]),
+        ("de", ["Der 2. Ordner bzw. evtl. Dateien, z. B. Bilder.", "Im Jahr 2020.", "Gut."]),
+        ("hi", ["यह किताब है।", "वह क्या है?", "पानी"]),
+        ("ja", ["「はい。」と言った。", "東京です！"]),
     ],
 )
 def test_sentences(language, expected):
-    assert sentences((" " if language == "en" else "").join(expected), language) == expected
+    assert sentences(("" if language in ("zh", "ja") else " ").join(expected), language) == expected
 
 
 def test_splitting_can_be_switched_off():
@@ -38,7 +41,7 @@ def test_a_long_sentence_is_cut_at_a_pause():
 def test_a_long_line_without_punctuation_loses_nothing_and_gains_no_capitals():
     system, line = WordForWord(), "你喜欢软件 " * 500
     assert max(len(source.words) for source in system.prepare(line)) <= MAX_PIECE_WORDS
-    assert system(line) == " ".join(["you like software"] * 500).capitalize()
+    assert system(line) == " ".join(["you like software"] * 500).capitalize() + " "
 
 
 def test_tokenised_input_is_cut_only_past_the_limit_of_the_search():

@@ -111,4 +111,5 @@ def test_a_swapped_or_unsegmented_set_is_refused(demo, tmp_path):
                 source=source,
                 references=reference,
                 output=tmp_path / "o",
+                overrides=["text.segment=false"],
             )

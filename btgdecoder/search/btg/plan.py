@@ -128,6 +128,8 @@ def may_invert(sentence: SentenceIds, start: int, split: int, end: int) -> bool:
     if not sentence.has_zones:
         return True
     first, middle, last = sentence.words[start], sentence.words[split], sentence.words[end]
+    if middle.awaits >= start and last.awaits >= split:  # Both halves hold ordered words.
+        return False
     lowest = max(middle.zone_start, last.zone_start, middle.follows + 1)
     return lowest <= start and end <= min(first.zone_end, middle.zone_end)
 

@@ -53,6 +53,9 @@ def _keeps_zones(sentence: SentenceIds, gap: int, bits: int, start: int, end: in
     """Whether a phrase waits for its walls, and ends inside every zone that is then part done."""
     if not is_covered(gap, bits, sentence.words[start].follows):
         return False
+    is_ordered = sentence.words[end].awaits >= start
+    if is_ordered and not is_covered(gap, bits, sentence.words[start].awaits):
+        return False
     position, bits = cover(gap, bits, start, end)
     edges = bits ^ (bits << 1 | 1)  # The gaps between a translated word and an untranslated one.
     while edges:

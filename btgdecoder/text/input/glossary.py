@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import re
+import bisect
+import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+import regex
 
 from btgdecoder.documents.languages import normal_tag
 from btgdecoder.documents.tables import Table, open_tables
@@ -13,12 +16,13 @@ from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike
 from btgdecoder.text.diagnosis import Language, reads_better_swapped
 from btgdecoder.text.normalizing import HAN_CHARACTER, compose
+from btgdecoder.text.segmenting import Token, locate
 from btgdecoder.text.spans import Span
-from btgdecoder.text.tokenizing import Token, is_chinese, locate
+from btgdecoder.text.writing import UNDETERMINED, UNSPACED_LETTER, writing_of
 
 MAX_TERM_CHARACTERS = 200
 
-_WORD_EDGE = re.compile(r"[^\w\s-]")  # Parts `Git` from `Git's`, but not from `Git-annex`.
+_WORD_EDGE = regex.compile(r"[^\w\s\p{Cf}-]")  # Parts `Git` from `Git's`, but not from `Git-annex`.
 
 Term = tuple[str, ...]
 
@@ -33,7 +37,9 @@ class Glossary:
         encoding: str = "utf-8",
         target_language: str | None = None,
     ) -> None:
-        self._path, self._language = path, language
+        self._path = path
+        self._writing = writing_of(writing_of(language).language) if language else None
+        self._lower = self._writing.lower if self._writing else str.lower
         self._translations: dict[Term, str] = {}
         self._prefixes: set[Term] = set()
         for name, entries in read_terms(path, language, target_language, encoding):
@@ -47,7 +53,7 @@ class Glossary:
             if self._translations.setdefault(term, translation) != translation:
                 problem = f"{source!r} is already translated as {self._translations[term]!r}"
                 raise InputError(f"{problem}; keep one of the two", path, number)
-            lowered = tuple(map(str.lower, term))
+            lowered = tuple(map(self._lower, term))
             self._prefixes.update(lowered[:length] for length in range(1, len(term) + 1))
 
     def check_direction(self, sides: Sequence[Language]) -> None:
@@ -63,12 +69,14 @@ class Glossary:
         """The terms of a line. One may cover a protected span, but never a part of one."""
         inside = {place for span in protected for place in range(span.start + 1, span.end)}
         tokens = self._split(line)
+        words = functools.cache(lambda: locate(line, self._writing, guess=False))
         first = 0
         while first < len(tokens):
             matches = [
                 (last, translation)
                 for last, translation in self._matches(tokens, first)
                 if tokens[first].start not in inside and tokens[last].end not in inside
+                if not self._is_unspaced or _fits(tokens[first].start, tokens[last].end, words())
             ]
             if matches:
                 last, translation = matches[-1]
@@ -81,22 +89,34 @@ class Glossary:
         lowered: Term = ()
         for last in range(first, len(tokens)):
             written += (tokens[last].text,)
-            lowered += (tokens[last].text.lower(),)
+            lowered += (self._lower(tokens[last].text),)
             if lowered not in self._prefixes:
                 return
             if written in self._translations:
                 yield last, self._translations[written]
-            elif self._language and lowered in self._translations:
+            elif self._writing and lowered in self._translations:
                 yield last, self._translations[lowered]
 
+    @property
+    def _is_unspaced(self) -> bool:
+        return self._writing is not None and self._writing.is_unspaced
+
     def _split(self, text: str) -> list[Token]:
-        """Raw Chinese is matched by character, so that a term is found however it is segmented."""
+        """Chinese and the like are matched by character, since a term is seldom in a dictionary."""
         cuts: set[int] = set()
-        if self._language:
+        if self._writing:
             cuts.update(place for edge in _WORD_EDGE.finditer(text) for place in edge.span())
-        if is_chinese(self._language):
-            cuts.update(character.start() for character in HAN_CHARACTER.finditer(text))
-        return list(locate(text, self._language, sorted(cuts)))
+            cuts.update(character.start() for character in UNSPACED_LETTER.finditer(text))
+        return locate(text, self._writing, sorted(cuts))
+
+
+def _fits(start: int, end: int, words: list[Token]) -> bool:
+    """Whether these characters are whole words, or begin or end one: not 和服 in 和 服务员."""
+    first = bisect.bisect_right(words, start, key=lambda word: word.end)
+    last = bisect.bisect_left(words, end, key=lambda word: word.start) - 1
+    is_han = all(map(HAN_CHARACTER.match, words[first].text))  # Whose characters have meanings.
+    edges = words[first].start == start, words[last].end == end
+    return any(edges) if first == last and is_han else all(edges)
 
 
 def read_terms(
@@ -104,12 +124,15 @@ def read_terms(
 ) -> Iterator[tuple[PathLike, list[tuple[int, str, str]]]]:
     """Each of a file's tables: its name, and the line, term and translation of each row."""
     languages = normal_tag(language or ""), normal_tag(target_language or "")
-    if language == target_language:  # Training takes any language but Chinese for `en`.
+    if (
+        language == target_language or UNDETERMINED in languages
+    ):  # They cannot tell two columns apart.
         languages = "", ""
+    tags = language or "", target_language or ""
     with _naming_the_setting(encoding):
         for table in open_tables(path, languages, encoding, glossary=True):
             entries = list(_read_entries(table))
-            if language:
+            if language and not all(writing_of(tag).is_wide for tag in tags):
                 _check_direction(entries, language, table.name)
             yield table.name, entries
 
@@ -136,7 +159,7 @@ def _check_direction(entries: list[tuple[int, str, str]], language: str, path: P
     """A glossary made for the other direction would match nothing, and nobody would notice."""
     terms = any(HAN_CHARACTER.search(term) for _, term, _ in entries)
     translations = any(HAN_CHARACTER.search(translation) for _, _, translation in entries)
-    if terms != translations and terms != is_chinese(language):
+    if terms != translations and terms != writing_of(language).is_wide:
         raise InputError(f"the first column must hold the {language} terms; swap the columns", path)
 
 

@@ -3,159 +3,167 @@
 from __future__ import annotations
 
 import itertools
-import re
-from dataclasses import dataclass
 
-from btgdecoder.text.normalizing import HAN_CHARACTER
+from btgdecoder.text.accelerators import Accelerator
+from btgdecoder.text.input.brackets import QUOTES
+from btgdecoder.text.input.preparing import RawSource
+from btgdecoder.text.literals import find_codes
 from btgdecoder.text.output.casing import CasingModel
-from btgdecoder.text.spans import Span
+from btgdecoder.text.output.pieces import Piece
+from btgdecoder.text.output.spacing import gap
+from btgdecoder.text.output.typography import punctuate
+from btgdecoder.text.spans import Kind, edges
+from btgdecoder.text.writing import Writing
 
-_TO_CHINESE = dict(zip(",;:!?().", "，；：！？（）。"))
-_TO_WESTERN = {"。": ".", "、": ",", "——": "—"}
-_ANY_WORD = "A"  # The model's keys are in lower case, so only the shape of this one counts.
-_PROSE_MARKS = frozenset(',;:!?()."')
-_SPACED_BY_ITS_SHAPE = re.compile("[\u3001-\u3020\uff01-\uff5e“”‘’…—]")
-
-
-@dataclass(slots=True)
-class Piece:
-    """A word of the output, or a whole forced span."""
-
-    word: str  # As the search wrote it.
-    text: str  # As the reader will see it.
-    span: Span | None = None  # The part of the input that it repeats.
-    is_cased: bool = False  # Its source gave it capitals, which the model of case must leave.
-    starts_sentence: bool = False
-    ends_sentence: bool = False  # Even one inside a quotation, which the search saw whole.
-    opens: bool = False
-    closes: bool = False
-
-    @property
-    def literal(self) -> bool:
-        return self.span is not None and self.span.literal
+_STARTS_CODE = frozenset("%{<&$\\")
+_LABEL_ENDS = ".…:?!。：？！"
 
 
-def detokenize(pieces: list[Piece], model: CasingModel, chinese: bool) -> str:
+def detokenize(
+    pieces: list[Piece], model: CasingModel, writing: Writing, key: Accelerator | None = None
+) -> str:
     _orient_quotes(pieces)
-    pieces = _without_strays(pieces)
-    _restore_case(pieces, model, capitalize=not chinese)
-    (_punctuate_chinese if chinese else _punctuate_western)(pieces)
-    pieces = [piece for piece in pieces if piece.text]
+    _drop_stray_commas(pieces)
+    pieces = _remaining(pieces)
+    _restore_case(pieces, model, writing)
+    punctuate(pieces, model.marks, writing)
+    parts = _spaced(pieces := _remaining(pieces), model, writing)
+    if _drop_stray_codes(pieces, parts):
+        parts = _spaced(pieces := _remaining(pieces), model, writing)
+    return _with_accelerator(pieces, parts, key, writing) if key else "".join(parts)
+
+
+def _remaining(pieces: list[Piece]) -> list[Piece]:
+    """Those whose text has not been taken away."""
+    for piece, following in itertools.pairwise(pieces):
+        if not piece.text:
+            following.sentence = following.sentence or piece.sentence
+    return [piece for piece in pieces if piece.text]
+
+
+def _spaced(pieces: list[Piece], model: CasingModel, writing: Writing) -> list[str]:
+    """Each piece's text, and between each two their gap."""
     parts = [piece.text for piece in pieces[:1]]
     for index, (left, right) in enumerate(itertools.pairwise(pieces)):
-        last = index + 2 == len(pieces) or pieces[index + 2].starts_sentence
-        after = "" if last else pieces[index + 2].word
-        parts += " " * _has_space(left, right, after, model, chinese), right.text
-    return "".join(parts)
+        is_last = index + 2 == len(pieces) or pieces[index + 2].sentence
+        after = "" if is_last else pieces[index + 2].word
+        parts += gap(left, right, after, model, writing), right.text
+    return parts
 
 
 def _orient_quotes(pieces: list[Piece]) -> None:
     """Quotation marks that do not come from a pair in the input open and close by turns."""
     unclosed: dict[str, Piece] = {}
-    for piece in pieces:
-        if piece.span and (piece.span.opens or piece.span.closes):
-            piece.opens, piece.closes = piece.span.opens, piece.span.closes
-        elif piece.text in ('"', "'") and not piece.literal:
-            if unclosed.pop(piece.text, None):
-                piece.closes = True
-            else:
-                piece.opens, unclosed[piece.text] = True, piece
+    for index, piece in enumerate(pieces):
+        span = piece.span
+        if piece.repeats and span and (span.opens or span.closes):
+            piece.opens, piece.closes = span.opens, span.closes
+        elif piece.word not in QUOTES or piece.literal:
+            continue
+        elif piece.repeats and span and (span.touches_before or span.touches_after):
+            continue  # Inches, or a possessive.
+        elif not piece.repeats and any(map(_is_own_quote, pieces[max(index - 1, 0) : index + 2])):
+            piece.text = ""  # A phrase has brought a second.
+        elif first := unclosed.pop(piece.word, None):
+            first.opens = piece.closes = True
+        else:
+            unclosed[piece.word] = piece
     for piece in unclosed.values():
-        if piece.span is None:  # Half of a pair, brought along by a phrase.
+        if not piece.repeats:  # Half of a pair, brought along by a phrase.
             piece.text = ""
+        elif piece.span and piece.span.text in "“”‘’「」『』":
+            piece.closes = piece.span.text in "”’」』"
+            piece.opens = not piece.closes
 
 
-def _without_strays(pieces: list[Piece]) -> list[Piece]:
+def _is_own_quote(piece: Piece) -> bool:
+    return piece.repeats and piece.word in QUOTES and not piece.literal
+
+
+def _drop_stray_commas(pieces: list[Piece]) -> None:
     """Phrases that meet can each bring a mark: a comma gives way to the mark after it."""
     for piece, following in itertools.pairwise(pieces):
-        if piece.word == "," and following.word in (",", "。") and not piece.literal:
+        is_stray = following.word in (",", "。") or (piece.sentence and not piece.repeats)
+        if piece.word == "," and is_stray and not piece.literal:
             piece.text = ""
-    for piece, following in itertools.pairwise(pieces):
-        following.starts_sentence |= piece.starts_sentence and not piece.text
-    return [piece for piece in pieces if piece.text]
 
 
-def _restore_case(pieces: list[Piece], model: CasingModel, capitalize: bool) -> None:
-    words = ["", *(piece.word for piece in pieces), ""]
-    wants_capital = False
-    for index, piece in enumerate(pieces):
-        starts_speech = piece.opens and words[index : index + 2] == [":", '"']
-        wants_capital |= piece.starts_sentence or starts_speech
-        if piece.span is None and not piece.is_cased:
-            piece.text = model.form(*words[index : index + 3])
-            if wants_capital and capitalize and piece.text.islower():
-                piece.text = piece.text[0].upper() + piece.text[1:]
-        if piece.closes or (not piece.opens and any(map(str.isalnum, piece.text))):
+def _drop_stray_codes(pieces: list[Piece], parts: list[str]) -> bool:
+    """A phrase can bring the pieces of a placeholder that the source lacks. Say if any did."""
+    if not any(piece.word[0] in _STARTS_CODE and not piece.repeats for piece in pieces):
+        return False
+    starts = list(itertools.accumulate(map(len, parts), initial=0))[::2]
+    bounds = edges(find_codes("".join(parts)))
+    inside = {place for start, end in zip(bounds[::2], bounds[1::2]) for place in range(start, end)}
+    strays = [
+        piece for piece, start in zip(pieces, starts) if start in inside and not piece.repeats
+    ]
+    for piece in strays:
+        piece.text = ""
+    return bool(strays)
+
+
+def _restore_case(pieces: list[Piece], model: CasingModel, writing: Writing) -> None:
+    words = ["", *[piece.word for piece in pieces], ""]
+    wants_capital = all_shout = False
+    for piece, before, after in zip(pieces, words, words[2:]):
+        span, is_word = piece.span, piece.word.isalpha() or _is_word(piece.text)
+        if piece.sentence:
+            wants_capital, all_shout = piece.sentence.capital, _shouts(piece.sentence)
+        if is_word and not piece.repeats:
+            piece.text = piece.text if piece.is_cased else model.form(before, piece.word, after)
+            if all_shout or (span and span.shouts and not _is_acronym(span.words[0], model)):
+                piece.text = writing.upper(piece.text)
+            elif wants_capital and not writing.is_wide and _starts_small(piece.text):
+                piece.text = writing.capitalize(piece.text)
+        is_code = piece.literal and piece.text[0].isascii()  # Not a picture.
+        if wants_capital and not piece.silent and (is_word or piece.closes or is_code):
             wants_capital = False
-        wants_capital |= piece.ends_sentence
+        if span and (piece.repeats or not is_word):
+            # A stop may lie inside a quotation, which the search saw whole.
+            wants_capital |= span.capital_after or (span.text == "。" and piece.word in ".。")
 
 
-def _punctuate_western(pieces: list[Piece]) -> None:
-    dots = 0
-    for piece in pieces:
-        if not piece.literal and piece.text in _TO_WESTERN:
-            piece.word = piece.text = _TO_WESTERN[piece.text]
-        dots = dots + 1 if piece.text == "." else 0
-        if dots > 3:  # A Chinese ellipsis has six.
-            piece.text = ""
+def _shouts(sentence: RawSource) -> bool:
+    """Then so do the words of its translation that come from no word in particular."""
+    loud = sum([span.shouts for span in sentence.spans])
+    return loud > 1 and loud == sum(span.kind is Kind.WORD for span in sentence.spans)
 
 
-def _punctuate_chinese(pieces: list[Piece]) -> None:
-    words = ["", *(piece.word for piece in pieces), ""]
-    for index, piece in enumerate(pieces):
-        before, word, after = words[index : index + 3]
-        if piece.literal:
-            continue
-        if word in ('"', "'"):
-            piece.text = ("“”" if word == '"' else "‘’")[piece.closes]
-        elif word == "." and "." in (before, after):
-            piece.text = "" if before == "." else "……"
-        elif word == "." and after and not pieces[index + 1].starts_sentence:
-            in_name = _is_latin(after) or (_is_latin(before) and len(before) == 1)  # .NET, U.S.
-            piece.text = "." if in_name else "。"
-        else:
-            piece.text = _TO_CHINESE.get(word, piece.text)
+def _is_word(text: str) -> bool:
+    return any(map(str.isalnum, text))
 
 
-def _is_latin(word: str) -> bool:
-    return word[:1].isascii() and word[:1].isalnum()
+def _starts_small(word: str) -> bool:
+    """As e-Mail does, but not iOS."""
+    return word.partition("-")[0].islower()
 
 
-def _has_space(left: Piece, right: Piece, after: str, model: CasingModel, chinese: bool) -> bool:
-    if left.span and left.literal and (left.span.alone or left.opens):
-        return left.span.spaced_after
-    if right.span and right.literal and (right.span.alone or right.closes):
-        return right.span.spaced_before
-    if left.opens or right.closes:
-        return False
-    edges = left.text[-1] + right.text[0]
-    if chinese and (_SPACED_BY_ITS_SHAPE.search(edges) or len(HAN_CHARACTER.findall(edges)) == 2):
-        return False
-    if chinese and (right.opens or left.closes) and HAN_CHARACTER.search(edges):
-        return False
-    if _joined_in_input(left, right):
-        return False
-    if right.starts_sentence and not chinese:
-        return True
-    if right.word in _PROSE_MARKS and not after:  # No `the .bashrc` at the end of a sentence.
-        return model.has_space(_ANY_WORD, right.word)
-    return model.has_space(_for_spacing(left, chinese), _for_spacing(right, chinese), after)
+def _is_acronym(word: str, model: CasingModel) -> bool:
+    return model.forms.get(word, "").isupper()
 
 
-def _joined_in_input(left: Piece, right: Piece) -> bool:
-    """The input's own spacing settles symbols, but not the punctuation of its prose."""
-    if not left.span or not right.span or left.span.end != right.span.start:
-        return False
-    if left.span.translated or right.span.translated:
-        return False
-    if HAN_CHARACTER.search(left.text[-1] + right.text[0]):
-        return False
-    return not {left.text, right.text} & _PROSE_MARKS
-
-
-def _for_spacing(piece: Piece, chinese: bool) -> str:
-    """What the model is asked about. To it a quotation or a literal is like any other word."""
-    if HAN_CHARACTER.match(piece.text) and HAN_CHARACTER.match(piece.text[-1]):
-        return "中" if chinese else _ANY_WORD
-    is_opaque = piece.literal or piece.opens or piece.closes or piece.text.lower() != piece.word
-    return _ANY_WORD if is_opaque else piece.word
+def _with_accelerator(
+    pieces: list[Piece], parts: list[str], key: Accelerator, writing: Writing
+) -> str:
+    """Mark the same letter if the translation has it, and in the same word if that has."""
+    if writing.is_wide or writing.script == "Kore":  # Their letters are on no key.
+        later = (index for index, piece in enumerate(pieces) if index and piece.sentence)
+        label = "".join(parts[: 2 * next(later, len(pieces)) - 1]).rstrip(_LABEL_ENDS)
+        return f"{label}({key.mark}{key.key.upper()}){''.join(parts)[len(label) :]}"
+    letters = [
+        (
+            piece.literal,
+            letter.lower() != key.key.lower(),
+            not (piece.span and piece.span.start <= key.position < piece.span.end),
+            place,
+            index,
+        )
+        for index, piece in enumerate(pieces)
+        for place, letter in enumerate(piece.text)
+        if letter.isalpha() and not (piece.span and piece.span.kind is Kind.CODE and piece.repeats)
+    ]
+    if letters:
+        *_, place, index = min(letters)
+        parts[2 * index] = pieces[index].text[:place] + key.mark + pieces[index].text[place:]
+    return "".join(parts)

@@ -1,10 +1,16 @@
-import pytest
+import re
 
-from btgdecoder.text.input.protecting import find_protected
+import pytest
+import regex
+
+from btgdecoder.text.input.covering import find_protected
+from btgdecoder.text.literals import find_literals
+from btgdecoder.text.syntaxes import SYNTAXES
+from btgdecoder.text.writing import writing_of
 
 
 def protected(line, language="zh", target="en"):
-    return [span.text for span in find_protected(line, language, target)]
+    return [span.text for span in find_protected(line, writing_of(language), writing_of(target))]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +43,21 @@ def protected(line, language="zh", target="en"):
         "%1$s",
         "%(name)d",
         "%.2f",
+        "%H:%M:%S",
+        "%dx%d",
+        "%1",
+        "%name%",
+        "%@",
+        "%<name>s",
+        "<%= name %>",
+        "{ $name }",
+        "{n, number, ::percent}",
+        "$(VAR)",
+        ":smile:",
+        ":ref:`a <b>`",
+        "|version|",
+        '<b translate="no">a <b>b</b> c</b>',
+        "[code]open it[/code]",
         "{name}",
         "{0:>8}",
         "{{ user.name }}",
@@ -94,6 +115,8 @@ def test_dates_are_written_as_english_writes_them():
         ("$5万", "$50,000"),
         ("3万5000", "35,000"),
         ("3万5千", "35,000"),
+        ("2万5", "25,000"),
+        ("1万50", "10,050"),
         ("1亿2000万", "120 million"),
         ("3到5万", "30,000 to 50,000"),
         ("3-5万", "30,000 to 50,000"),
@@ -102,3 +125,23 @@ def test_dates_are_written_as_english_writes_them():
 )
 def test_ten_thousands_are_counted_in_english_thousands(number, expected):
     assert protected(f"有{number}人") == [expected]
+
+
+def test_quantities_follow_the_target_language():
+    line = "2020年5月3日有3万人和1.2亿元"
+    assert protected(line, target="de") == ["3. Mai 2020", "30.000", "120 Millionen"]
+    assert (
+        protected(line, target="ja")
+        == protected(line, target="und")
+        == ["2020", "5", "3", "3", "1.2"]
+    )
+    assert protected("2月30日，1.234567亿") == ["2", "30", "123,456,700"]
+
+
+@pytest.mark.parametrize("syntax", SYNTAXES, ids=lambda syntax: syntax.example)
+def test_each_row_finds_its_example(syntax):
+    before, found, after = re.split("[«»]", syntax.example)
+    spans = {span.start: span for span in find_literals(before + found + after)}
+    assert spans[len(before)].text == found
+    assert spans[len(before)].kind is syntax.role["kind"]
+    assert regex.compile(syntax.pattern, regex.V1).match(before + found + after, len(before))
