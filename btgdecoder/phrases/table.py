@@ -93,6 +93,11 @@ def _compile(source: PathLike, output: Path, resources: Resources | None = None)
 def next_node(arrays: TableArrays, node: int, source_id: int) -> int:
     """The node for the phrase of `node` followed by one more word, or NO_NODE."""
     low, high = arrays.child_starts[node], arrays.child_starts[node + 1]
+    if (
+        node == ROOT and low < high
+    ):  # Nearly every word is its child, which all but places this one.
+        above = arrays.node_words[high - 1] - source_id
+        low, high = max(low, high - 1 - above), min(high, low + source_id + 1)
     while low < high:
         middle = (low + high) >> 1
         if arrays.node_words[middle] == source_id:

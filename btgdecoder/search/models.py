@@ -72,8 +72,8 @@ class Models:
 
 
 def _holding(files: Sequence[MappedFile], read: Callable[..., Result], arguments: Any) -> Result:
-    with files[0]:  # Many times quicker than an ExitStack.
-        return _holding(files[1:], read, arguments) if files[1:] else read(*arguments)
+    with files[0], files[1]:  # Many times quicker than an ExitStack.
+        return _holding(files[1:], read, arguments) if files[2:] else read(*arguments)
 
 
 def shares(

@@ -62,7 +62,7 @@ class WordIds:
     def _row_of(self, word: str) -> bytes | None:
         if word not in self._rows:
             source_id = self._table.source_ids.get(word, -1)
-            if not _has_entries(self._arrays, source_id):
+            if source_id < 0 or not _has_entries(self._arrays, source_id):
                 return None
             self._rows[word] = _row(source_id, -1, *_UNCONSTRAINED)
         return self._rows[word]

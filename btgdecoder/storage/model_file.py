@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -50,12 +51,10 @@ class ModelFile:
         return {word: index for index, word in enumerate(self.target_vocabulary, 1)}
 
     def source_ids(self, words: Sequence[str]) -> np.ndarray:
-        find = self._source_ids.get
-        return np.array([find(word, UNKNOWN) for word in words], np.int32)
+        return np.fromiter(map(self._source_ids.get, words, repeat(UNKNOWN)), np.int32, len(words))
 
     def target_ids(self, words: Sequence[str]) -> np.ndarray:
-        find = self._target_ids.get
-        return np.array([find(word, UNKNOWN) for word in words], np.int32)
+        return np.fromiter(map(self._target_ids.get, words, repeat(UNKNOWN)), np.int32, len(words))
 
     def save(self, path: PathLike) -> None:
         """Write an .npz file. The same model always gives the same bytes."""

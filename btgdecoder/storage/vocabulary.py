@@ -6,6 +6,7 @@ A dictionary of a large model's words would take longer to build than all the re
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,10 +31,14 @@ class Vocabulary(Mapping[str, int]):
         return iter(self.text.split("\n"))
 
     def __getitem__(self, word: str) -> int:
-        number = MISSING if "\n" in word else int(self.ids([word])[0])
-        if number == MISSING:
+        number = self.get(word)
+        if number is None:
             raise KeyError(word)
         return number
+
+    def get(self, word: str, default: Any = None) -> Any:
+        number = _find(self._pinned, word.encode(errors="surrogatepass"))
+        return default if number == MISSING else number
 
     def ids(self, words: Sequence[str]) -> np.ndarray:
         """The id of each, or MISSING."""
@@ -62,3 +67,8 @@ def _look_up(index: WordIndex, lines: np.ndarray, ids: np.ndarray) -> None:
     for line in range(len(ids)):
         after = next_line(lines, start)
         ids[line], start = find_word(index, lines, start, after - 1), after
+
+
+@inner
+def _find(index: WordIndex, word: Any) -> int:
+    return find_word(index, word, 0, len(word))

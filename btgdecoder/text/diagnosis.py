@@ -55,5 +55,5 @@ def reads_better_swapped(
 def looks_unsegmented(words: Sequence[str], known: Container[str]) -> bool:
     """Whether most of a supposedly tokenised line is unknown words that are whole clauses."""
     clause = _SHORT_SENTENCE if len(words) == 1 else _CHINESE_CLAUSE
-    clauses = [word for word in words if clause.search(word) and word not in known]
+    clauses = [word for word in words if word[2:] and clause.search(word) and word not in known]
     return 2 * sum(map(len, clauses)) > sum(map(len, words))

@@ -32,25 +32,16 @@ class TextProcessor:
             self.glossary = Glossary(
                 settings.glossary, language, encoding, settings.target_language
             )
+        is_raw = any(settings.writings)
+        self.is_plain = not is_raw and settings.unknown == "copy"  # `finish` only joins the words.
         self._only_splits = not (
-            settings.source_language
-            or settings.target_language
-            or settings.glossary
-            or settings.markup
-            or settings.keep_brackets
+            is_raw or settings.glossary or settings.markup or settings.keep_brackets
         )
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether `finish` only joins the words with spaces."""
-        settings = self.settings
-        is_raw = settings.source_language or settings.target_language
-        return not is_raw and settings.unknown == "copy"
 
     def source_words(self, line: str, vocabulary: Container[str] = ()) -> list[str]:
         """The words of a source line, as training makes them or a table's vocabulary has them."""
         line = self._without_markup(line)
-        if source := self.settings.writings[0]:
+        if self.settings.source_language and (source := self.settings.writings[0]):
             return model_words(line, source.tag, "", vocabulary)
         if self.settings.segment:
             return [

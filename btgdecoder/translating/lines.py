@@ -13,6 +13,7 @@ from btgdecoder.features.layout import Layout
 from btgdecoder.progress import log
 from btgdecoder.rescoring.hypothesis import Hypothesis
 from btgdecoder.search.candidates import Candidates
+from btgdecoder.search.settings import MAX_NBEST
 from btgdecoder.storage.lines import require_text
 from btgdecoder.system.system import System
 from btgdecoder.text.diagnosis import UNSEGMENTED, looks_unsegmented
@@ -21,6 +22,7 @@ from btgdecoder.text.source import Source
 from btgdecoder.translating.translation import Translation
 
 MAX_CHARACTERS = 100_000
+_EACH_ALONE = np.arange(MAX_NBEST)[:, None]
 
 _warned: weakref.WeakSet[System] = weakref.WeakSet()
 
@@ -59,12 +61,13 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
     sentences = [system.search(source, n) for source in sources or [Source([])]]
     if sentences[0].values[0, -1] and text.settings.source_language is None:
         _notice_raw_text(system, sentences[0].source.words)
-    choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
-    if text.is_plain and len(sentences) == 1:
+    if len(sentences) == 1 and text.is_plain:
+        found, choices = sentences[0], _EACH_ALONE[: len(sentences[0].texts)]
         return LineResult(
-            system.layout, sentences[0].texts, sentences[0].values, totals, sentences, choices
+            system.layout, found.texts, found.values, found.totals, sentences, choices
         )
 
+    choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     features = np.sum([found.values[chosen] for found, chosen in zip(sentences, choices.T)], axis=0)
     first_rows: dict[str, int] = {}  # Finishing can make two translations the same.
     for row, chosen in enumerate(choices.tolist()):
