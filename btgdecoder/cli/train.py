@@ -19,6 +19,7 @@ from btgdecoder.cli.extract import add_pruning
 from btgdecoder.lm import DEFAULT_ORDER
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, LONGEST_MAX_LENGTH, SMOOTHINGS
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS, MODELS_OF
+from btgdecoder.reordering import SIZES
 
 _FILE: dict[str, Any] = {"metavar": "FILE"}
 _FILES: dict[str, Any] = _FILE | {"action": "extend", "nargs": "+"}
@@ -53,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="let the systems differ in reordering alone: neural does not choose words",
     )
+    add("--size", choices=SIZES, default="base", help="of the neural model (default: base)")
     add("--alignment", **_FILE, help="the corpus's word alignment; implies --tokenized")
     add(
         "--max-length",

@@ -15,6 +15,7 @@ from btgdecoder.cli.arguments import (
     whole_number,
 )
 from btgdecoder.phrases.extraction.orientation_types import ORIENTATIONS
+from btgdecoder.reordering import SIZES
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.storage.outputs import check_outputs
 
@@ -42,7 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reordering-only",
         dest="word_choice",
         action="store_false",
-        help="leave out the word_choice score, for a fair comparison with other reordering models",
+        help="leave out the scores that choose words, to compare reordering models fairly",
+    )
+    neural.add_argument(
+        "--size", choices=SIZES, default="base", help="of the encoder (default: base)"
     )
     for side in ("source", "target"):
         neural.add_argument(
@@ -127,6 +131,7 @@ def run(args: argparse.Namespace) -> None:
             source_vectors=source_vectors,
             target_vectors=target_vectors,
             word_choice=args.word_choice,
+            size=args.size,
         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.escaping import escape, unescape
 from btgdecoder.text.identifying import is_mostly_han
+
+if TYPE_CHECKING:
+    from btgdecoder.rescoring.ranking import Rescorer
 
 JSON_VERSION = 1
 
@@ -101,6 +104,7 @@ class Comparison:
             "length_of": self.length_of,
             "signatures": self.signatures,
             "systems": systems,
+            "differences": list(self.differences),
         }
 
 
@@ -116,12 +120,13 @@ def compare(
     seed: int = 1,
     encoding: str = "utf-8",
     resources: Resources | None = None,
+    features: Mapping[str, Rescorer] | None = None,
 ) -> Comparison:
     """Score each system, and test its difference from the first.
 
     A system is a file of translations, or a config (.yaml or .yml) that translates `source`. A
     mapping gives the systems names. `tokenize` is sacreBLEU's tokeniser: by default `zh` for
-    Chinese references, and `13a` for others.
+    Chinese references, and `13a` for others. Each of `features` goes to the configs that weigh it.
     """
     files = list(systems.values() if isinstance(systems, Mapping) else systems)
     names = [os.fsencode(name).decode(errors="replace") for name in systems]
@@ -135,7 +140,7 @@ def compare(
     if source is not None and (configs := {n: f for n, f in zip(names, files) if is_config(f)}):
         resources = resources or Resources(threads or available_cores(), UNLIMITED)
         translations, is_escaped, differences = _translate(
-            configs, overrides, lines[source], resources
+            configs, overrides, features or {}, lines[source], resources
         )
         lines |= translations
 
@@ -195,6 +200,7 @@ def _check_arguments(
 def _translate(
     configs: Mapping[str, PathLike],
     overrides: Sequence[str],
+    features: Mapping[str, Rescorer],
     lines: Sequence[str],
     resources: Resources,
 ) -> tuple[dict[PathLike, list[str]], bool, list[str]]:
@@ -207,8 +213,9 @@ def _translate(
     # All are read now, so that a mistake in the last does not wait for the first to finish.
     loaded = {name: load_config(config, overrides) for name, config in configs.items()}
     outputs = {}
-    for config in configs.values():
-        decoder = Decoder(config, overrides)
+    for name, config in configs.items():
+        own = {key: feature for key, feature in features.items() if key in loaded[name].weights}
+        decoder = Decoder(config, overrides, features=own)
         translations = decode_each(decoder.translate, decoder.system, lines, resources)
         outputs[config] = list(progress(translations, os.fspath(config), len(lines)))
     return outputs, any(each.text.escaped for each in loaded.values()), list(differences(loaded))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from btgdecoder.storage.integrity import checksum
 from btgdecoder.storage.model_file import ModelFile
-from btgdecoder.system.config import Config, with_paths
+from btgdecoder.system.config import RESERVED_KEYS, Config, with_paths
 
 _PARTS = {
     "phrase_table": "phrase table",
@@ -30,7 +30,10 @@ def differences(configs: Mapping[str, Config]) -> Iterator[str]:
 def _traits(config: Config) -> dict[str, object]:
     by_content = with_paths(config, lambda file: checksum(file) if os.path.isfile(file) else file)  # type: ignore
     traits = {f"its {name}": getattr(by_content, key) for key, name in _PARTS.items()}
+    own = [key for key in config.weights if key not in (*RESERVED_KEYS, *config.features)]
     networks = (each.path for each in config.reordering if each.path and each.model == "neural")
-    kinds = [feature.kind for feature in config.features.values()]
-    kinds += ["word_choice" for path in networks if "word_choice" in ModelFile.load(path).scores]
-    return traits | {f"the {kind} score": True for kind in kinds}
+    scores = [name for path in networks for name in ModelFile.load(path).scores]
+    files = {name: [""] for name in (*own, *(x for x in scores if x in ("word_choice", "joint")))}
+    for feature in by_content.features.values():
+        files[feature.kind] = sorted([*files.get(feature.kind, ()), str(feature.path)])
+    return traits | {f"the {kind} score": listed for kind, listed in files.items()}

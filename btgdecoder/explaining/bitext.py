@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.features.options import target_of
+from btgdecoder.features.options import BEGIN, target_of
 from btgdecoder.features.orders import INVERTED, STRAIGHT
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.kernels.pointers import by_reference
+from btgdecoder.neural import junctions
 from btgdecoder.reordering import blocks
 from btgdecoder.search.btg.cube import ChartState
 from btgdecoder.search.btg.merges import add_merge_features, merge_score
@@ -36,6 +37,8 @@ ITEM = np.dtype(
         ("left", np.int32),  # An item; for a phrase, its pair.
         ("right", np.int32),
         ("block", np.int32),  # In the classifiers.
+        ("first_end", np.int32),  # As in the search's nodes.
+        ("last_end", np.int32),
         ("next", np.int32),  # The next item with this source span and `target_start`.
     ],
     align=True,
@@ -103,6 +106,13 @@ def add_features(
     left, right, scores = chart.items[item.left], chart.items[item.right], search.plan.scores
     add_merge_features(scores, length, item.start, left.end, item.end, item.order, features)
     blocks.add_pair_features(search.classifiers, left.block, right.block, item.order, features)
+    first, second = (left, right) if item.order == STRAIGHT else (right, left)
+    junctions.add_junction_features(search.chart.joint, first.last_end, second.first_end, features)
+
+
+@inner
+def add_opening_features(workspace: BtgWorkspace, first_end: int, features: np.ndarray) -> None:
+    junctions.add_junction_features(workspace.search.chart.joint, BEGIN, first_end, features)
 
 
 @inner
@@ -124,6 +134,8 @@ def _add_merges(chart: BitextChart, search: ChartState, start: int, split: int, 
                     score += blocks.pair_score(
                         search.classifiers, items[left].block, items[right].block, order
                     )
+                    ends = items[first].last_end, items[second].first_end
+                    score += junctions.junction_score(search.chart.joint, ends[0], ends[1])
                     _offer(
                         chart, items[first], items[second], start, end, score, order, left, right
                     )
@@ -168,10 +180,14 @@ def _close_span(chart: BitextChart, search: ChartState, start: int, end: int) ->
         item.next = chart.heads[start, end, item.target_start]
         chart.heads[start, end, item.target_start] = index
         if item.order == PHRASE:
-            target = target_of(search.options, chart.pairs[item.left].option)
+            option = chart.pairs[item.left].option
+            item.first_end = item.last_end = junctions.end_of(search.options.rows[option], option)
+            target = target_of(search.options, option)
             item.block = blocks.start_block(search.classifiers, start, end, target)
         else:
             left, right = items[item.left], items[item.right]
+            first, second = (left, right) if item.order == STRAIGHT else (right, left)
+            junctions.join_ends(first, second, item)
             item.block = blocks.compose(search.classifiers, left.block, right.block, item.order)
 
 

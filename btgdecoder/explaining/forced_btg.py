@@ -97,7 +97,11 @@ class BtgDecoder(ForcedDecoder):
                 queue += [int(item["left"]), int(item["right"])]
                 bitext.add_features(chart, self._search.workspace, index, features)
                 rules.append(Rule(kind, source, target, children, features, []))
-        return self._scored(rules)
+        # The search scores the junction with <s> too, on the way to its first phrase.
+        opening, first_end = np.zeros_like(self._weights), int(chart.items[root]["first_end"])
+        if rules[0].target[0] == 0:
+            bitext.add_opening_features(self._search.workspace, first_end, opening)
+        return self._scored(rules, opening)
 
 
 @inner

@@ -53,8 +53,8 @@ class ForcedDecoder(ABC):
     def _score(self, pair: Pair) -> float:
         return float(pair_rule(self._search, pair).features @ self._weights)
 
-    def _scored(self, rules: list[Rule]) -> Derivation:
-        system, features = self._system, np.sum([rule.features for rule in rules], axis=0)
+    def _scored(self, rules: list[Rule], more: np.ndarray | float = 0.0) -> Derivation:
+        system, features = self._system, np.sum([rule.features for rule in rules], axis=0) + more
         scores = [lm.sentence_score(self.target) for lm in system.models.lms]
         features[system.layout.keys["lm"]] = scores
         if self.is_whole(Derivation(self.target, rules, features, 0.0)):

@@ -220,7 +220,8 @@ def _others(explainer: Explainer, sentence: SentenceReport, phrase: Rule) -> lis
     if phrase.kind != "table":
         return [f"({phrase.kind})"]
     _, choices = explainer.choices(sentence.source, phrase)
-    return [harmless(choice.text) for choice in choices if not choice.used]
+    used = {choice.text for choice in choices if choice.used}  # Several tables may have it.
+    return [harmless(text) for text in dict.fromkeys(x.text for x in choices) if text not in used]
 
 
 def _reordering(features: Features, rule: Rule) -> list[str]:

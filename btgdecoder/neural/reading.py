@@ -34,7 +34,8 @@ class SentenceReader:
         shapes: Callable[[int, int, int], Shapes],
         words: ModelWords,
     ) -> None:
-        width, parameters = np.size(stored.get("lower_bias", ())) // 8, {}
+        width = np.size(stored.get("lower_bias", ())) // 8
+        parameters: dict[str, np.ndarray] = {}
         word_width = np.atleast_1d(stored.get("words", 0)).shape[-1]
         if width == 0 or width % PANEL or "characters" not in stored:
             raise ValueError("the encoder's layers do not fit together")
@@ -44,6 +45,7 @@ class SentenceReader:
             parameters[name] = aligned_zeros(*shape)
             parameters[name][...] = stored[name]
         self._network, self._words = make_network(parameters), words
+        self.parameters = parameters
         self._speller = Speller(stored["characters"])
 
     def read(self, sentence: Sentence) -> Any:

@@ -15,6 +15,7 @@ from btgdecoder.lm.estimation import prune_thresholds
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.phrases.settings import DEFAULT_MAX_LENGTH, significance_threshold
 from btgdecoder.pipeline import DEFAULT_MODELS, DEFAULT_SMOOTHING, MODELS_OF
+from btgdecoder.reordering import SIZES
 from btgdecoder.resources import DEFAULT_MEMORY
 from btgdecoder.storage.files import PathLike, check_readable, listed
 from btgdecoder.storage.lines import read_lines, split_ascii
@@ -71,6 +72,7 @@ class Recipe:
     algorithm: str = "btg"
     models: Sequence[str] = _UNNAMED
     reordering_only: bool = False
+    size: str = "base"
     runs: int = 1
     seed: int = 1
     threads: int = field(default_factory=available_cores)
@@ -81,6 +83,8 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.algorithm not in MODELS_OF:
             raise InputError(f"--algorithm is {' or '.join(MODELS_OF)}, not {self.algorithm!r}")
+        if self.size not in SIZES:
+            raise InputError(f"--size is {' or '.join(SIZES)}, not {self.size!r}")
         if self.models is _UNNAMED:
             self.models = DEFAULT_MODELS[self.algorithm]
         for name in (

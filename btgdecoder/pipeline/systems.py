@@ -30,13 +30,15 @@ def networks(recipe: Recipe, model: str) -> dict[str, dict[str, Any]]:
     if model not in _CLASSIFIERS:
         return {}
     settings = _CLASSIFIERS[model]
+    # Only when used, so that older folders stay up to date.
+    sized = {"size": recipe.size} if recipe.size != "base" else {}
     if algorithm_of(recipe, model) == "stack":
         chooses_words = model == "neural" and not recipe.reordering_only
-        chooser = {_WORD_CHOICE: {"model": "word_choice"}} if chooses_words else {}
+        chooser = {_WORD_CHOICE: {"model": "word_choice"} | sized} if chooses_words else {}
         return {model: settings | {"orientations": "msd"}} | chooser
     if model == "neural" and recipe.reordering_only:
-        return {model: settings | {"word_choice": False}}
-    return {model: settings}
+        return {model: settings | sized | {"word_choice": False}}
+    return {model: settings | sized if model == "neural" else settings}
 
 
 def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[str, str]) -> Config:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.kernels.matmul import PANEL
 from btgdecoder.neural.supervision.word_vectors import Pretrained
 from btgdecoder.neural.training.encoder_learner import EncoderLearner, EncoderSize
 from btgdecoder.neural.training.head import Head
 from btgdecoder.neural.training.heads.block import BlockHead
+from btgdecoder.neural.training.heads.joint import JointHead
 from btgdecoder.neural.training.heads.tree import TreeHead
 from btgdecoder.neural.training.heads.word_choice import WordChoiceHead
 from btgdecoder.neural.training.trainer import Trainer
@@ -26,12 +28,25 @@ class EncoderDesign(NamedTuple):
 
 # By the model's name, and whether it chooses words.
 DESIGNS = {
-    ("neural", True): EncoderDesign([TreeHead, BlockHead, WordChoiceHead]),
+    ("neural", True): EncoderDesign([TreeHead, BlockHead, WordChoiceHead, JointHead]),
     ("neural", False): EncoderDesign([TreeHead, BlockHead]),
     # With one task, a narrower LSTM does as well as the default's. Fewer passes do not.
     ("word_choice", True): EncoderDesign([WordChoiceHead], EncoderSize(64, 64, 4), 0),
 }
+# Multiples of a design's width, and of its passes.
+_SCALES = {"small": (2 / 3, 1 / 2), "base": (1, 1), "large": (5 / 3, 2)}
 _AUTOENCODER_WEIGHT = 0.6  # Like the heads', chosen on Chinese-English.
+
+
+def resized(design: EncoderDesign, size: str) -> EncoderDesign:
+    (wider, longer), (width, word_width, passes) = _SCALES[size], design.size
+    width = PANEL * round(wider * width / PANEL)
+    return design._replace(
+        size=EncoderSize(width, word_width, round(longer * passes)),
+        autoencoder_passes=min(
+            round(longer * design.autoencoder_passes), design.autoencoder_passes
+        ),
+    )
 
 
 def train_encoder(

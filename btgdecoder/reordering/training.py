@@ -10,6 +10,7 @@ from btgdecoder.neural.training.trainer import Trainer
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.phrases.extraction.orientation_types import ORIENTATIONS
 from btgdecoder.progress import log
+from btgdecoder.reordering import SIZES
 from btgdecoder.reordering.autoencoder import parameters
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.paper_learner import network_logits
@@ -21,7 +22,7 @@ from btgdecoder.reordering.dataset import (
     encode_words,
     make_dataset,
 )
-from btgdecoder.reordering.encoder_training import DESIGNS, train_encoder
+from btgdecoder.reordering.encoder_training import DESIGNS, resized, train_encoder
 from btgdecoder.reordering.maxent.training import maxent_logits, maxent_threads, train_maxent
 from btgdecoder.reordering.orientation.training import train_orientation
 from btgdecoder.resources import Resources
@@ -54,6 +55,7 @@ def train_reordering(
     source_vectors: PathLike | WordVectors | None = None,
     target_vectors: PathLike | WordVectors | None = None,
     word_choice: bool = True,
+    size: str = "base",
 ) -> ModelFile:
     """Train a classifier, log its held-out accuracy, and write it to `output`.
 
@@ -65,6 +67,10 @@ def train_reordering(
     architecture = choose_architecture(
         model, architecture, examples, hyperparameters, orientations, vectors, word_choice
     )
+    if size != "base" and (size not in SIZES or architecture != "encoder" or orientations):
+        raise InputError(
+            f"--size is {' or '.join(SIZES)}, for the default BTG and word_choice models"
+        )
     resources = resources or Resources(threads or available_cores())
     with resources.scratch(output) as folder:
         store, rng = ArrayStore(folder), np.random.default_rng(seed)
@@ -75,7 +81,9 @@ def train_reordering(
             )
         elif architecture == "encoder":
             trainer = Trainer(corpus, resources, store, max_examples, rng)
-            trained = train_encoder(trainer, DESIGNS[model, word_choice], vectors, rng)
+            trained = train_encoder(
+                trainer, resized(DESIGNS[model, word_choice], size), vectors, rng
+            )
         else:
             settings = hyperparameters or Hyperparameters()
             if model == "maxent":

@@ -31,6 +31,8 @@ class RescoringModel(Model):
     """A user's Rescorer, checked, under its key."""
 
     def __init__(self, key: str, rescorer: Rescorer) -> None:
+        if isinstance(rescorer, type):
+            raise InputError(f"the feature {key!r} is a class; give an instance of it")
         scores = getattr(rescorer, "scores", None)
         weights = scores.values() if isinstance(scores, Mapping) else ()
         if not (weights and callable(getattr(rescorer, "rescore", None))) or not all(

@@ -132,7 +132,11 @@ class Trees(Candidates):
                 second = int(steps["second"][step])
                 pending += [(second, position + int(steps["length"][first])), (first, position)]
         places = {step: place for place, (step, _) in enumerate(visits)}
-        return [self._rule(step, position, places) for step, position in visits]
+        rules = [self._rule(step, position, places) for step, position in visits]
+        if rules:  # The root takes what the joins with <s> and </s> have added.
+            rest = self.step_features[self.roots[index]] - sum(rule.features for rule in rules)
+            rules[0] = replace(rules[0], features=rules[0].features + rest.round(9))
+        return rules
 
     def _without_markers(self, step: int) -> int:
         steps = self.steps

@@ -18,7 +18,7 @@ Ratio = Annotated[float, Between(0, 1)]
 class SearchSettings:
     """Which search, and how wide. docs/config.md explains each key."""
 
-    preset: Literal["fast", "default", "paper"] | None = None
+    preset: Literal["fast", "default", "best", "paper"] | None = None
     beam: Annotated[int, Between(1, 10**9)] = 40
     pop_limit: Count | None = None
     recombine: bool = True
@@ -53,6 +53,14 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     None: {},
     "paper": {},
     "default": {"beam": 30, "max_span": 30, "left_branching": None, "merge_threshold": 0.5},
+    "best": {
+        "beam": 60,
+        "threshold": 0.4,
+        "table_limit": 30,
+        "max_span": 40,
+        "left_branching": None,
+        "merge_threshold": 0.3,
+    },
     "fast": {
         "beam": 3,
         "table_limit": 4,
@@ -66,5 +74,6 @@ STACK_PRESETS: dict[str | None, dict[str, Any]] = {
     None: {"beam": 200, "threshold": 0.2},
     "paper": {"beam": 200, "threshold": 0.2},
     "default": {"beam": 100, "threshold": 0.3},
+    "best": {"beam": 300, "threshold": 0.2, "table_limit": 30},
     "fast": {"beam": 15, "threshold": 0.5, "table_limit": 10},
 }

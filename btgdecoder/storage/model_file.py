@@ -17,7 +17,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, atomic_path, check_expansion
 
 FORMAT = "btgdecoder reordering model"
-VERSION = 1
+VERSION = 2  # Version 1 has no joint model.
 UNKNOWN = 0
 
 # A damaged archive may also claim a method of packing that is unknown, or an array of any size.

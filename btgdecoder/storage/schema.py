@@ -67,6 +67,9 @@ def apply_override(root: yaml.Node, override: str) -> None:
         child = _parse(text if last else "{}", name)
         if isinstance(node, yaml.SequenceNode) and key in map(str, range(len(node.value))):
             child = node.value[int(key)] = child if last else node.value[int(key)]
+        elif isinstance(node, yaml.MappingNode) and key.isdecimal() and not node.value:
+            section = ".".join(keys[: depth - 1])
+            raise InputError(f"the config has no list {section}; set all of it, as [1, 2]", name)
         elif isinstance(node, yaml.MappingNode):
             present = [value for label, value in node.value if label.value == key]
             if last or not present or _is_null(present[0]):

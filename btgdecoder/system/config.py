@@ -27,6 +27,7 @@ Weight = Annotated[float, Between(-(10**12), 10**12)]
 Settings = TypeVar("Settings")
 
 BUILT_IN_KEYS = "lm", "translation", "word_penalty", "phrase_penalty", "reordering"
+RESERVED_KEYS = *BUILT_IN_KEYS, "table_penalty", "unknown_word_penalty"
 MOST_POPS, _MOST_MODELS = 10**6, 8
 
 
@@ -112,9 +113,13 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
 
 def check_name(name: object) -> None:
     """A feature's name is also a key of the weights, and a label in n-best lists."""
-    taken = *BUILT_IN_KEYS, "table_penalty", "unknown_word_penalty"
-    if name in taken or not (isinstance(name, str) and re.fullmatch(r"[\w-]{1,40}", name)):
-        remedy = "use letters, digits, _ and -, and none of the built-in weights' names"
+    is_label = re.fullmatch(r"(LM|TranslationModel|Reordering|\w+Penalty)\d*", str(name))
+    if (
+        name in RESERVED_KEYS
+        or is_label
+        or not (isinstance(name, str) and re.fullmatch(r"[\w-]{1,40}", name))
+    ):
+        remedy = "use letters, digits, _ and -, and none of the built-in names or labels"
         raise InputError(f"a feature cannot be called {str(name)[:40]!r}; {remedy}")
 
 

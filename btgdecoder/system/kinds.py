@@ -5,10 +5,13 @@ Each imports its model on use, so that a system sets up only the kernels that it
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from btgdecoder.errors import InputError
 from btgdecoder.features.layout import Feature
@@ -66,7 +69,12 @@ def installed_feature(key: str, kind: str, path: Path | None) -> Model:
     if kind not in offered.names:
         known = ", ".join([*FEATURES, *sorted(offered.names)])
         raise InputError(f"no feature is of the kind {kind[:40]!r}; choose from {known}")
-    return RescoringModel(key, offered[kind].load()(*filter(None, [path])))
+    make, arguments = offered[kind].load(), [path] if path else []
+    try:
+        inspect.signature(make).bind(*arguments)
+    except TypeError:
+        raise InputError(f"a {kind} feature {'takes no' if path else 'needs a'} path") from None
+    return RescoringModel(key, make(*arguments))
 
 
 def lexicalized_model(path: Path, type_name: str, context: Context) -> Model:
@@ -80,14 +88,18 @@ def lexicalized_model(path: Path, type_name: str, context: Context) -> Model:
 def trained_models(model: ModelFile, context: Context) -> list[Model]:
     """One for each group of the file's scores, in their order. ValueError if they do not fit."""
     words = ModelWords(model, context.table.target_ids)
-    make = _for_stacks if "orientation" in model.parts else _for_charts
-    models = list(make(model, words))
+    if "orientation" in model.parts:
+        models = list(_for_stacks(model, words))
+    else:
+        models = list(_for_charts(model, words, context.table))
     if [name for each in models for name in each.feature.scores] != list(model.scores):
         raise ValueError("its scores do not fit its parts")
     return models
 
 
-def _for_charts(model: ModelFile, words: ModelWords) -> Iterator[Model]:
+def _for_charts(model: ModelFile, words: ModelWords, table: PhraseTable) -> Iterator[Model]:
+    from btgdecoder.neural import joint
+    from btgdecoder.neural.junctions import JointModel
     from btgdecoder.neural.tree import TreeScore
     from btgdecoder.neural.word_choice import WordChoice
     from btgdecoder.reordering.blocks import KINDS, BlockClassifier
@@ -101,6 +113,9 @@ def _for_charts(model: ModelFile, words: ModelWords) -> Iterator[Model]:
             yield OrderScore(features.pop("inversions"), (0.0, 1.0))
             if "word_choice" in features:
                 yield WordChoice(features.pop("word_choice"), reader)
+            if "joint" in features:
+                scores = {name: features.pop(name).scores[name] for name in joint.SCORES}
+                yield JointModel(Feature.reordering(scores), reader, table)
         else:
             feature = features.pop([*features][0])
             yield BlockClassifier(feature, kind, KINDS[kind].load(model), words)
@@ -124,9 +139,17 @@ def _for_stacks(model: ModelFile, words: ModelWords) -> Iterator[Model]:
 
 
 def _reader(model: ModelFile, words: ModelWords) -> SentenceReader:
-    from btgdecoder.neural.encoder import parameter_shapes
-    from btgdecoder.neural.reading import SentenceReader
+    from btgdecoder.neural import encoder, joint
+    from btgdecoder.neural.reading import SentenceReader, Shapes
 
-    targets = len(model.target_vocabulary) if "word_choice" in model.scores else None
-    shapes = partial(parameter_shapes, len(model.source_vocabulary), targets)
-    return SentenceReader(model.parts["encoder"], shapes, words)
+    def shapes(characters: int, width: int, word_width: int) -> Shapes:
+        sources, targets = len(model.source_vocabulary), len(model.target_vocabulary)
+        chosen = targets if "word_choice" in model.scores else None
+        found = encoder.parameter_shapes(sources, chosen, characters, width, word_width)
+        if "joint" in model.scores:
+            units = np.size(stored.get("step_output", ())) - 1
+            found |= joint.parameter_shapes(targets, width, units)
+        return found
+
+    stored = model.parts["encoder"]
+    return SentenceReader(stored, shapes, words)

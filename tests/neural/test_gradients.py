@@ -6,11 +6,13 @@ from neural.conftest import noisy_pair
 
 from btgdecoder.neural import heads
 from btgdecoder.neural.heads import GAP_WIDTH, UNITS
+from btgdecoder.neural.joint import JointNetwork
 from btgdecoder.neural.supervision.data import Batch, TrainingData
 from btgdecoder.neural.training import adam
 from btgdecoder.neural.training.encoder_learner import EncoderLearner, EncoderSize
 from btgdecoder.neural.training.head import Head
 from btgdecoder.neural.training.heads.block import BlockHead
+from btgdecoder.neural.training.heads.joint import JointHead
 from btgdecoder.neural.training.heads.jumps import JumpHead
 from btgdecoder.neural.training.heads.tree import TreeHead
 from btgdecoder.neural.training.heads.word_choice import WordChoiceHead
@@ -83,10 +85,12 @@ def check_gradient(learner, gradient, names, data, length, step):
         ([BlockHead], HIDDEN_LAYER, 64, 6),
         ([WordChoiceHead], ["lengths", "targets"], 24, 6),
         ([JumpHead], HIDDEN_LAYER, 64, 20),  # Long enough to jump out of reach.
+        ([JointHead], list(JointNetwork._fields), 64, 6),
+        ([JointHead], list(JointNetwork._fields), 64, 20),
         ([UnalignedHead], ["probes"], 128, 6),
         ([TreeHead, BlockHead, WordChoiceHead], [*HIDDEN_LAYER, "targets"], 64, 6),
     ],
-    ids=["tree", "block", "word choice", "jumps", "a new head", "together"],
+    ids=["tree", "block", "word choice", "jumps", "joint", "joint far", "a new head", "together"],
 )
 def test_encoder_gradient(data, chosen, names, word_width, length):
     rng, size = np.random.default_rng(1), EncoderSize(16, word_width, 1)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
+from btgdecoder.neural import joint
 from btgdecoder.neural.encoder import parameter_shapes
 from btgdecoder.reordering.autoencoder.parameters import from_model
 from btgdecoder.reordering.training import train_reordering
@@ -45,7 +46,7 @@ def train(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("choices", "scores"),
     [
-        ({}, ["tree", "inversions", "word_choice", "autoencoder"]),
+        ({}, ["tree", "inversions", "word_choice", "joint", "step", "fertility", "autoencoder"]),
         ({"word_choice": False}, ["tree", "inversions", "autoencoder"]),
         ({"model": "word_choice"}, ["word_choice"]),
     ],
@@ -56,11 +57,14 @@ def test_learns_its_scores_from_distant_context(corpus, train, caplog, choices, 
     assert (model.model, model.architecture, list(model.scores)) == ("neural", "encoder", scores)
     assert list(model.parts) == ["encoder", "autoencoder"][: 1 + ("tree" in scores)]
     if "tree" in scores:  # Word choice alone is loaded as a feature, not as a reordering model.
-        assert len(models_of(model, [])) == len(scores)
+        assert [name for each in models_of(model, []) for name in each.feature.scores] == scores
     arrays = dict(model.parts["encoder"])
     sizes = map(len, (model.source_vocabulary, model.target_vocabulary, arrays.pop("characters")))
     shapes = parameter_shapes(*sizes, arrays["lower_recurrent"].shape[1])
     shapes |= {} if "word_choice" in scores else {"targets": (0, 3, 64)}
+    if "joint" in scores:
+        width, units = arrays["lower_recurrent"].shape[1], arrays["classes"].shape[1]
+        shapes |= joint.parameter_shapes(len(model.target_vocabulary), width, units)
     assert {name: array.shape for name, array in arrays.items()} == shapes
     assert ("held-out word choice loss" in caplog.text) == ("word_choice" in scores)
     if "tree" in scores:

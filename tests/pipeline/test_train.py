@@ -339,7 +339,9 @@ def test_a_full_disk_at_any_write_loses_nothing_and_the_run_resumes(run, monkeyp
 def test_the_comparison_says_what_differs_besides_reordering(run):
     flags = f"{ALIGNED} {DEV} --models neural --test-source dev.zh --test-reference dev.en"
     run(flags)
-    note = "Besides reordering, neural differs from flat in the word_choice score."
+    note = (
+        "Besides reordering, neural differs from flat in the word_choice score and the joint score."
+    )
     assert run.printed.count(note) == 1 and "--reordering-only" in run.printed
     assert run(f"{flags} --reordering-only") == ["train-neural", "tune-neural", "compare"]
     assert "Besides" not in run.printed

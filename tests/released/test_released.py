@@ -53,15 +53,20 @@ RELEASES = {
         },
     ),
     "0.2.0": Release(
-        systems=["neural", "stack", "several"],
+        systems=["neural", "stack", "several", "joint"],
         trained=["flat", "lexicalized", "neural"],
-        models=["systems/neural", "systems/orientation", "training/neural", "training/word-choice"],
+        models=[
+            *("systems/neural", "systems/orientation", "joint/neural"),
+            *("training/neural", "training/word-choice"),
+        ],
         trainings={
             "training": "train --source train.zh --target train.en --alignment train.align "
             "--test-source test.zh --test-reference test.en --order 3 --max-length 3 "
             "--algorithm stack --models lexicalized neural -o training",
             "systems": "train --source train.zh --target train.en --alignment train.align "
             "--order 2 --max-length 2 --reordering-only --models neural -o systems",
+            "joint": "train --source train.zh --target train.en --alignment train.align "
+            "--order 2 --max-length 2 --models neural -o joint",
             "raw": "train --corpus raw.tsv --source-language en --target-language de --order 2 "
             "--max-length 2 --models flat -o raw",
         },
@@ -135,7 +140,6 @@ def test_a_trained_model_keeps_every_array(release, name):
     with np.load(f"{name}.npz") as archive:
         stored = dict(archive)
     header = json.loads(bytes(stored.pop("header")))
-    assert header["version"] == 1
     for key in "model", "architecture", "scores", "source_vocabulary", "target_vocabulary":
         assert getattr(model, key) == header[key]
     for key, array in stored.items():

@@ -43,7 +43,7 @@ STORED = {
     "phrases.compiling.storage.VERSION": ("*/phrase-table.btg", of_table),
     "storage.integrity._VERSION": ("*/lm.binary", of_seal),
     "lm.binary._VERSION": ("*/lm.binary", of_language_model),
-    "storage.model_file.VERSION": ("training/*.npz", of_network),
+    "storage.model_file.VERSION": ("*/neural.npz", of_network),
     "text.output.casing.VERSION": ("*/casing.json.gz", of_json),
     "pipeline.folder.VERSION": ("*/btg-train.json", of_json),
     "tuning.folder.VERSION": ("*.tuning/tuning.json", of_json),

@@ -2,6 +2,7 @@ import pickle
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from importlib.metadata import EntryPoint, EntryPoints
 
 import numpy as np
@@ -10,10 +11,11 @@ from sacrebleu import sentence_bleu
 
 from btgdecoder import Decoder, InputError
 from btgdecoder.cli import main
+from btgdecoder.evaluation.comparison import compare
 from btgdecoder.rescoring import mbr
 from btgdecoder.search import pool, search
 from btgdecoder.storage.lines import read_lines
-from btgdecoder.system.config import load_config
+from btgdecoder.system.config import FeatureSettings, load_config, write_config
 from btgdecoder.tuning.tune import tune
 
 LINE = "布什 与 沙龙 举行 了 会谈 。"
@@ -89,6 +91,39 @@ def test_commands_find_a_feature_by_its_entry_point(tmp_path, monkeypatch):
     assert " mine0= 4 UnknownWordPenalty0=" in (tmp_path / "nbest").read_text()
 
 
+def test_an_installed_feature_says_that_it_needs_a_path(monkeypatch):
+    offered = EntryPoints([EntryPoint("size", "os.path:getsize", "btgdecoder.features")])
+    monkeypatch.setattr("importlib.metadata.entry_points", offered.select)
+    with pytest.raises(InputError, match="a size feature needs a path"):
+        Decoder(overrides=["features.mine.kind=size"])
+
+
+def test_an_item_of_an_absent_list_cannot_be_set():
+    with pytest.raises(InputError, match=r"no list weights\.translation; set all of it"):
+        Decoder(overrides=["weights={}", "weights.translation.2=0.3"])
+
+
+def test_a_comparison_names_the_features_that_differ(demo, tmp_path):
+    def config(name, **changes):
+        write_config(replace(load_config(demo / "neural.yaml"), **changes), tmp_path / name)
+        return tmp_path / name
+
+    def dictionary(word):
+        (tmp_path / word).write_text(f"斑马\t{word}\n", "utf-8")
+        features = {"words": FeatureSettings("dictionary", tmp_path / word)}
+        return config(f"{word}.yaml", features=features)
+
+    def differences(*systems):
+        found = compare(systems, demo / "dev.en", source=demo / "dev.zh", features=own)
+        return found.as_json()["differences"]
+
+    own = {"mine": Letters()}
+    (said,) = differences(dictionary("zebra"), dictionary("horse"))
+    assert said.endswith("in the dictionary score.")
+    (said,) = differences(config("a.yaml", weights={}), config("b.yaml", weights={"mine": 1.0}))
+    assert said.endswith("in the mine score.")
+
+
 @pytest.mark.parametrize("returned", [[], None, "x", [[1, 2]], [float("nan")]])
 def test_a_wrong_answer_names_the_feature(returned):
     feature = Letters()
@@ -97,9 +132,11 @@ def test_a_wrong_answer_names_the_feature(returned):
         Decoder(overrides=["rescoring.size=1"], features={"mine": feature}).translate(LINE)
 
 
-@pytest.mark.parametrize("features", [{"mine": len}, {"lm": Letters()}, {"a b": Letters()}])
+@pytest.mark.parametrize(
+    "features", [{"mine": len}, {"mine": Letters}, *({x: Letters()} for x in ("lm", "LM", "a b"))]
+)
 def test_an_unfit_feature_is_refused(features):
-    with pytest.raises(InputError, match=r"needs scores|cannot be called"):
+    with pytest.raises(InputError, match=r"needs scores|is a class|cannot be called"):
         Decoder(features=features)
 
 
@@ -135,8 +172,9 @@ def test_a_translation_carries_its_derivation():
         word for each in sentence.phrases for word in sentence.words[slice(*each.target)]
     ] == sentence.words
     assert "inverted" in [node.kind for node in sentence.tree]
-    shares = sum(np.array(node.features["reordering"]) for node in sentence.tree)
-    assert shares == pytest.approx(best.features["reordering"], abs=1e-4)
+    for key, values in best.features.items():
+        shares = sum(np.array(node.features[key]) for node in sentence.tree)
+        assert shares == pytest.approx(values, abs=1e-4)
     assert pickle.loads(pickle.dumps(best)).sentences[0].alignment == sentence.alignment
 
 

@@ -26,6 +26,7 @@ _WEIGHT_DECAY = 0.03
 _WORD_SPEED = 2  # Source vectors seldom get a gradient, so they take longer steps.
 _DROPOUT = 0.2
 _WORD_DROPOUT = 3  # A word seen n times is hidden with odds of this to n.
+_FEW_WORDS = 1_000_000  # A smaller corpus gains from twice the steps.
 _INPUTS = "words", "spellings"
 
 
@@ -49,6 +50,8 @@ class EncoderLearner(Learner):
         self._data, self._heads, self._dropout = data, [head(data) for head in heads], True
         first, end = min(x.columns.start for x in heads), max(x.columns.stop for x in heads)
         self._columns, self._gap_width = slice(first, end), max(end, GAP_WIDTH)
+        if data.source_counts.sum() < _FEW_WORDS:
+            self.batch_words //= 2
         self._layout = layout = self._lay_out(size)
         matrix = aligned_zeros(layout.rows, layout.width)
         self.optimizer = optimizer = Adam(matrix, _WEIGHT_DECAY)

@@ -18,7 +18,7 @@ from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
 from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
 
-_BYTES, _BYTES_PER_WORD = 150 << 20, 110  # For the learners, and for a shard.
+_BYTES, _BYTES_PER_WORD = 150 << 20, 130  # For the learners, and for a shard.
 _FEWEST_STEPS = 400
 
 

@@ -11,6 +11,8 @@ from btgdecoder.features.options import Options, target_of
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
 from btgdecoder.kernels.hashing import mix, next_slot, slot_of
+from btgdecoder.neural import junctions
+from btgdecoder.neural.junctions import ABSENT
 from btgdecoder.reordering import blocks
 from btgdecoder.reordering.block import NO_WORD
 from btgdecoder.search import ngrams
@@ -25,6 +27,8 @@ NODE = np.dtype(
         ("block", np.int32),  # Its row in the reordering model, or NONE until that is needed.
         ("first_word", np.int32),
         ("last_word", np.int32),
+        ("first_end", np.int32),  # Its outermost options, as the joint model knows them.
+        ("last_end", np.int32),
         ("start", np.int16),
         ("end", np.int16),
     ],
@@ -41,10 +45,17 @@ class Chart(NamedTuple):
     ranked: np.ndarray  # Nodes, best first within each cell.
     by_key: np.ndarray  # A hash table of the nodes of the cell being built.
     lms: ngrams.LanguageModels
+    joint: junctions.WeightedJunctions
     counts: np.ndarray
 
 
-def make_chart(recombine: bool, store: PhraseStore, options: Options, capacity: Capacity) -> Chart:
+def make_chart(
+    recombine: bool,
+    store: PhraseStore,
+    options: Options,
+    joint: junctions.WeightedJunctions,
+    capacity: Capacity,
+) -> Chart:
     return Chart(
         recombine,
         np.empty(capacity.nodes, NODE),
@@ -55,6 +66,7 @@ def make_chart(recombine: bool, store: PhraseStore, options: Options, capacity: 
         ),  # A node may also be in a cell that includes its own.
         np.empty(2 * capacity.queue, np.int32),
         store.lms,
+        joint,
         np.zeros(1, _COUNTS),
     )
 
@@ -76,6 +88,7 @@ def add_option(
     node.score = option.score
     node.first_word = target[0] if len(target) else NO_WORD
     node.last_word = target[len(target) - 1] if len(target) else NO_WORD
+    node.first_end = node.last_end = junctions.end_of(option, index)
     ngrams.copy_states(chart.lms, store.states[option.phrase], chart.states[new])
     edge = new_edge(chart.forest, index, NONE, NONE, node.score)
     _add_or_recombine(chart, classifiers, edge)
@@ -96,6 +109,7 @@ def add_merge(
     node.score = score
     node.first_word = after.first_word if before.first_word == NO_WORD else before.first_word
     node.last_word = before.last_word if after.last_word == NO_WORD else after.last_word
+    junctions.join_ends(before, after, node)
     ngrams.join(chart.lms, chart.states[first], chart.states[second], chart.states[new])
     edge = new_edge(chart.forest, order, first, second, score - before.score - after.score)
     _add_or_recombine(chart, classifiers, edge)
@@ -127,6 +141,9 @@ def _add_or_recombine(chart: Chart, classifiers: blocks.BlockModels, edge: int) 
     if chart.recombine:
         boundary_words = blocks.recombination_key(classifiers, node.first_word, node.last_word)
         node.key = mix(ngrams.both_keys(chart.lms, chart.states[new]), boundary_words)
+        if chart.joint.column != ABSENT:
+            ends = junctions.recombination_key(chart.joint, node.first_end, node.last_end)
+            node.key = mix(node.key, ends)
         slot = slot_of(node.key, chart.by_key)
         while chart.by_key[slot] >= chart.counts[0].cell_start:
             if chart.nodes[chart.by_key[slot]].key == node.key:

@@ -10,6 +10,7 @@ from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.options import Options
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.neural import junctions
 from btgdecoder.reordering import blocks
 from btgdecoder.search import heap
 from btgdecoder.search.beam import Beam
@@ -106,8 +107,8 @@ def _start_cell(search: ChartState, cell: np.record) -> None:
 def _pop_best(search: ChartState) -> int:
     """The best candidate within the threshold, or NONE.
 
-    The reordering score of two blocks is a log probability, and can only lower a candidate's. So
-    it waits until the candidate reaches the top of the queue, as most never do.
+    The networks' scores of two blocks wait until the candidate reaches the top of the queue, as
+    most never do. A classifier can only lower it, and the joint model seldom raises it far.
     """
     queue, counts = search.queue, search.queue.counts[0]
     while counts.queued and queue.heap[0].score >= counts.lowest:
@@ -166,16 +167,21 @@ def _push_merge(search: ChartState, merge_index: int, left_rank: int, right_rank
     candidate.score = merge.score + chart.nodes[left].score + chart.nodes[right].score
     before, after = chart.states[candidate.first], chart.states[candidate.second]
     candidate.score += junction_score(chart.lms, before, after)
-    candidate.lacks_pair_score = merge.order != BOUNDARY and blocks.reads_blocks(search.classifiers)
+    reads_blocks = merge.order != BOUNDARY and blocks.reads_blocks(search.classifiers)
+    candidate.lacks_pair_score = reads_blocks or chart.joint.column != junctions.ABSENT
     _enqueue(search, index)
 
 
 @inner
 def _add_pair_score(search: ChartState, candidate: np.record) -> None:
-    order = search.plan.merges[candidate.merge].order
-    first, second = _block_of(search, candidate.first), _block_of(search, candidate.second)
-    left, right = (second, first) if order == INVERTED else (first, second)
-    candidate.score += blocks.pair_score(search.classifiers, left, right, order)
+    chart, order = search.chart, search.plan.merges[candidate.merge].order
+    if chart.joint.column != junctions.ABSENT:
+        before, after = chart.nodes[candidate.first], chart.nodes[candidate.second]
+        candidate.score += junctions.junction_score(chart.joint, before.last_end, after.first_end)
+    if order != BOUNDARY and blocks.reads_blocks(search.classifiers):
+        first, second = _block_of(search, candidate.first), _block_of(search, candidate.second)
+        left, right = (second, first) if order == INVERTED else (first, second)
+        candidate.score += blocks.pair_score(search.classifiers, left, right, order)
     candidate.lacks_pair_score = False
 
 

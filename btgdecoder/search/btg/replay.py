@@ -10,6 +10,7 @@ import numpy as np
 from btgdecoder.features.options import MARKER, target_of
 from btgdecoder.features.orders import INVERTED
 from btgdecoder.kernels import inner
+from btgdecoder.neural import junctions
 from btgdecoder.reordering import blocks
 from btgdecoder.search.btg.cube import ChartState
 from btgdecoder.search.btg.merges import add_merge_features
@@ -32,6 +33,8 @@ def score_steps(replay: Replay, search: ChartState, kbest: KBest, length: int) -
         if step.first != NONE:
             before, after = chart.states[edge.first], chart.states[edge.second]
             add_junction_features(chart.lms, before, after, replay.features[index])
+            ends = chart.nodes[edge.first].last_end, chart.nodes[edge.second].first_end
+            junctions.add_junction_features(chart.joint, ends[0], ends[1], replay.features[index])
             _score_merge(replay, search, length, step, replay.features[index])
         elif step.entry != MARKER and step.block == NONE and blocks.reads_blocks(classifiers):
             target = target_of(search.options, step.label)

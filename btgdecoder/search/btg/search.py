@@ -8,6 +8,7 @@ from btgdecoder.features.inversions import inversion_places
 from btgdecoder.features.scorers import InversionScorer
 from btgdecoder.features.sentence import Sentence
 from btgdecoder.kernels import CapacityExceeded
+from btgdecoder.neural.junctions import JointModel, absent_junctions
 from btgdecoder.reordering.blocks import BlockClassifier, make_block_models
 from btgdecoder.reordering.flat import OrderScore
 from btgdecoder.search.beam import UNLIMITED, make_beam, margin
@@ -36,13 +37,16 @@ class BtgSearch(Search):
         self._classifiers, merges = models.of_kind(BlockClassifier), self._make_merge_scores()
         self._inversion_scorers = shares(models.of_kind(InversionScorer), merges.inversions)
         self._widest_inversion = min(limits.max_span, limits.max_inversion)
+        joint = absent_junctions()
+        for model in models.of_kind(JointModel):
+            joint = model.in_search(self.scratch, models.columns_of([model])[0], self.weights)
         state = ChartState(
             make_beam(self.settings, self.weights),
             self.store,
             self.options,
             make_block_models(self._classifiers, models.layout, self.weights, self.scratch),
             make_plan(limits, merges, capacity),
-            make_chart(self.settings.recombine, self.store, self.options, capacity),
+            make_chart(self.settings.recombine, self.store, self.options, joint, capacity),
             make_queue(capacity),
         )
         return BtgWorkspace(state, kbest, replay)
@@ -72,11 +76,13 @@ class BtgSearch(Search):
     def _limits(self) -> Limits:
         settings = self.settings
         bracketing_is_moot = settings.max_inversion == 0 and not reads_bracketing(self.models)
+        # With the joint model the plan knows most of a derivation's score, and needs less slack.
+        slack = 0.5 if self.models.of_kind(JointModel) else 1.0
         return Limits(
             self.widest_span,
             UNLIMITED if settings.max_inversion is None else settings.max_inversion,
             branches_left(self.models, settings.left_branching) or bracketing_is_moot,
-            margin(settings.merge_threshold, self.weights),
+            margin(settings.merge_threshold, self.weights) * slack,
         )
 
 
