@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,15 +16,13 @@ from btgdecoder.evaluation.references import read_references
 from btgdecoder.evaluation.significance import TRIALS, p_value
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import progress
+from btgdecoder.rescoring.ranking import Rescorer
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.storage.files import PathLike, listed
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.escaping import escape, unescape
 from btgdecoder.text.identifying import is_mostly_han
-
-if TYPE_CHECKING:
-    from btgdecoder.rescoring.ranking import Rescorer
 
 JSON_VERSION = 1
 

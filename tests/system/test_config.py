@@ -49,7 +49,7 @@ def test_values_take_the_type_of_their_key(config):
         ("wieghts: {}", 3, "did you mean 'weights'"),
         ("search:\n  beam: 0", 4, "search.beam must be a whole number from 1"),
         ("search:\n  beam: 2.5", 4, "must be a whole number"),
-        ("search:\n  preset: slow", 4, "one of fast, default, paper"),
+        ("search:\n  preset: slow", 4, "one of fast, default, best, paper"),
         ("search: 5", 3, "key: value"),
         ("search:\n  beam: 1\n  beam: 2", 5, "given twice"),
         ("search:\n\tbeam: 1", 4, "not valid YAML"),
