@@ -13,17 +13,27 @@ from btgdecoder.errors import BtgError, InputError
 
 if TYPE_CHECKING:
     from btgdecoder.decoder import Decoder
+    from btgdecoder.memory.translation_memory import TranslationMemory
     from btgdecoder.rescoring.hypothesis import Hypothesis
     from btgdecoder.rescoring.ranking import Rescorer
     from btgdecoder.translating.translation import Translation
 
 __version__ = "0.2.0"
-__all__ = ["BtgError", "Decoder", "Hypothesis", "InputError", "Rescorer", "Translation"]
+__all__ = [
+    "BtgError",
+    "Decoder",
+    "Hypothesis",
+    "InputError",
+    "Rescorer",
+    "Translation",
+    "TranslationMemory",
+]
 _HOMES = {
     "Decoder": "decoder",
     "Hypothesis": "rescoring.hypothesis",
     "Rescorer": "rescoring.ranking",
     "Translation": "translating.translation",
+    "TranslationMemory": "memory.translation_memory",
 }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from btgdecoder.errors import BtgError
+from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.rescoring.ranking import Rescorer
 from btgdecoder.storage.copies import Loaded
@@ -18,7 +19,7 @@ from btgdecoder.system.config import (
     protected_files,
     warn_of_idle_keys,
 )
-from btgdecoder.system.loading import check_checksums
+from btgdecoder.system.loading import check_checksums, open_corpus
 from btgdecoder.system.system import System
 from btgdecoder.text.diagnosis import Language
 from btgdecoder.text.processing import TextProcessor
@@ -51,6 +52,7 @@ class Decoder:
                 check_checksums(loaded)
                 self._text = Loaded(TextProcessor, loaded.text, files=files_of(loaded.text))
                 self.system = System(loaded, features)
+                self.corpus = open_corpus(loaded)
                 self.files = protected_files(path, loaded)
             except BtgError:
                 if _identity(path) == before:
@@ -73,20 +75,29 @@ class Decoder:
     def text(self) -> TextProcessor:
         return self._text.value
 
-    def translate(self, line: str) -> str:
+    def translate(self, line: str, *, tm: TranslationMemory | None = None) -> str:
         """The best translation of a line."""
-        return self._translate(line, 1).texts[0]
+        return self._translate(line, 1, tm).texts[0]
 
-    def translate_stream(self, lines: Iterable[str], threads: int = 1) -> Iterator[str]:
+    def translate_stream(
+        self, lines: Iterable[str], threads: int = 1, *, tm: TranslationMemory | None = None
+    ) -> Iterator[str]:
         """Translate each line as soon as it arrives, in order."""
-        return map_in_order(self.translate, lines, threads)
+        return map_in_order(partial(self.translate, tm=tm), lines, threads)
 
-    def nbest(self, line: str, n: int) -> list[Translation]:
+    def nbest(self, line: str, n: int, *, tm: TranslationMemory | None = None) -> list[Translation]:
         """Up to `n` distinct translations: the one from `translate`, then the rest, best first."""
-        return self._translate(line, n).translations()
+        return self._translate(line, n, tm).translations()
 
-    def _translate(self, line: str, n: int) -> LineResult:
-        return self.system.models.steadily(translate_line, self.system, self.text, line, n)
+    def learn(self, source: str, correction: str, tm: TranslationMemory) -> None:
+        """Add a pair to a memory. It is on the disk, and in use, when this returns."""
+        from btgdecoder.translating.teaching import learn_pairs
+
+        learn_pairs(self.system, self.text, [(source, correction)], 1, tm)
+
+    def _translate(self, line: str, n: int, tm: TranslationMemory | None) -> LineResult:
+        steadily = self.system.models.steadily
+        return steadily(translate_line, self.system, self.text, line, n, tm, self.corpus)
 
 
 def _identity(path: PathLike) -> tuple[int, int] | None:

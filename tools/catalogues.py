@@ -15,6 +15,7 @@ from pathlib import Path
 
 import polib
 from sacrebleu.metrics import CHRF
+from scipy.stats import spearmanr
 
 from btgdecoder import Decoder
 from btgdecoder.pipeline.train import train
@@ -63,7 +64,13 @@ def main() -> None:
             models=[args.model],
         )
         sources, references = zip(*test)
-        outputs = list(Decoder(trained.configs[args.model]).translate_stream(sources))
+        decoder = Decoder(trained.configs[args.model])
+        best = [decoder.nbest(source, 1)[0] for source in sources]
+        outputs = [each.text for each in best]
+        qualities = [CHRF().sentence_score(a, [b]).score for a, b in zip(outputs, references)]
+        correlation = spearmanr([each.confidence for each in best], qualities).statistic
+        machine = Decoder(trained.configs[args.model], ["known_sentences=null"])
+        unmatched = list(machine.translate_stream(sources))
         with write_text(args.output / f"{language}.out") as file:
             file.writelines("\t".join(row) + "\n" for row in zip(sources, outputs, references))
         broken = sum(
@@ -72,7 +79,9 @@ def main() -> None:
         )
         print(
             f"{language}: {len(training):,} training pairs, {len(test):,} test pairs, "
-            f"chrF {CHRF().corpus_score(outputs, [references]).score:.1f}, "
+            f"chrF {CHRF().corpus_score(outputs, [references]).score:.1f} "
+            f"({CHRF().corpus_score(unmatched, [references]).score:.1f} without exact matches), "
+            f"its rank correlation with confidence {correlation:.2f}, "
             f"{broken} with broken placeholders",
             flush=True,
         )

@@ -23,6 +23,8 @@ from btgdecoder.progress import log
 COMMANDS = {
     "decode": "translate text",
     "train": "turn parallel text into tuned systems",
+    "learn": "add corrections to a translation memory",
+    "memory": "list, forget or export a translation memory's entries",
     "compare": "score systems by BLEU and test their differences",
     "explain": "show why a sentence was translated as it was",
     "tune": "tune a system's weights by MERT or MIRA",

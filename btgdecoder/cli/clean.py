@@ -8,19 +8,25 @@ from btgdecoder.cli.arguments import add_encoding, whole_number
 from btgdecoder.progress import log
 
 
-def add_corpus(parser: argparse.ArgumentParser) -> None:
-    """The flags that say where a parallel corpus is and how to read it."""
+def add_pairs(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """The flags that say where a parallel corpus is."""
     group = parser.add_argument_group("the corpus", "Repeat and mix the first three: they add up.")
     for flag, summary in {
         "--source": "sentences, one a line",
         "--target": "their translations, line for line",
-        "--corpus": "both in one file: TSV, CSV, XLSX, or TMX if *.tmx",
+        "--corpus": "both in one file: TSV, CSV, XLSX, a memory, or TMX if *.tmx",
     }.items():
         group.add_argument(flag, action="append", default=[], metavar="FILE", help=summary)
     for side in ("source", "target"):
         group.add_argument(
             f"--{side}-language", metavar="CODE", help="as in zh or en (default: from the text)"
         )
+    return group
+
+
+def add_corpus(parser: argparse.ArgumentParser) -> None:
+    """Those, and the flags that say how to read it."""
+    group = add_pairs(parser)
     group.add_argument(
         "--tokenized", action="store_true", help="words are already separated by spaces"
     )

@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from btgdecoder.cli.arguments import add_encoding, add_overrides, whole_number
+from btgdecoder.cli.decode import open_memory
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
 from btgdecoder.storage.files import write_text
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reference = parser.add_mutually_exclusive_group().add_argument
     reference("--reference", metavar="TEXT", help="ask why this translation was not chosen")
     reference("--reference-file", metavar="FILE", help="likewise, for each line of input")
+    add("--tm", metavar="FILE", help="a translation memory")
     add("--html", metavar="FILE", help="write a page as well")
     add(
         "--nbest",
@@ -64,9 +66,10 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.explaining.terminal import Terminal
 
     decoders = [Decoder(path, args.overrides) for path in args.config or [None]]
-    given = [STANDARD_INPUT if args.input == "-" else args.input, args.reference_file]
+    given = [STANDARD_INPUT if args.input == "-" else args.input, args.reference_file, args.tm]
     check_outputs([args.html], [*given, *(file for decoder in decoders for file in decoder.files)])
-    explainers = list(map(Explainer, _labels(args.config), decoders))
+    memories = (open_memory(args.tm, decoder) for decoder in decoders)
+    explainers = list(map(Explainer, _labels(args.config), decoders, memories))
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     terminal, page = Terminal(shutil.get_terminal_size((100, 24)).columns, colour), Page()
     drawings = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import unicodedata
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"  # For use in a character class.
 
@@ -16,7 +17,7 @@ _USUAL_TAGS = {"zh-hans": "zh-cn", "zh-hant": "zh-tw"}
 
 def normal_tag(tag: str) -> str:
     """`zh-cn` for `zh_CN` or `zho-CN`."""
-    tag = re.split("[.@]", tag.strip().lower().replace("_", "-"))[0]  # As in de_DE.UTF-8.
+    tag = re.split("[.@]", _folded(tag))[0]  # As in de_DE.UTF-8.
     language, dash, rest = _DOT_NET.get(tag, tag).partition("-")
     return (_two_letter_codes().get(language, language) if language[2:] else language) + dash + rest
 
@@ -46,9 +47,12 @@ def is_written_in_latin(tag: str) -> bool:
     return "_Latn" in get_global("likely_subtags").get(primary_language(tag), "_Latn")
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower().replace("_", "-")
+
+
 def _normal_name(name: str) -> str:
-    name = name.strip().lower().replace("_", "-")
-    return re.sub("[文語]$", "语", name)  # 英文, 英語 and 英语 are one name.
+    return re.sub("[文語]$", "语", _folded(name))  # 英文, 英語 and 英语 are one name.
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, read_binary
 from btgdecoder.storage.lines import MAX_LINE_CHARACTERS
 
+TMX_NAME = re.compile(r"\.tmx(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 MAX_UNIT_BYTES = 16 << 20
 _CHUNK_BYTES = 1 << 20
 
@@ -31,7 +32,7 @@ _NEEDS_NO_SPACE = re.compile(rf"[{_UNSPACED}(\[].|.[{_UNSPACED})\].,;:!?]")
 
 # XML forbids these characters, but exporters write them. A run of zeros is damage, and stays.
 _FORBIDDEN_BYTES = re.compile(rb"[\x01-\x08\x0b\x0c\x0e-\x1f]|\x00(?!\x00)|\xef\xbf[\xbe\xbf]")
-_FORBIDDEN = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
+_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REFERENCES = re.compile(rb"(?:&#(?:x[0-9a-fA-F]{1,16}|[0-9]{1,16});)+")
 # How a file in UTF-16 starts, by appendix F of the XML specification.
 _UTF_16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16le", b"\0<": "utf-16be"}
@@ -109,7 +110,7 @@ class _TmxParser:
         self._open: list[str] = []
         self._finished: list[dict[str, str]] = []
         self._unit: dict[str, str] = {}
-        self._language = ""
+        self._language, self._keeps_space = "", False
         self._text = io.StringIO()
 
     def units(self) -> Iterator[dict[str, str]]:
@@ -158,10 +159,14 @@ class _TmxParser:
             raise self._error(f"is XML but not TMX: it starts with <{name[:40]}>")
         if len(self._open) > 100:
             raise self._error("elements are nested over 100 deep; export it again")
+        if name in _NATIVE_CODE:  # Its gap is not the writer's white space.
+            self._keeps_space = False
         if name == "header":
             self.source_language = normal_tag(attributes.get("srclang", ""))
         elif name == "tuv":
             self._language = normal_tag(attributes.get("xml:lang", attributes.get("lang", "")))
+        elif name == "seg":
+            self._keeps_space = attributes.get("xml:space") == "preserve"
         elif name in _PLACEHOLDERS:
             self._characters(_GAP)
         self._open.append(name)
@@ -169,7 +174,8 @@ class _TmxParser:
     def _end(self, name: str) -> None:
         self._open.pop()
         if name == "seg":
-            text = _WHITE_SPACE.sub(_close_gap, self._text.getvalue().strip())
+            text = self._text.getvalue()
+            text = text if self._keeps_space else _WHITE_SPACE.sub(_close_gap, text.strip())
             self._unit.setdefault(self._language, text)
             self._text = io.StringIO()
         elif name == "tu":

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +25,9 @@ from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.escaping import escape, unescape
 from btgdecoder.text.identifying import is_mostly_han
 
+if TYPE_CHECKING:
+    from btgdecoder.decoder import Decoder
+
 JSON_VERSION = 1
 
 
@@ -36,6 +40,8 @@ class Result:
     scores: Scores
     chrf: float
     p_value: float | None  # Against the baseline, which itself has None.
+    matches: int = 0  # The lines that held a known sentence,
+    machine_bleu: float | None = None  # and BLEU when those are translated like any other.
 
     @property
     def bleu(self) -> float:
@@ -91,6 +97,8 @@ class Comparison:
                 "chrf": system.chrf,
                 "length_ratio": system.length_ratio,
                 "p_value": system.p_value,
+                "matches": system.matches,
+                "bleu_without_matches": system.machine_bleu if system.matches else system.bleu,
                 **self.outcomes(system)._asdict(),
                 "by_length": by_length(system),
             }
@@ -134,10 +142,10 @@ def compare(
     texts = [file for file in files if not is_config(file)] + ([] if source is None else [source])
     lines = {file: list(read_lines(file, encoding)) for file in dict.fromkeys(texts)}
     require_parallel((paths[0], len(sentences)), *((file, len(lines[file])) for file in lines))
-    is_escaped, differences = False, list[str]()
+    is_escaped, differences, unmatched = False, list[str](), dict[PathLike, dict[int, str]]()
     if source is not None and (configs := {n: f for n, f in zip(names, files) if is_config(f)}):
         resources = resources or Resources(threads or available_cores(), UNLIMITED)
-        translations, is_escaped, differences = _translate(
+        translations, unmatched, is_escaped, differences = _translate(
             configs, overrides, features or {}, lines[source], resources
         )
         lines |= translations
@@ -152,7 +160,13 @@ def compare(
     tokenize = tokenize or ("zh" if is_mostly_han(all_references) else "13a")
     source_lines = None if source is None else lines[source]
     scored = _score(outputs, sentences, source_lines, tokenize, lowercase, seed)
-    return replace(scored, differences=differences)
+    metrics, results = Metrics(sentences, tokenize, lowercase), list(scored.systems)
+    for row, (file, result) in enumerate(zip(files, results)):
+        if others := unmatched.get(file):
+            output = [others.get(number, line) for number, line in enumerate(result.output)]
+            bleu = metrics.bleu(output).corpus().score
+            results[row] = replace(result, matches=len(others), machine_bleu=bleu)
+    return replace(scored, systems=results, differences=differences)
 
 
 def _score(
@@ -201,8 +215,9 @@ def _translate(
     features: Mapping[str, Rescorer],
     lines: Sequence[str],
     resources: Resources,
-) -> tuple[dict[PathLike, list[str]], bool, list[str]]:
-    """Each config's output, whether any reads text that Moses has escaped, and how they differ."""
+) -> tuple[dict[PathLike, list[str]], dict[PathLike, dict[int, str]], bool, list[str]]:
+    """Each config's output, and the machine's own for lines with exact matches; whether any
+    reads text that Moses has escaped; and how they differ."""
     from btgdecoder.decoder import Decoder
     from btgdecoder.evaluation.differences import differences
     from btgdecoder.system.config import load_config
@@ -210,10 +225,22 @@ def _translate(
 
     # All are read now, so that a mistake in the last does not wait for the first to finish.
     loaded = {name: load_config(config, overrides) for name, config in configs.items()}
-    outputs = {}
+    outputs, unmatched = {}, {}
     for name, config in configs.items():
         own = {key: feature for key, feature in features.items() if key in loaded[name].weights}
         decoder = Decoder(config, overrides, features=own)
-        translations = decode_each(decoder.translate, decoder.system, lines, resources)
-        outputs[config] = list(progress(translations, os.fspath(config), len(lines)))
-    return outputs, any(each.text.escaped for each in loaded.values()), list(differences(loaded))
+        answers = decode_each(partial(_both_ways, decoder), decoder.system, lines, resources)
+        both = list(progress(answers, os.fspath(config), len(lines)))
+        outputs[config] = [texts[0] for texts in both]
+        unmatched[config] = {number: texts[1] for number, texts in enumerate(both) if texts[1:]}
+    is_escaped = any(each.text.escaped for each in loaded.values())
+    return outputs, unmatched, is_escaped, list(differences(loaded))
+
+
+def _both_ways(decoder: Decoder, line: str) -> list[str]:
+    from btgdecoder.translating.lines import translate_line
+
+    result = translate_line(decoder.system, decoder.text, line, corpus=decoder.corpus)
+    if not result.matches:
+        return result.texts
+    return result.texts + translate_line(decoder.system, decoder.text, line).texts

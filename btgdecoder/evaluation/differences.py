@@ -16,6 +16,7 @@ _PARTS = {
     "search": "search settings",
     "rescoring": "rescoring settings",
     "text": "text settings",
+    "known_sentences": "known sentences",
 }
 
 

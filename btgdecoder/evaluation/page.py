@@ -12,7 +12,14 @@ import numpy as np
 from btgdecoder.documents.languages import HAN
 from btgdecoder.evaluation.comparison import Comparison, Result
 from btgdecoder.evaluation.plots import bleu_by_length, outcomes_by_length
-from btgdecoder.evaluation.report import Table, length_table, score_table, signature_lines, verdict
+from btgdecoder.evaluation.report import (
+    Table,
+    length_table,
+    notes,
+    score_table,
+    signature_lines,
+    verdict,
+)
 
 EXAMPLES = 10
 _MOST_PIECES_MARKED = 1000  # Finding differences takes quadratic time.
@@ -57,7 +64,7 @@ def render_html(comparison: Comparison) -> str:
         "<h1>Comparison of translations</h1>",
         f"<p>Sentences: {len(comparison.references):,}. System 1 is the baseline.</p>",
         _table(scores),
-        *(f"<p>{escape(line)}</p>" for line in comparison.differences),
+        *(f"<p>{escape(line)}</p>" for line in notes(comparison)),
         _figure(bleu_by_length(comparison), "BLEU by sentence length"),
     ]
     for number, system in enumerate(comparison.systems[1:], 2):

@@ -17,13 +17,23 @@ def render_text(comparison: Comparison) -> str:
     """The report that `btg compare` prints."""
     baseline, *others = comparison.systems
     blocks = [_align(score_table(comparison))]
-    if comparison.differences:
-        blocks.append("\n".join(map(_one_line, comparison.differences)))
+    if said := notes(comparison):
+        blocks.append("\n".join(map(_one_line, said)))
     for system in others:
         heading = _one_line(verdict(system, baseline))
         blocks.append(f"{heading}\n{_align(length_table(comparison, system))}")
     blocks.append("\n".join(signature_lines(comparison)))
     return "\n\n".join(blocks) + "\n"
+
+
+def notes(comparison: Comparison) -> list[str]:
+    """What the scores do not tell."""
+    return [
+        f"{system.name} knew a sentence in {system.matches:,} of the lines; "
+        f"without exact matches its BLEU is {system.machine_bleu:.2f}."
+        for system in comparison.systems
+        if system.matches
+    ] + list(comparison.differences)
 
 
 def render_unseen(comparison: Comparison, seen: Collection[int]) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.layout import MEMORY
 from btgdecoder.search.candidates import Candidates, Rule
 from btgdecoder.system.system import System
 
@@ -73,7 +74,7 @@ class Features:
         self.names = list(layout.names)
         self.names[self.reordering] = [f"reordering: {name}" for name in self.reordering_names]
         for key, columns in layout.keys.items():
-            if key in system.config.features or key not in system.models.layout.keys:
+            if key in (MEMORY, *system.config.features) or key not in system.models.layout.keys:
                 self.names[columns] = [f"{key}: {name}" for name in layout.names[columns]]
         self.order = next((i for i, name in enumerate(scores) if name in _ORDER_SCORES), 0)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,11 @@ from btgdecoder.explaining.derivation import Derivation, Features
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.references import as_searched, split_reference
 from btgdecoder.explaining.verdict import Verdict, judge
+from btgdecoder.features.proposals import NO_PROPOSALS, Proposals
+from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.search.candidates import Rule
 from btgdecoder.text.source import Source
-from btgdecoder.translating.lines import sentences_of
+from btgdecoder.translating.lines import LineResult, sentences_of, translate_line
 
 _CHOICES = 8
 
@@ -34,6 +36,7 @@ class ListedChoice(NamedTuple):
 class SentenceReport:
     source: Source
     derivations: list[Derivation]  # The search's choice, then the alternatives.
+    proposals: Proposals = NO_PROPOSALS
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # By whose translation it is.
 
 
@@ -42,6 +45,7 @@ class SystemReport:
     explainer: Explainer
     translation: str
     sentences: list[SentenceReport]
+    origin: str = ""  # Where the translation comes from, if not from the models alone.
 
 
 @dataclass(frozen=True)
@@ -55,19 +59,23 @@ class LineReport:
 class Explainer:
     """One system, under the name that the reader knows it by."""
 
-    def __init__(self, name: str, decoder: Decoder) -> None:
-        self.name, self.system, self.text = name, decoder.system, decoder.text
+    def __init__(
+        self, name: str, decoder: Decoder, memory: TranslationMemory | None = None
+    ) -> None:
+        self.name, self.text, self._memories = name, decoder.text, (memory, decoder.corpus)
+        self.system = decoder.system.remembering if memory else decoder.system
         self.features, self.book = Features(self.system), Phrasebook(self.system)
 
     def translate(self, line: str, n: int) -> SystemReport:
-        sources = sentences_of(self.system, self.text, line)
-        sentences, outputs = [], []
-        for source in sources:
-            found = self.system.search(source, n)
+        """A known sentence is explained as the search would have translated it."""
+        system, text, memory = self.system, self.text, self._memories[0]
+        result, sentences = translate_line(system, text, line, 1, *self._memories), []
+        for source in sentences_of(system, text, line):
+            source = replace(source, memory=memory.view(text.languages)) if memory else source
+            found = system.search(source, n)
             derivations = [Derivation.of(found, index) for index in range(len(found.texts))]
-            sentences.append(SentenceReport(source, derivations))
-            outputs.append(found.output(0))
-        return SystemReport(self, self.text.finish(line, sources, outputs), sentences)
+            sentences.append(SentenceReport(source, derivations, found.proposals))
+        return SystemReport(self, result.texts[0], sentences, _origin(result))
 
     def add_verdicts(self, report: SystemReport, whose: str, line: str, translation: str) -> None:
         """Say for each sentence why the system did not give its part of `translation`."""
@@ -98,6 +106,15 @@ class Explainer:
         scores = self.book.table.arrays.scores[entry]
         count = self.system.layout.widths["translation"]  # Any more say which table it is from.
         return [*np.exp(scores[:count]).tolist(), *scores[count:].tolist()]
+
+
+def _origin(result: LineResult) -> str:
+    if matches := result.matches:
+        store = "your memory" if any(x.is_correction for x in matches) else "the training corpus"
+        how = "" if all(x.is_identical for x in matches) else ", with the differences carried over"
+        part = "All" if result.origin == "memory" else "Part"
+        return f"{part} of it is known from {store}{how}. The search's own translation follows."
+    return "Your memory has a close match." if result.origin == "close match" else ""
 
 
 def explain_line(

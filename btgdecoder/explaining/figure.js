@@ -188,7 +188,7 @@ class Figure {
       table: `Translation ${rule.rank} of ${size} in the table`
         + (tableLimit && size > tableLimit ? `; the search tries the first ${tableLimit}.` : "."),
       copied: "Copied: the table has no entry for this word alone.",
-      proposed: "Proposed: by a dictionary or another feature, and not in the table.",
+      proposed: "Proposed: by a memory, a dictionary or another feature, and not in the table.",
       forced: "Forced: by the glossary or markup, or because it is text that passes through whole.",
     }[rule.kind];
     const rows = Object.entries(choices).map(([rank, [text, score, ...scores]]) =>

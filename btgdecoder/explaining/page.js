@@ -116,8 +116,9 @@ function overview(line) {
   const entry = (label, text, name = "dd") => [element("dt", {}, label), element(name, { dir: "auto" }, text)];
   return element("dl", {},
     entry(`Line ${line.number}`, line.text),
-    line.systems.map(({ name, translation, changes }) =>
-      entry(line.systems.length > 1 ? name : "Translation", marked(translation, changes), "dd.translation")),
+    line.systems.flatMap(({ name, translation, changes, origin }) => [
+      entry(line.systems.length > 1 ? name : "Translation", marked(translation, changes), "dd.translation"),
+      origin ? entry("Origin", origin) : []]),
     line.reference !== null && entry("Reference", [line.reference, element("span.outcomes", {}, outcomes(line))]));
 }
 

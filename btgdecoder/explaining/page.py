@@ -66,6 +66,7 @@ def _system(report: SystemReport, rival: SystemReport) -> Json:
     return {
         "name": harmless(explainer.name),
         "translation": words,
+        "origin": report.origin,
         "changes": changes(words, harmless(rival.translation).split(" ")),
         "features": list(map(harmless, features.names)),
         "weights": features.weights.tolist(),

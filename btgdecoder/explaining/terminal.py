@@ -13,6 +13,7 @@ from btgdecoder.explaining.derivation import NEGLIGIBLE, Derivation, Features, S
 from btgdecoder.explaining.display import changes, harmless
 from btgdecoder.explaining.explanation import Explainer, LineReport, SentenceReport
 from btgdecoder.explaining.verdict import Verdict
+from btgdecoder.features.options import PROPOSED
 from btgdecoder.search.candidates import Rule
 
 _DEEPEST = 16  # After this many levels a tree starts again from the left, under a count.
@@ -64,6 +65,7 @@ class Terminal:
         for system in report.systems:
             name = harmless(system.explainer.name) if several else "Translation"
             rows.append([name, self._paint(harmless(system.translation), "bold")])
+            rows += [["", system.origin]] * bool(system.origin)
         if report.reference is not None:
             rows.append(["Reference", harmless(report.reference)])
         yield from _table(rows, "<<")
@@ -217,6 +219,10 @@ class Terminal:
 
 
 def _others(explainer: Explainer, sentence: SentenceReport, phrase: Rule) -> list[str]:
+    if phrase.kind == "proposed":
+        offers, own = sentence.proposals, PROPOSED - phrase.entry
+        rivals = (row for row, span in enumerate(offers.rows.tolist()) if span[:2] == phrase.source)
+        return ["(proposed)", *(_join(offers.cased_words(row)) for row in rivals if row != own)]
     if phrase.kind != "table":
         return [f"({phrase.kind})"]
     _, choices = explainer.choices(sentence.source, phrase)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from btgdecoder.explaining.derivation import NEGLIGIBLE, Derivation
@@ -152,7 +152,7 @@ def _unreachable(book: Phrasebook, decoder: ForcedDecoder, block: Derivation | N
 def _why_pairs_do_not_join(book: Phrasebook, decoder: ForcedDecoder) -> str:
     source, words = decoder.source, decoder.target
     if source.zones or source.ordered:
-        unzoned = forced_decoder(book, Source(source.words, source.forced), words)
+        unzoned = forced_decoder(book, replace(source, zones=(), ordered=()), words)
         if (block := unzoned.largest_block()) and unzoned.is_whole(block):
             order = ", or puts placeholders out of order" if source.ordered else ""
             return f"It moves words across brackets, tags, a wall or the edge of a zone{order}."

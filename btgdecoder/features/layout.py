@@ -9,6 +9,8 @@ from typing import Literal
 
 import numpy as np
 
+MEMORY = "memory"  # The key of the features that a system has only with a translation memory.
+
 Stage = Literal["search", "rescoring", "fixed"]
 Weights = Mapping[str, float | tuple[float, ...] | None]
 

@@ -35,6 +35,7 @@ class Options(NamedTuple):
     size: np.ndarray  # One number.
     ranges: np.ndarray  # By start and width.
     words: np.ndarray  # Target ids.
+    places: np.ndarray  # Beside a proposal's words: the source position that each translates.
     values: np.ndarray  # [column, row]: from the proposers, then from the phrase scorers.
     columns: np.ndarray  # Where each of those lies in a row of features.
     weights: np.ndarray  # Likewise by column.

@@ -9,13 +9,13 @@ none of these models. Scores are written unweighted.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
 from btgdecoder.features.layout import Feature
 from btgdecoder.features.options import Options
+from btgdecoder.features.proposals import Proposals
 from btgdecoder.features.sentence import Sentence
 from btgdecoder.text.source import Source
 
@@ -30,16 +30,6 @@ class Model:
         return ()
 
 
-class Proposal(NamedTuple):
-    """A translation of the source words `start:end`."""
-
-    start: int
-    end: int
-    target: Sequence[str]
-    values: Sequence[float]  # For its proposer's own columns.
-    written: Sequence[str] = ()  # The target's words with their case, if that is known.
-
-
 class Proposer(Model, ABC):
     """Adds translation options. One that the table has too adds its values to the table's."""
 
@@ -48,7 +38,7 @@ class Proposer(Model, ABC):
         """Whether it would translate this word alone, which then need not be taken apart."""
 
     @abstractmethod
-    def propose(self, source: Source) -> Iterable[Proposal]: ...
+    def propose(self, source: Source) -> Proposals: ...
 
 
 class PhraseScorer(Model, ABC):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.text.source import Source
 
 Value = TypeVar("Value")
 
@@ -30,8 +31,9 @@ class Sentence:
     whose ids follow those.
     """
 
-    def __init__(self, words: Sequence[str], new_words: Sequence[str], scratch: Scratch) -> None:
-        self.words, self.new_words, self.scratch = words, new_words, scratch
+    def __init__(self, source: Source, new_words: Sequence[str], scratch: Scratch) -> None:
+        self.source, self.words = source, source.words
+        self.new_words, self.scratch = new_words, scratch
         self._computed: dict[object, Any] = {}
 
     def once(self, compute: Callable[[Sentence], Value]) -> Value:

@@ -70,6 +70,11 @@ class LanguageModel:
         ids = np.append(self.word_ids(words), np.int32(self.end_id))
         return _score_sentence(self.tables, ids, np.zeros(3, STATE))
 
+    def unigram_costs(self, ids: np.ndarray) -> np.ndarray:
+        """-log10 P(word)"""
+        cells = self.tables.cells[int(self.tables.levels[1]["start"]) + 2 * ids.astype(np.int64)]
+        return np.abs(cells.view(np.float32).astype(np.float64))
+
     def word_ids(self, words: Sequence[str]) -> np.ndarray:
         """The ids of plain words, in Moses' spelling or else their own; 0 for unknown ones."""
         if not len(words):

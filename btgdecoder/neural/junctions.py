@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from btgdecoder.features.layout import Feature
-from btgdecoder.features.options import BEGIN, END, FIRST_OPTION, Options, target_of
+from btgdecoder.features.options import BEGIN, END, FIRST_OPTION, PROPOSED, Options, target_of
 from btgdecoder.features.scorers import PhraseScorer
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.kernels import inlined, inner
@@ -181,12 +181,12 @@ def _score_phrases(
     start.last, start.before_last, start.last_position = no_word - 1, no_word, -1
     for row in range(FIRST_OPTION, options.size[0]):
         target = target_of(options, row)
-        out[FERTILITY, row] = _place_words(reading, options.rows[row], len(target))
+        out[FERTILITY, row] = _place_words(reading, options, options.rows[row], len(target))
         out[WORD, row], out[STEP, row] = _score_words(reading, encoded, target, own.ends[row])
 
 
 @inlined
-def _place_words(reading: _Reading, option: np.record, length: int) -> float:
+def _place_words(reading: _Reading, options: Options, option: np.record, length: int) -> float:
     """Give each target word a source position, and return the score of the source's fertilities.
 
     A word takes its first link's position; failing that the next word's, or else the last one's.
@@ -199,6 +199,9 @@ def _place_words(reading: _Reading, option: np.record, length: int) -> float:
         links[source] = 0 if count or not length else 1
     for word in range(length):
         places[word] = option.end if count else start + word * width // length
+    if option.entry <= PROPOSED:
+        for word in range(length):
+            places[word] = options.places[option.word_start + word]
     for index in range(count):
         source, word = divmod(table.links[table.link_starts[option.entry] + index], LINK_BASE)
         links[source] += 1

@@ -5,13 +5,18 @@ Forced on every word, as a glossary is, its first senses would replace what the 
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container
+
+import numpy as np
 
 from btgdecoder.features.layout import Feature
-from btgdecoder.features.scorers import Proposal, Proposer
+from btgdecoder.features.proposals import NO_PROPOSALS, PROPOSAL, Proposals
+from btgdecoder.features.scorers import Proposer
 from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.vocabulary import Vocabulary
 from btgdecoder.text.input.glossary import read_terms
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import Source
@@ -27,13 +32,15 @@ Words = tuple[str, ...]
 class Dictionary(Proposer):
     """`known` has the words that the table translates. A term needs one that it does not."""
 
-    def __init__(self, key: str, path: PathLike, text: TextSettings, known: Container[str]) -> None:
+    def __init__(
+        self, key: str, path: PathLike, text: TextSettings, known: Container[str], ids: Vocabulary
+    ) -> None:
         def words(line: str, language: str | None, lowercase: bool = True) -> Words:
             return tuple(
                 tokenize(line, language, lowercase=lowercase) if language else line.split()
             )
 
-        self.feature, self._known = Feature.named(key, _SCORES), known
+        self.feature, self._known, self._ids = Feature.named(key, _SCORES), known, ids
         self._translations: dict[Words, dict[Words, Words]] = defaultdict(dict)
         source, target = (writing.tag if writing else None for writing in text.writings)
         for _, entries in read_terms(path, source, target, text.glossary_encoding):
@@ -45,7 +52,7 @@ class Dictionary(Proposer):
     def knows(self, word: str) -> bool:
         return (word,) in self._translations
 
-    def propose(self, source: Source) -> Iterator[Proposal]:
+    def propose(self, source: Source) -> Proposals:
         words = source.words
         spans = {
             (start, end)
@@ -54,8 +61,18 @@ class Dictionary(Proposer):
             for start in range(max(position + 1 - _LONGEST_TERM, 0), position + 1)
             for end in range(position + 1, min(start + _LONGEST_TERM, len(words)) + 1)
         }
-        for start, end in spans:
+        rows, targets, places, values, cased = [], list[str](), [], [], []
+        for start, end in sorted(spans):
             senses = self._translations.get(tuple(words[start:end]), {})
             for rank, (target, written) in enumerate(senses.items(), 1):
-                cased = written if len(written) == len(target) else ()
-                yield Proposal(start, end, target, (1.0, -math.log(rank)), cased)
+                rows.append((start, end, len(targets), len(targets) + len(target), 0))
+                targets += target
+                places += [min(start + offset, end - 1) for offset in range(len(target))]
+                values.append([(1.0, -math.log(rank))] * 2)
+                cased.append(" ".join(written if len(written) == len(target) else target))
+        if not rows:
+            return NO_PROPOSALS
+        ids = self._ids.ids(targets)
+        new_words = list(itertools.compress(targets, ids < 0))
+        arrays = np.array(rows, PROPOSAL), ids, np.array(places, np.int32), np.array(values)
+        return Proposals(*arrays, new_words, cased)

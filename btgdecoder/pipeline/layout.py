@@ -24,6 +24,7 @@ class FolderLayout:
         self.phrase_table = root / "phrase-table.btg"
         self.reordering_table = root / "reordering-table.gz"
         self.casing = root / "casing.json.gz"
+        self.known_sentences = root / "sentences.tm"
         self.without_dev = [root / "tuning" / path.name for path in self.aligned]
         self.tuning_lm = root / "tuning" / "lm.binary"
         self.tuning_table = root / "tuning" / "phrase-table.btg"

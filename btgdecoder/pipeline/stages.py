@@ -7,14 +7,17 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from btgdecoder.evaluation.comparison import compare
 from btgdecoder.evaluation.report import render_text, render_unseen
+from btgdecoder.features.layout import MEMORY
 from btgdecoder.lm.compiler import compile_arpa
 from btgdecoder.lm.estimation import estimate_language_model
 from btgdecoder.lm.model import LanguageModel
+from btgdecoder.memory.matching import store_corpus
 from btgdecoder.phrases.alignment import align_files
 from btgdecoder.phrases.table import compile_table
 from btgdecoder.phrases.training import train_phrase_table
@@ -35,7 +38,9 @@ from btgdecoder.text.corpus import AlignedCorpus, read_aligned
 from btgdecoder.text.output.casing import train_casing
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.processing import TextProcessor
+from btgdecoder.tuning.calibration import calibrate
 from btgdecoder.tuning.development import development_set
+from btgdecoder.tuning.post_editing import tune_memory
 from btgdecoder.tuning.tune import tune_system
 
 _WORTH_TIDYING = 50 << 20
@@ -50,6 +55,7 @@ class TrainingPlan:
     overlap: Overlap
     files: FolderLayout
     resources: Resources  # No result depends on them, so they are in no stage's settings.
+    keeps_sentences: bool = False  # For exact matches.
     _at_start: Resident = field(default_factory=Resident.now)
 
     def stages(self) -> list[Stage]:
@@ -63,6 +69,8 @@ class TrainingPlan:
             stages += [self.estimate_lm(), self.compile_lm()]
         if not recipe.tokenized:
             stages.append(self.learn_casing())
+        if self.keeps_sentences:
+            stages.append(self.keep_sentences())
         if recipe.alignment is None:
             stages.append(self.align())
         stages += [self.extract(), self.compile_table()]
@@ -73,6 +81,9 @@ class TrainingPlan:
             stages += itertools.starmap(self.train_network, networks(recipe, model).items())
             stages.append(self.tune(model))
         return stages
+
+    def comparing(self) -> list[Stage]:
+        return [] if self.recipe.test_source is None else [self.compare(self.recipe.test_source)]
 
     def prepare(self) -> Stage:
         def make() -> str:
@@ -130,6 +141,11 @@ class TrainingPlan:
 
         inputs = [*self.corpus.paths, *self.recipe.lm_text]
         return Stage("casing", make, inputs, [self.files.casing], self._reading)
+
+    def keep_sentences(self) -> Stage:
+        output = self.files.known_sentences
+        make = partial(store_corpus, self.corpus, output)
+        return Stage("sentences", make, self.corpus.paths, [output], self._reading)
 
     def align(self) -> Stage:
         def make() -> None:
@@ -215,9 +231,17 @@ class TrainingPlan:
             pairs = development_set(text, lines, dev.references, dev.name, table)
             seeds = range(recipe.seed, recipe.seed + recipe.runs)
             tuned, _ = tune_system(system, *pairs, files.tuning(model), seeds, (), resources)
-            weights = system.with_weights(tuned.weights).config.weights
-            checksums = {path: checksum(path) for path in files_of(config)}
-            write_config(replace(config, weights=weights, checksums=checksums), output)
+            system, folder = system.with_weights(tuned.weights), files.tuning(f"{model}-memory")
+            memory = None
+            if not self.overlap.chooses_dev:  # Scattered pairs teach nothing about one another.
+                memory = tune_memory(system, *pairs, folder, recipe.seed, resources)
+            finished = replace(
+                config,
+                weights=system.config.weights | {MEMORY: memory},
+                confidence=calibrate(system, *pairs, resources),
+                checksums={path: checksum(path) for path in files_of(config)},
+            )
+            write_config(finished, output)
             return tuned.bleu
 
         recipe, files, seen = self.recipe, self.files, set(self.overlap.seen_dev)
@@ -228,6 +252,7 @@ class TrainingPlan:
         if stand_ins and recipe.lm is None:
             stand_ins[files.language_model] = files.tuning_lm
         for_tuning = with_paths(config, lambda path: stand_ins.get(path, path))
+        for_tuning = replace(for_tuning, known_sentences=None)
         inputs = [*files_of(config), *stand_ins.values(), *self._dev_files]
         settings = self._reading | {"runs": recipe.runs, "seed": recipe.seed}
         settings |= {"seen": self.overlap.seen_dev} if seen else {}
@@ -336,4 +361,6 @@ class TrainingPlan:
         return SentenceSet(name, [tokenized(line, 0) for line in lines], targets)
 
     def _untuned(self, model: str) -> Config:
-        return untuned(self.recipe, model, self.files, self.corpus.languages)
+        config = untuned(self.recipe, model, self.files, self.corpus.languages)
+        known = self.files.known_sentences if self.keeps_sentences else None
+        return replace(config, known_sentences=known)

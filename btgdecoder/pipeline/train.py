@@ -47,13 +47,15 @@ def train(output: PathLike, **settings: Any) -> Trained:
         resources.fitting(_LEAST_WORKING_BYTES, 0, "training and tuning on any corpus")
         corpus = open_inputs(recipe)
         overlap = find_overlap(recipe, corpus)
-        return _follow(TrainingPlan(recipe, corpus, overlap, FolderLayout(Path(output)), resources))
+        files = FolderLayout(Path(output))
+        return _follow(
+            TrainingPlan(recipe, corpus, overlap, files, resources, not recipe.tokenized)
+        )
 
 
 def _follow(plan: TrainingPlan) -> Trained:
     recipe, files = plan.recipe, plan.files
-    comparing = [plan.compare(recipe.test_source)] if recipe.test_source is not None else []
-    stages = [*plan.stages(), *comparing]
+    stages = [*plan.stages(), *plan.comparing()]
     _protect_inputs(recipe, files, stages)
     if not recipe.tokenized:
         log.info("Reading raw text, from %s to %s.", *plan.corpus.languages)
@@ -66,6 +68,9 @@ def _follow(plan: TrainingPlan) -> Trained:
     with open_folder(files.root, stages) as folder:
         with plan.resources.scratch(files.root / MANIFEST):
             pass  # Workers that cannot see the folder are refused now, not hours from now.
+        without = replace(plan, keeps_sentences=False)
+        if plan.keeps_sentences and all(map(folder.is_done, without.stages())):
+            plan = without  # A finished system from before exact matches is left as it is.
         results = _make_systems(plan, folder)
         for model in MODELS:
             if files.config(model).exists() and not folder.is_done(plan.tune(model)):
@@ -73,7 +78,7 @@ def _follow(plan: TrainingPlan) -> Trained:
                 log.warning(
                     f"{files.config(model)} {problem}; add {model} to --models to renew it."
                 )
-        results |= {stage.name: folder.run(stage) for stage in comparing}
+        results |= {stage.name: folder.run(stage) for stage in plan.comparing()}
     configs = {model: files.config(model) for model in recipe.models}
     return Trained(
         configs,

@@ -12,11 +12,13 @@ from btgdecoder.features.layout import Layout
 from btgdecoder.search.candidates import Candidates, Rule
 from btgdecoder.text.source import Source
 
+_DOUBTFUL = -10.0  # The sum of a pair's log probabilities, for each target word.
+
 
 class Node(NamedTuple):
     """Of a derivation. Spans are (start, end), in words."""
 
-    kind: str  # straight, inverted or sequence; for a phrase, table, proposed, copied or forced.
+    kind: str  # straight, inverted or sequence; or table, proposed, copied, forced or memory.
     source: tuple[int, int]
     target: tuple[int, int]
     children: tuple[int, ...]  # Places in the tree: in source order, but for a sequence.
@@ -80,6 +82,18 @@ class Hypothesis:
         rules = self._rules if self._values[-1] else ()
         copied = sorted(rule.source[0] for rule in rules if rule.kind == "copied")
         return list(map(self._source.as_written, copied))
+
+    @property
+    def words_to_check(self) -> list[str]:
+        """Those that were copied, or come from a pair that the table hardly believes in."""
+        table, words = self._layout.keys["translation"], []
+        for rule in self._rules:
+            start, end = rule.target
+            if rule.kind == "copied":
+                words.append(self._source.as_written(rule.source[0]))
+            elif rule.kind == "table" and rule.features[table].sum() < _DOUBTFUL * (end - start):
+                words += [word for word in self.words[start:end] if any(map(str.isalnum, word))]
+        return words
 
     @cached_property
     def _rules(self) -> Sequence[Rule]:

@@ -9,7 +9,7 @@ import numpy as np
 from btgdecoder.metrics.bleu import sentence_bleu
 from btgdecoder.metrics.statistics import pairwise_statistics
 
-SHARPNESS = 5.0  # Of the posterior, for weights with an L1 norm of 1.
+SHARPNESS = 20.0  # Of the posterior, for weights with an L1 norm of 1.
 
 
 def least_risky(texts: Sequence[str], scores: np.ndarray) -> int:

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from btgdecoder.features.options import COPIED, FORCED, PROPOSED
 from btgdecoder.features.orders import INVERTED
-from btgdecoder.features.scorers import Proposal
+from btgdecoder.features.proposals import NO_PROPOSALS, Proposals
 from btgdecoder.phrases.compiling.storage import LINK_BASE
 from btgdecoder.search.forest import BOUNDARY, NONE
 from btgdecoder.text.source import Output, Source
 
+_UNKNOWN_FEATURES = np.empty(0)
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class Rule:
     """A node of a derivation tree. Spans are (start, end), in words."""
 
@@ -35,10 +36,13 @@ def phrase_rule(
     target: tuple[int, int],
     links: np.ndarray,
     features: np.ndarray,
+    proposals: Proposals = NO_PROPOSALS,
 ) -> Rule:
     """`links` are the entry's, if it is the table's."""
     if entry >= 0:
         kind, pairs = "table", [divmod(link, LINK_BASE) for link in links.tolist()]
+    elif entry <= PROPOSED and len(proposals.rows):
+        kind, pairs = "proposed", [(i - source[0], j) for i, j in proposals.links(PROPOSED - entry)]
     else:  # Word for word, with any left over on the longer side linked to the other's last.
         kind = {COPIED: "copied", FORCED: "forced"}.get(entry, "proposed")
         width, length = source[1] - source[0], target[1] - target[0]
@@ -60,7 +64,7 @@ class Candidates(ABC):
     steps: np.ndarray
     step_features: np.ndarray
     links: np.ndarray
-    proposals: Sequence[Proposal]
+    proposals: Proposals
 
     @property
     def features(self) -> np.ndarray:
@@ -84,59 +88,65 @@ class Candidates(ABC):
     def rules(self, index: int) -> list[Rule]:
         """The derivation of a translation, root first, then depth first in target order."""
 
+    def phrases(self, index: int) -> list[Rule]:
+        """The leaves of `rules`, whose features may be left out."""
+        return [rule for rule in self.rules(index) if not rule.children]
+
     def output(self, index: int) -> Output:
-        rules = self.rules(index)
-        words = self.words(index)
-        forced = {
-            number: _find(words, list(span.target), rule.target[0])
-            for rule in rules
-            if not rule.children
-            for number, span in enumerate(self.source.forced)
-            if rule.source[0] <= span.start < rule.source[1]
-        }
-        copied = {rule.target[0]: rule.source[0] for rule in rules if rule.kind == "copied"}
-        alignment = sorted(link for rule in rules for link in rule.alignment)
-        written = {
-            position: word
-            for rule in rules
-            if rule.kind == "proposed"
-            for position, word in enumerate(
-                self.proposals[PROPOSED - rule.entry].written, rule.target[0]
-            )
-        }
-        unaligned = [
-            (range(*rule.source), range(*rule.target))
-            for rule in rules
-            if not rule.children and not rule.alignment
-        ]
-        return Output(words, alignment, copied, forced, written, unaligned)
+        words, given, written = self.words(index), self.source.forced, dict[int, str]()
+        alignment, copied, forced, unaligned = [], {}, {}, []
+        for rule in self.phrases(index):
+            (start, end), position = rule.source, rule.target[0]
+            alignment += rule.alignment
+            for number, span in enumerate(given):
+                if start <= span.start < end:
+                    forced[number] = _find(words, list(span.target), position)
+            if rule.kind == "copied":
+                copied[position] = start
+            elif rule.kind == "proposed":
+                written.update(
+                    enumerate(self.proposals.cased_words(PROPOSED - rule.entry), position)
+                )
+            if not rule.alignment:
+                unaligned.append((range(start, end), range(*rule.target)))
+        return Output(words, sorted(alignment), copied, forced, written, unaligned)
 
     def _phrase(self, step: int, position: int, features: np.ndarray) -> Rule:
         entry, _, _, _, start, end, length, _, link_start, link_end = self.steps[step].tolist()
         spans = (start, end), (position, position + length)
-        return phrase_rule(entry, *spans, self.links[link_start:link_end], features)
+        return phrase_rule(entry, *spans, self.links[link_start:link_end], features, self.proposals)
 
 
 class Trees(Candidates):
     """From the BTG search."""
 
     def rules(self, index: int) -> list[Rule]:
-        steps = self.steps
-        visits: list[tuple[int, int]] = []  # Each step, and where its target words start.
-        pending = [(self._without_markers(self.roots[index]), 0)] if self.source.words else []
-        while pending:
-            visits.append(pending.pop())
-            step, position = visits[-1]
-            if steps["first"][step] != NONE:
-                first = self._without_markers(steps["first"][step])
-                second = int(steps["second"][step])
-                pending += [(second, position + int(steps["length"][first])), (first, position)]
-        places = {step: place for place, (step, _) in enumerate(visits)}
-        rules = [self._rule(step, position, places) for step, position in visits]
+        visits = self._visits(index)
+        places = {step: place for place, (step, _, _) in enumerate(visits)}
+        rules = [self._rule(step, position, places) for step, position, _ in visits]
         if rules:  # The root takes what the joins with <s> and </s> have added.
             rest = self.step_features[self.roots[index]] - sum(rule.features for rule in rules)
             rules[0] = replace(rules[0], features=rules[0].features + rest.round(9))
         return rules
+
+    def phrases(self, index: int) -> list[Rule]:
+        leaves = (visit for visit in self._visits(index) if visit[2])
+        return [self._phrase(step, position, _UNKNOWN_FEATURES) for step, position, _ in leaves]
+
+    def _visits(self, index: int) -> list[tuple[int, int, bool]]:
+        """Each step, where its target words start, and whether it is a phrase."""
+        firsts, seconds, lengths = (self.steps[name].item for name in ("first", "second", "length"))
+        visits, pending = (
+            [],
+            [(self._without_markers(self.roots[index]), 0)] if self.source.words else [],
+        )
+        while pending:
+            step, position = pending.pop()
+            visits.append((step, position, (first := firsts(step)) == NONE))
+            if first != NONE:
+                first = first if position else self._without_markers(first)
+                pending += (seconds(step), position + lengths(first)), (first, position)
+        return visits
 
     def _without_markers(self, step: int) -> int:
         steps = self.steps

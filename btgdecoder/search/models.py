@@ -19,7 +19,7 @@ from btgdecoder.storage.integrity import MappedFile
 Result = TypeVar("Result")
 Kind = TypeVar("Kind")
 
-_LM_WEIGHT = 0.5
+LM_WEIGHT = 0.5
 
 
 class Models:
@@ -34,6 +34,7 @@ class Models:
         word_ids: WordIds,
     ) -> None:
         self.table, self.lms, self.others, self.word_ids = table, lms, others, word_ids
+        self._score_counts = score_counts
         self.files = [table.file, *(lm.file for lm in lms)]
         self.lm_ids = self.steadily(lambda: [lm.line_ids(table.target_ids.text) for lm in lms])
         self.proposers = self.of_kind(Proposer)
@@ -41,7 +42,7 @@ class Models:
 
         names = [f"language model {number}" for number in range(1, len(lms) + 1)]
         self.lm_features = [
-            Feature("lm", f"LM{index}", {name: _LM_WEIGHT / len(lms)})
+            Feature("lm", f"LM{index}", {name: LM_WEIGHT / len(lms)})
             for index, name in enumerate(names if len(lms) > 1 else ["language model"])
         ]
         self.table_features = table_features(score_counts)
@@ -54,6 +55,10 @@ class Models:
     def __contains__(self, word: object) -> bool:
         """Whether the table or a proposer translates a source word by itself."""
         return word in self.word_ids or any(model.knows(str(word)) for model in self.proposers)
+
+    def with_more(self, models: Sequence[Model]) -> Models:
+        others = [*self.others, *models]
+        return Models(self.table, self._score_counts, self.lms, others, self.word_ids)
 
     def of_kind(self, kind: Callable[..., Kind]) -> list[Kind]:
         return [model for model in self.others if isinstance(model, kind)]  # type: ignore

@@ -48,6 +48,7 @@ def make_collector(
         np.zeros(1, np.int64),
         np.empty((capacity.words, capacity.width + 1), OPTION_RANGE),
         store.words,
+        np.empty_like(store.words),
         np.zeros((len(columns), capacity.options)),
         columns,
         weights[columns],
@@ -141,12 +142,17 @@ def _add_proposal(collector: Collector, sentence: SentenceIds, index: int, first
         return
     for row in range(first_row, options.size[0]):
         if options.rows[row].entry != COPIED and _are_equal(target_of(options, row), target):
-            _add_values(options, row, sentence.proposed_values[index])
+            _add_values(options, row, sentence.proposed_values[index, 0])
             is_new = False
     if is_new:
         phrase = add_phrase(collector.store, PASSING, PROPOSED - index, 0.0, target)
         _add_options(collector, sentence, phrase, phrase + 1, start, end)
-        _add_values(options, options.size[0] - 1, sentence.proposed_values[index])
+        _add_values(options, options.size[0] - 1, sentence.proposed_values[index, 1])
+        first = collector.store.phrases[phrase].word_start
+        for offset in range(len(target)):
+            options.places[first + offset] = sentence.proposed_places[
+                proposal.target_start + offset
+            ]
 
 
 @inlined
@@ -182,6 +188,6 @@ def _add_options(
         )
         option.word_start, option.word_end = phrase.word_start, phrase.word_end
         option.start, option.end = start, end
-        for column in range(sentence.proposed_values.shape[1]):
+        for column in range(sentence.proposed_values.shape[2]):
             options.values[column, row] = 0.0
         options.size[0] += 1

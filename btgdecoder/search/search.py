@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.features.layout import MEMORY
 from btgdecoder.features.penalties import PHRASE_PENALTY, WORD_PENALTY
-from btgdecoder.features.scorers import PhraseScorer, Proposal
+from btgdecoder.features.proposals import NO_PROPOSALS, Proposals, joined
+from btgdecoder.features.scorers import PhraseScorer
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.kernels import CapacityExceeded
 from btgdecoder.kernels.pointers import pin
@@ -39,7 +42,9 @@ class Search(ABC):
     ) -> None:
         self.models, self.settings, self.weights = models, settings, weights
         self._all_weights = models.layout.complete(weights)
-        self._proposed_columns = len(models.columns_of(models.proposers))
+        self._proposed_widths = [len(model.feature.scores) for model in models.proposers]
+        # An empty memory must change nothing, so its weights do not widen the beam.
+        self.beam_weights = np.delete(weights, models.layout.keys.get(MEMORY, slice(0)))
         self._allocate(
             Capacity().at_least(phrase_length=models.table.max_source_length, **capacity)
         )
@@ -70,7 +75,7 @@ class Search(ABC):
         last_steps = replay.roots[:roots].copy()
         values = replay.features.take(last_steps, axis=0)
         return self.candidates(
-            source,
+            source if source.memory is None else replace(source, memory=None),
             texts,
             values,
             values.dot(self._all_weights),
@@ -82,26 +87,24 @@ class Search(ABC):
             proposals,
         )
 
-    def read(self, source: Source, n: int = 0) -> tuple[SentenceIds, Sequence[Proposal]]:
+    def read(self, source: Source, n: int = 0) -> tuple[SentenceIds, Proposals]:
         """Leave a sentence's options in the workspace, scored, with `n` translations."""
-        models = self.models
-        proposals: Sequence[Proposal] = ()
+        models, proposals, widest_given = self.models, NO_PROPOSALS, 0
         if models.proposers:
-            proposals, values = self._propose(source)
-            ids, new_words = models.word_ids.encode(source, proposals, values)
-        else:
-            ids, new_words = models.word_ids.encode(source)
-        self._new_words, widest_given = new_words, 0
-        for spans in source.forced, proposals:
-            for span in spans:
-                widest_given = max(widest_given, span.end - span.start)
+            parts = [model.propose(source) for model in models.proposers]
+            proposals = joined(parts, self._proposed_widths)
+            widest_given = int((proposals.rows["end"] - proposals.rows["start"]).max(initial=0))
+        ids, new_words = models.word_ids.encode(source, proposals)
+        self._new_words = new_words
+        for span in source.forced:
+            widest_given = max(widest_given, span.end - span.start)
         width = min(max(self.widest_span, models.table.max_source_length, widest_given), ids.length)
         capacity = self.capacity.for_sentence(max(ids.length, len(new_words)), width, widest_given)
         while True:
             if capacity is not self.capacity:
                 self._allocate(capacity)
             try:
-                self._score(Sentence(source.words, new_words, self.scratch), ids, width)
+                self._score(Sentence(source, new_words, self.scratch), ids, width)
                 self.translate(ids, width, n)
                 return ids, proposals
             except CapacityExceeded as full:
@@ -118,19 +121,6 @@ class Search(ABC):
             self._spellings[word] = self.models.table.target_ids.word(word)
             self._unspelt[word] = False
         return " ".join(self._spellings.take(ids).tolist())
-
-    def _propose(self, source: Source) -> tuple[Sequence[Proposal], np.ndarray]:
-        """In the order of their spans, with a row of all the proposers' columns for each."""
-        found = [
-            (proposal, columns)
-            for model, columns in shares(self.models.proposers, np.arange(self._proposed_columns))
-            for proposal in model.propose(source)
-        ]
-        found.sort(key=lambda pair: pair[0][:2])
-        values = np.zeros((len(found), self._proposed_columns))
-        for row, (proposal, columns) in zip(values, found):
-            row[columns] = proposal.values
-        return [proposal for proposal, _ in found], values
 
     def _score(self, sentence: Sentence, ids: SentenceIds, width: int) -> None:
         if sentence.new_words:
@@ -160,7 +150,7 @@ class Search(ABC):
         collector = make_collector(self.store, option_columns, weights, capacity)
         self.options, self._collector = collector.options, pin(collector)
         self._pinned_options = pin(self.options)
-        self._phrase_scorers = shares(scorers, self.options.values, self._proposed_columns)
+        self._phrase_scorers = shares(scorers, self.options.values, sum(self._proposed_widths))
 
         kbest = make_kbest(capacity.nodes, capacity.derivations, 2 * capacity.words + 8)
         self.workspace = pin(self.make_workspace(kbest, make_replay(columns, capacity)))

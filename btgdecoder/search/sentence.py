@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.features.scorers import Proposal
+from btgdecoder.features.proposals import NO_PROPOSALS, PROPOSAL, Proposals
 from btgdecoder.kernels import inlined, inner, slicing
 from btgdecoder.kernels.pointers import pin
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, TableArrays, next_node
@@ -30,19 +29,15 @@ WORD = np.dtype(
 _row = struct.Struct("7i").pack  # One WORD. Joining bytes beats converting tuples by far.
 _UNCONSTRAINED = FREE, -1, MAX_SENTENCE_WORDS, -1, -1
 
-# A span whose translation is forced or proposed.
-GIVEN = np.dtype([(name, np.int32) for name in ("start", "end", "target_start", "target_end")])
-_NOTHING_GIVEN, _NO_WORDS = np.empty(0, GIVEN), np.empty(0, np.int32)
-_NO_VALUES = np.zeros((0, 0))
-
 
 class SentenceIds(NamedTuple):
     length: int
     words: np.ndarray  # One more than `length`, for the gap at the end.
-    forced: np.ndarray
-    proposed: np.ndarray  # By start and then end.
+    forced: np.ndarray  # PROPOSAL, as is the next.
+    proposed: np.ndarray
     proposed_values: np.ndarray
-    given_words: np.ndarray
+    proposed_places: np.ndarray
+    given_words: np.ndarray  # The proposals', and then the forced spans'.
     has_zones: bool  # Or ordered words.
 
 
@@ -68,7 +63,7 @@ class WordIds:
         return self._rows[word]
 
     def encode(
-        self, source: Source, proposals: Sequence[Proposal] = (), values: np.ndarray = _NO_VALUES
+        self, source: Source, proposals: Proposals = NO_PROPOSALS
     ) -> tuple[SentenceIds, list[str]]:
         """The sentence, and the new words that its translation may hold."""
         source_ids, target_ids = self._table.source_ids, self._table.target_ids
@@ -93,20 +88,21 @@ class WordIds:
         for position in source.ordered:
             words["awaits"][position + 1 :] = position
 
-        forced = proposed = _NOTHING_GIVEN
-        given_words = _NO_WORDS
-        if spans := [*source.forced, *((each.start, each.end, each.target) for each in proposals)]:
-            given = np.empty(len(spans), GIVEN)
-            targets: list[int] = []
-            for index, (start, end, target) in enumerate(spans):
-                given[index] = start, end, len(targets), len(targets) + len(target)
-                targets += map(target_id, target)
-            for index, (start, end, _) in enumerate(source.forced):
+        forced, given = NO_PROPOSALS.rows, proposals.words
+        if proposals.new_words:
+            given = given.copy()
+            given[given < 0] = list(map(target_id, proposals.new_words))
+        if source.forced:
+            forced, targets = np.empty(len(source.forced), PROPOSAL), list[int]()
+            for index, (start, end, target) in enumerate(source.forced):
+                first = len(given) + len(targets)
+                forced[index] = start, end, first, first + len(target), 0
                 words["forced"][start:end] = index
-            forced, proposed = given[: len(source.forced)], given[len(source.forced) :]
-            given_words = np.array(targets, np.int32)
+                targets += map(target_id, target)
+            given = np.concatenate([given, np.array(targets, np.int32)])
+        proposed = proposals.rows, proposals.values, proposals.places
         has_zones = bool(source.zones or source.ordered)
-        ids = SentenceIds(len(rows), words, forced, proposed, values, given_words, has_zones)
+        ids = SentenceIds(len(rows), words, forced, *proposed, given, has_zones)
         return ids, list(extra)
 
 

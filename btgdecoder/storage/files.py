@@ -158,7 +158,7 @@ def _naming_failures(path: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def write_binary(path: PathLike) -> Iterator[BinaryIO]:
+def write_binary(path: PathLike, copy_of: Sequence[PathLike] = ()) -> Iterator[BinaryIO]:
     """Write a file atomically, compressed if its name ends in .gz, .bz2, .xz or .zst."""
     is_stream = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     if is_stream or is_device(path):
@@ -166,14 +166,14 @@ def write_binary(path: PathLike) -> Iterator[BinaryIO]:
         with _naming_failures(path), open(path, "ab") as device:
             yield device
         return
-    with atomic_path(path) as scratch, xopen(scratch, "wb", threads=0) as stream:
+    with atomic_path(path, copy_of) as scratch, xopen(scratch, "wb", threads=0) as stream:
         yield cast(BinaryIO, stream)
 
 
 @contextmanager
-def write_text(path: PathLike) -> Iterator[TextIO]:
+def write_text(path: PathLike, copy_of: Sequence[PathLike] = ()) -> Iterator[TextIO]:
     """`write_binary` for UTF-8 text with \\n line ends."""
-    with write_binary(path) as stream:
+    with write_binary(path, copy_of) as stream:
         text = io.TextIOWrapper(stream, encoding="utf-8", newline="\n")
         yield text
         text.detach()

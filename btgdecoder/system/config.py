@@ -16,6 +16,7 @@ import yaml
 
 import btgdecoder
 from btgdecoder.errors import InputError
+from btgdecoder.features.layout import MEMORY
 from btgdecoder.progress import log
 from btgdecoder.rescoring.settings import RescoringSettings
 from btgdecoder.search.settings import OWN_KEYS, SearchSettings
@@ -27,8 +28,8 @@ Weight = Annotated[float, Between(-(10**12), 10**12)]
 Settings = TypeVar("Settings")
 
 BUILT_IN_KEYS = "lm", "translation", "word_penalty", "phrase_penalty", "reordering"
-RESERVED_KEYS = *BUILT_IN_KEYS, "table_penalty", "unknown_word_penalty"
-MOST_POPS, _MOST_MODELS = 10**6, 8
+RESERVED_KEYS = *BUILT_IN_KEYS, "table_penalty", MEMORY, "unknown_word_penalty"
+MOST_POPS, _MOST_MODELS, CONFIDENCE_SIGNS = 10**6, 8, 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Config:
     lm_order: tuple[Annotated[int, Between(2, 10**9)], ...] | None = None
     features: dict[str, FeatureSettings] = field(default_factory=dict, hash=False)
     rescoring: RescoringSettings = RescoringSettings()
+    known_sentences: Path | None = None
+    confidence: tuple[Weight, ...] | None = None
     # Of the models that the weights were tuned with, where `btg train` has recorded them.
     checksums: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
     places: dict[str, Place] = field(default_factory=dict, compare=False, repr=False)
@@ -70,6 +73,8 @@ class Config:
             weights={},
             text=TextSettings(*languages, glossary_encoding=self.text.glossary_encoding),
             rescoring=RescoringSettings(),
+            known_sentences=None,
+            confidence=None,
         )
 
     def error(self, key: str, problem: str) -> InputError:
@@ -107,6 +112,9 @@ def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
             raise config.error(key, f"{problem}; name from 1 to {_MOST_MODELS}")
     if config.search.algorithm == "stack" and "reordering" not in reader.places:
         config = replace(config, reordering=(ReorderingSettings("distance"),))
+    if config.confidence is not None and len(config.confidence) != CONFIDENCE_SIGNS:
+        problem = f"confidence needs {CONFIDENCE_SIGNS} numbers"
+        raise config.error("confidence", f"{problem}; remove it, and btg tune will write it anew")
     _check_width(config)
     return config
 
@@ -198,6 +206,8 @@ def write_config(config: Config, path: PathLike) -> None:
         "search": changes(config.search, config.search.preset_values),
         "rescoring": changes(config.rescoring, {}),
         "weights": {name: plain(value) for name, value in weights if value is not None},
+        "confidence": plain(config.confidence),
+        "known_sentences": plain(config.known_sentences),
         "text": changes(config.text, {}),
         "checksums": [
             f"{_name_key(file, path)}-{config.checksums[file]}"

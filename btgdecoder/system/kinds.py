@@ -17,10 +17,13 @@ from btgdecoder.errors import InputError
 from btgdecoder.features.layout import Feature
 from btgdecoder.features.scorers import Model
 from btgdecoder.features.word_map import ModelWords
+from btgdecoder.memory.repairing import Repairs
 from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.rescoring.ranking import RescoringModel
+from btgdecoder.search.models import Models
 from btgdecoder.search.sentence import WordIds
+from btgdecoder.storage.copies import Loaded
 from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.system.config import Config
 
@@ -52,7 +55,7 @@ def _word_choice(key: str, path: Path, context: Context) -> Model:
 def _dictionary(key: str, path: Path, context: Context) -> Model:
     from btgdecoder.phrases.dictionary import Dictionary
 
-    return Dictionary(key, path, context.config.text, context.word_ids)
+    return Dictionary(key, path, context.config.text, context.word_ids, context.table.target_ids)
 
 
 FEATURES: dict[str, Callable[[str, Path, Context], Model]] = {
@@ -153,3 +156,14 @@ def _reader(model: ModelFile, words: ModelWords) -> SentenceReader:
 
     stored = model.parts["encoder"]
     return SentenceReader(stored, shapes, words)
+
+
+def with_memory(models: Loaded[Models]) -> Models:
+    """The same models, and those that read a sentence's memory."""
+    from btgdecoder.memory.lexicon import make_lexicon
+    from btgdecoder.memory.phrases import MemoryPhrases
+    from btgdecoder.memory.words import MemoryWords
+
+    table, lexicon = models.value.table, models.value.steadily(make_lexicon, models.value)
+    proposers = MemoryPhrases(lexicon, table.source_ids), Repairs(table.target_ids)
+    return models.value.with_more([*proposers, MemoryWords(lexicon, table.source_ids)])

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from btgdecoder.documents.memory_file import MemoryFile
 from btgdecoder.errors import InputError
 from btgdecoder.features.scorers import Model
 from btgdecoder.lm.model import LanguageModel
@@ -48,6 +49,11 @@ def load_models(config: Config) -> Models:
         models += [_load_feature(context, *named) for named in config.features.items()]
     lms = [LanguageModel.load(path).up_to(n) for path, n in zip(config.language_model, orders)]
     return Models(table, score_counts, lms, models, context.word_ids)
+
+
+def open_corpus(config: Config) -> MemoryFile | None:
+    path = config.known_sentences
+    return MemoryFile(_existing(config, "known_sentences", path)) if path else None
 
 
 def check_checksums(config: Config) -> None:

@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.features.layout import Layout
+from btgdecoder.features.layout import MEMORY, Layout
+from btgdecoder.memory.repairing import with_repair
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.rescoring.ranking import Ranking, Rescorer, RescoringModel
 from btgdecoder.search.candidates import Candidates
-from btgdecoder.search.models import Models
+from btgdecoder.search.models import LM_WEIGHT, Models
 from btgdecoder.search.pool import SearchPool
 from btgdecoder.search.settings import MAX_NBEST, SearchSettings
 from btgdecoder.storage.copies import Loaded
 from btgdecoder.system.config import Config, check_name, files_of, with_paths
+from btgdecoder.system.kinds import with_memory
 from btgdecoder.system.loading import load_models
 from btgdecoder.text.source import Source
 
@@ -36,13 +38,7 @@ class System:
             check_name(key)
             if key in config.features:
                 raise config.error(f"features.{key}", f"two features are called {key}; rename one")
-        own = [model.feature for model in self._own_features]
-        self.layout = Layout([*self.models.layout.features, *own])
-
-        def error(key: str, problem: str) -> InputError:
-            return config.error(f"weights.{key}", problem)
-
-        self._configure(config, self.layout.vector(config.weights, error))
+        self._weigh(config)
 
     @property
     def models(self) -> Models:
@@ -53,11 +49,24 @@ class System:
         rescorers = [*self.models.of_kind(RescoringModel), *self._own_features]
         return Ranking(rescorers, self.config.rescoring, self.layout, self.weights)
 
+    @cached_property
+    def remembering(self) -> System:
+        """With the features that read a sentence's memory. Without one they are all 0."""
+        if MEMORY in self.layout.keys:
+            return self
+        other = copy.copy(self)
+        other._models = Loaded(with_memory, self._models)
+        other._weigh(self.config)
+        return other
+
     def search(self, source: Source, n: int = 1) -> Candidates:
         """Up to `n` distinct translations: the choice, then the rest by score. For any thread."""
-        if not 1 <= n <= MAX_NBEST:
-            raise InputError(f"an n-best list holds from 1 to {MAX_NBEST:,} entries, not {n:,}")
-        return self.ranking.rank(self._pool.value.search(source, max(n, self.ranking.size)), n)
+        check_size(n)
+        search, size = self._pool.value.search, max(n, self.ranking.size)
+        found = search(source, size)
+        if source.memory is not None and (repaired := with_repair(source, found)):
+            found = search(repaired, size)
+        return self.ranking.rank(found, n)
 
     def search_all(
         self, sources: Iterable[Source], n: int = 1, threads: int = 1
@@ -68,7 +77,9 @@ class System:
         """The same models under other weights."""
         vector = np.array(vector, np.float64)
         named = self.layout.named(vector).items()
-        config = replace(self.config, weights={k: v if len(v) > 1 else v[0] for k, v in named})
+        weights = {key: values if len(values) > 1 else values[0] for key, values in named}
+        kept = {key: self.config.weights[key] for key in self.config.weights.keys() - weights}
+        config = replace(self.config, weights=weights | kept)
         return self._with(config, vector)
 
     def with_search(self, **settings: Any) -> System:
@@ -78,6 +89,18 @@ class System:
     def with_rescoring(self, **settings: Any) -> System:
         rescoring = replace(self.config.rescoring, **settings)
         return self._with(replace(self.config, rescoring=rescoring), self.weights)
+
+    def _weigh(self, config: Config) -> None:
+        def error(key: str, problem: str) -> InputError:
+            return config.error(f"weights.{key}", problem)
+
+        own = [model.feature for model in self._own_features]
+        self.layout = layout = Layout([*self.models.layout.features, *own])
+        given = {k: v for k, v in config.weights.items() if k != MEMORY or k in layout.keys}
+        weights = layout.vector(given, error)
+        if MEMORY in layout.keys and given.get(MEMORY) is None:  # In scale with the others.
+            weights[layout.keys[MEMORY]] *= abs(weights[layout.keys["lm"]].sum()) / LM_WEIGHT
+        self._configure(config, weights)
 
     def _with(self, config: Config, weights: np.ndarray) -> System:
         other = copy.copy(self)
@@ -90,8 +113,13 @@ class System:
         self._pool = Loaded(_make_pool, self._models, config.search, *in_search)
 
     def __getstate__(self) -> dict[str, Any]:
-        """The ranking may hold models, and is made again on use."""
-        return {name: value for name, value in vars(self).items() if name != "ranking"}
+        """What follows from the rest may hold models, and is made again on use."""
+        return {k: v for k, v in vars(self).items() if k not in ("ranking", "remembering")}
+
+
+def check_size(n: int) -> None:
+    if not 1 <= n <= MAX_NBEST:
+        raise InputError(f"an n-best list holds from 1 to {MAX_NBEST:,} entries, not {n:,}")
 
 
 def _make_pool(models: Loaded[Models], settings: SearchSettings, *weights: float) -> SearchPool:

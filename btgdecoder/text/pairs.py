@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import itertools
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from btgdecoder.documents.languages import normal_tag, primary_language
+from btgdecoder.documents.languages import compatible, normal_tag, primary_language
+from btgdecoder.documents.memory_file import MemoryFile, is_memory_file
 from btgdecoder.documents.tables import Table, open_tables
-from btgdecoder.documents.tmx import read_tmx, tmx_languages
+from btgdecoder.documents.tmx import TMX_NAME, read_tmx, tmx_languages
 from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, is_device, listed
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.identifying import identify_language, is_traditional
 from btgdecoder.text.writing import UNDETERMINED, system_languages
-
-_TMX_NAME = re.compile(r"\.tmx(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
 Pair = tuple[str, str]
 Paths = PathLike | Sequence[PathLike] | None
@@ -33,6 +31,7 @@ class _Origin:
     read: Callable[[], Iterator[Pair]]
     tags: Pair = ("", "")  # As far as the file itself names its languages.
     swapped: bool = False
+    has_corrections: bool = False
 
     @property
     def languages(self) -> Pair:
@@ -55,6 +54,11 @@ class ParallelText:
     def languages(self) -> Pair:
         source, target = system_languages(*self.tags)
         return source, "zh-Hant" if target == "zh" and self._is_traditional else target
+
+    @property
+    def corrections(self) -> Iterator[Pair]:
+        """The pairs that come from a memory of ours."""
+        return itertools.chain.from_iterable(x for x in self._origins if x.has_corrections)
 
     @cached_property
     def _is_traditional(self) -> bool:
@@ -118,9 +122,12 @@ def require_rereadable(path: PathLike) -> None:
 
 def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin]:
     require_rereadable(path)
-    if _TMX_NAME.search(os.fspath(path)):
+    if TMX_NAME.search(os.fspath(path)):
         tags = tmx_languages(path, *asked, encoding)
         yield _Origin(path, partial(read_tmx, path, *tags, encoding), tags)
+        return
+    if is_memory_file(path):
+        yield _open_memory(path, asked)
         return
     for table in open_tables(path, asked, encoding):
         # Every row is read, since a bad one is better found before the work than during it.
@@ -128,6 +135,29 @@ def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin
             problem = "has no row with both a text and its translation"
             raise InputError(f"{problem}; export it again, or leave it out", table.name)
         yield _Origin(table.name, partial(_read_table, table), table.languages)
+
+
+def _open_memory(path: PathLike, asked: Pair) -> _Origin:
+    def read() -> Iterator[Pair]:
+        entries = (entry for entry in file.entries() if entry[2:4] == chosen[0])
+        return iter({entry.source: entry.target for entry in entries}.items())  # Newest wins.
+
+    def fits(tags: Pair) -> bool:
+        pairs = zip(asked, tags)
+        return all(
+            tag in ("", UNDETERMINED) or not x or compatible(x, normal_tag(tag)) for x, tag in pairs
+        )
+
+    file = MemoryFile(path)
+    held = file.languages()
+    if len(chosen := list(filter(fits, held))) != 1:
+        found = ", ".join(" to ".join(tags) for tags in held[:10]) or "nothing"
+        raise InputError(
+            f"holds {found}; choose with --source-language and --target-language", path
+        )
+    source, target = ("" if tag == UNDETERMINED else normal_tag(tag) for tag in chosen[0])
+    # Read now: entries that are learnt meanwhile must not shift a later pass.
+    return _Origin(path, list(read()).__iter__, (source, target), has_corrections=True)
 
 
 def _read_sides(source: PathLike, target: PathLike, encoding: str) -> Iterator[Pair]:

@@ -6,6 +6,7 @@ import string
 from collections.abc import Container, Sequence
 from typing import cast
 
+from btgdecoder.text.accelerators import take_accelerator
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.input.glossary import Glossary
 from btgdecoder.text.input.markup import read_markup
@@ -18,6 +19,7 @@ from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Output, Source
 from btgdecoder.text.spans import Kind
 from btgdecoder.text.tokenizing import model_words
+from btgdecoder.text.writing import UNDETERMINED
 
 
 class TextProcessor:
@@ -25,13 +27,15 @@ class TextProcessor:
 
     def __init__(self, settings: TextSettings) -> None:
         self.settings = settings
-        self._casing = load_casing(settings.casing) if settings.casing else CasingModel()
+        self.casing = load_casing(settings.casing) if settings.casing else CasingModel()
         self.glossary = None
         if settings.glossary:
             language, encoding = settings.source_language, settings.glossary_encoding
             self.glossary = Glossary(
                 settings.glossary, language, encoding, settings.target_language
             )
+        source, target = (each.tag if each else UNDETERMINED for each in settings.writings)
+        self.languages = source, target
         is_raw = any(settings.writings)
         self.is_plain = not is_raw and settings.unknown == "copy"  # `finish` only joins the words.
         self._only_splits = not (
@@ -50,17 +54,27 @@ class TextProcessor:
         return line.split()
 
     def target_words(
-        self, line: str, source: str = "", vocabulary: Container[str] = ()
+        self, line: str, source: str = "", vocabulary: Container[str] = (), lowercase: bool = True
     ) -> list[str]:
         """Likewise for a translation of the line `source`."""
         line, language = self._unescaped(line), self.settings.target_language
-        return model_words(line, language, source, vocabulary) if language else line.split()
+        if language is None:
+            return line.split()
+        return model_words(line, language, source, vocabulary, lowercase)
+
+    def obeys_glossary(self, line: str, translation: str) -> bool:
+        source, _ = self.settings.writings
+        if not (self.glossary and source):
+            return True
+        terms = self.glossary.find(take_accelerator(line)[0], [])
+        written = take_accelerator(translation)[0].casefold()
+        return all(term.text.casefold() in written for term in terms)
 
     def prepare(self, line: str, known: Container[str]) -> list[Source]:
         """The sentences of a line. `known` holds the words with a table entry of their own."""
         if self._only_splits and len(words := self.source_words(line, known)) <= MAX_SENTENCE_WORDS:
             return [Source(words)] if words else []
-        abbreviations = self._casing.abbreviations
+        abbreviations = self.casing.abbreviations
         return list(prepare_line(line, known, self.settings, self.glossary, abbreviations))
 
     def finish(self, line: str, sources: Sequence[Source], outputs: Sequence[Output]) -> str:
@@ -77,7 +91,7 @@ class TextProcessor:
         if not sentences:
             return ""
         (first, _), (last, _) = sentences[0], sentences[-1]
-        text = detokenize(pieces, self._casing, target, first.accelerator)
+        text = detokenize(pieces, self.casing, target, first.accelerator)
         return first.spans[0].before + text + last.spans[-1].after
 
     def _tokens(self, sentence: RawSource, output: Output, is_raw: bool) -> list[str]:

@@ -47,6 +47,7 @@ class Source:
     forced: Sequence[Forced] = ()
     zones: Sequence[Zone] = ()
     ordered: Sequence[int] = ()  # The first words of forced spans that keep their order.
+    memory: object = field(default=None, compare=False, repr=False)  # A view of its user's.
 
     def as_written(self, position: int) -> str:
         return self.words[position]

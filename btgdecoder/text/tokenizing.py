@@ -28,7 +28,11 @@ def tokenize(line: str, language: str, *, lowercase: bool = True) -> list[str]:
 
 
 def model_words(
-    line: str, language: str, source: str = "", vocabulary: Container[str] = ()
+    line: str,
+    language: str,
+    source: str = "",
+    vocabulary: Container[str] = (),
+    lowercase: bool = True,
 ) -> list[str]:
     """The words of a line as the models see them, with a stand-in for each code.
 
@@ -40,7 +44,7 @@ def model_words(
     codes = find_codes(line) if not vocabulary or has_stand_ins(vocabulary) else []
     names = _translated_stand_ins(codes, find_codes(source)) if codes else []
     writing = writing_of(language)
-    return _words(locate_with_codes(line, writing, codes, names, vocabulary), writing)
+    return _words(locate_with_codes(line, writing, codes, names, vocabulary), writing, lowercase)
 
 
 def has_stand_ins(vocabulary: Container[str]) -> bool:

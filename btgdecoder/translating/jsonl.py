@@ -31,6 +31,9 @@ def _translation(translation: Translation) -> dict[str, Any]:
         "text": translation.text,
         "score": translation.score,
         "features": translation.features,
+        "origin": translation.origin,
+        "confidence": round(translation.confidence, 3),
+        "words_to_check": translation.words_to_check,
         "sentences": list(map(_sentence, translation.sentences)),
     }
 

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import itertools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from btgdecoder.documents.memory_file import MemoryFile
 from btgdecoder.errors import InputError
-from btgdecoder.features.layout import Layout
+from btgdecoder.memory.matching import Match
+from btgdecoder.memory.repairing import CLOSE
+from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.progress import log
 from btgdecoder.rescoring.hypothesis import Hypothesis
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.search.settings import MAX_NBEST
 from btgdecoder.storage.lines import require_text
-from btgdecoder.system.system import System
+from btgdecoder.system.system import System, check_size
 from btgdecoder.text.diagnosis import UNSEGMENTED, looks_unsegmented
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.source import Source
+from btgdecoder.translating.confidence import (
+    DEFAULT_COEFFICIENTS,
+    expected_quality,
+    signs,
+    trust_in,
+)
+from btgdecoder.translating.known import Known, find_known, recall_sentences
 from btgdecoder.translating.translation import Translation
 
 MAX_CHARACTERS = 100_000
@@ -31,7 +42,7 @@ _warned: weakref.WeakSet[System] = weakref.WeakSet()
 class LineResult:
     """Distinct translations of a line: the search's choice, then the rest, best first."""
 
-    layout: Layout
+    system: System
     texts: list[str]
     features: np.ndarray  # A row for each text; the unknown-word penalty is the last column.
     totals: np.ndarray
@@ -39,33 +50,85 @@ class LineResult:
     choices: np.ndarray  # For each text and sentence, the candidate that it uses.
 
     def translation(self, row: int) -> Translation:
-        chosen = zip(self.sentences, self.choices[row].tolist())
-        sentences = [Hypothesis.of(*pair, self.layout) for pair in chosen if pair[0].source.words]
-        features = self.layout.named(self.features[row])
-        return Translation(self.texts[row], float(self.totals[row]), features, sentences)
+        layout = self.system.layout
+        chosen = [x for x in zip(self.sentences, self.choices[row].tolist()) if x[0].source.words]
+        lengths = [len(found.source.words) for found, _ in chosen]
+        trusts = list(itertools.starmap(self._confidence, chosen))
+        return Translation(
+            self.texts[row],
+            float(self.totals[row]),
+            layout.named(self.features[row]),
+            [Hypothesis.of(*pair, layout) for pair in chosen],
+            self.origin,
+            float(np.dot(trusts, lengths) / sum(lengths)) if chosen else 1.0,
+        )
+
+    @property
+    def matches(self) -> list[Match]:
+        return [found.match for found in self.sentences if isinstance(found, Known)]
+
+    @property
+    def origin(self) -> str:
+        """That of its least known sentence."""
+        searched = [found for found in self.sentences if not isinstance(found, Known)]
+        if not searched:
+            return "memory"
+        is_close = all(found.proposals.closest[0] >= CLOSE for found in searched)
+        return "close match" if is_close else "machine"
+
+    def _confidence(self, found: Candidates, index: int) -> float:
+        if isinstance(found, Known):
+            return trust_in(found.match)
+        system, length = self.system, len(found.source.words)
+        row = signs(found.values[index], length, system.layout, system.weights)
+        coefficients = system.config.confidence or DEFAULT_COEFFICIENTS
+        return float(expected_quality(np.array(row), np.array(coefficients)))
 
     def translations(self) -> list[Translation]:
         return list(map(self.translation, range(len(self.texts))))
 
 
-def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]:
-    """What the search is given of a line."""
+def check_line(line: str) -> None:
     if len(line) > MAX_CHARACTERS:
         raise InputError(f"line is longer than {MAX_CHARACTERS:,} characters; split it")
     require_text(line)
+
+
+def sentences_of(system: System, text: TextProcessor, line: str) -> list[Source]:
+    """What the search is given of a line."""
+    check_line(line)
     return text.prepare(line, system.models.known)
 
 
-def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -> LineResult:
-    sources = sentences_of(system, text, line)
-    sentences = [system.search(source, n) for source in sources or [Source([])]]
+def translate_line(
+    system: System,
+    text: TextProcessor,
+    line: str,
+    n: int = 1,
+    memory: TranslationMemory | None = None,
+    corpus: MemoryFile | None = None,
+) -> LineResult:
+    """`corpus` holds the sentences that the system was trained on."""
+    if memory is None and corpus is None:
+        sources = sentences_of(system, text, line)
+        sentences = [system.search(source, n) for source in sources or [Source([])]]
+    else:
+        check_line(line)
+        check_size(n)
+        system = system.remembering if memory else system
+        if known := find_known(line, system, text, memory, corpus):
+            texts = [known.match.text]
+            return LineResult(system, texts, known.values, known.totals, [known], _EACH_ALONE[:1])
+        sentences = [
+            each if isinstance(each, Known) else system.search(each, n)
+            for each in recall_sentences(line, system, text, memory, corpus) or [Source([])]
+        ]
+        sources = [found.source for found in sentences if found.source.words]
     if sentences[0].values[0, -1] and text.settings.source_language is None:
         _notice_raw_text(system, sentences[0].source.words)
     if len(sentences) == 1 and text.is_plain:
         found, choices = sentences[0], _EACH_ALONE[: len(sentences[0].texts)]
-        return LineResult(
-            system.layout, found.texts, found.values, found.totals, sentences, choices
-        )
+        return LineResult(system, found.texts, found.values, found.totals, sentences, choices)
 
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     features = np.sum([found.values[chosen] for found, chosen in zip(sentences, choices.T)], axis=0)
@@ -75,7 +138,7 @@ def translate_line(system: System, text: TextProcessor, line: str, n: int = 1) -
         first_rows.setdefault(text.finish(line, sources, outputs), row)
     rows = list(first_rows.values())
     return LineResult(
-        system.layout, list(first_rows), features[rows], totals[rows], sentences, choices[rows]
+        system, list(first_rows), features[rows], totals[rows], sentences, choices[rows]
     )
 
 

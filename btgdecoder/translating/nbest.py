@@ -26,7 +26,7 @@ _NEWLINE = ord("\n")
 
 def nbest_lines(number: int, result: LineResult) -> str:
     """The entries for line `number`, counted from 0."""
-    labels = _labels(result.layout)
+    labels = _labels(result.system.layout)
     texts = np.frombuffer(escape("\n".join([*result.texts, ""])).encode(), np.uint8)
     numbers = np.column_stack([result.features, result.totals])
     entry_bytes = len(labels.text) + (numbers.shape[1] + 1) * MAX_NUMBER_BYTES

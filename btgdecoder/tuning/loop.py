@@ -48,6 +48,7 @@ class Task:
     widths: dict[str, int]  # By feature name, in the order of the weights.
     weights: np.ndarray
     free: np.ndarray  # Whether each weight may change.
+    rounds: int = MAX_ROUNDS
 
 
 class Optimizer(Protocol):
@@ -111,7 +112,7 @@ class TuningLoop:
             return finished
         optimizer = self.optimizer(task.free, self.resources.threads if self.at_once == 1 else 1)
         pool, best = None, Tuned(task.weights, -np.inf)
-        for number in range(1, MAX_ROUNDS + 1):
+        for number in range(1, task.rounds + 1):
             started = time.perf_counter()
             decoded, timing = folder.load_round(seed, number), "resumed"
             if decoded is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.source import Source
 from btgdecoder.translating.batches import decode_each
+from btgdecoder.tuning.calibration import calibrate
 from btgdecoder.tuning.development import checked_set
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import Tuned, TuningFolder
@@ -77,7 +79,9 @@ def tune(
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
     path = folder or f"{output}.tuning"
     tuned, work = tune_system(system, sources, targets, path, seeds, fixed, resources, optimizer)
-    write_config(system.with_weights(tuned.weights).config, output)
+    system = system.with_weights(tuned.weights)
+    confidence = calibrate(system, sources, targets, resources)
+    write_config(replace(system.config, confidence=confidence), output)
     if folder is None:
         work.remove()
     log.info(f"Wrote {output}: BLEU {tuned.bleu:.2f} on {source}")

@@ -412,3 +412,27 @@ def test_carriage_returns_end_the_lines_of_a_file_with_no_other(run):
         Path(name).write_bytes(Path(name).read_bytes().replace(b"\n", b"\r"))
     run(flags)
     assert Path("system/flat.yaml").read_text() == before
+
+
+def test_a_raw_system_knows_its_corpus_and_reports_bleu_both_ways(run):
+    write("train.zh", [*lines("train.zh"), "第3页，共10页"])
+    write("train.en", [*lines("train.en"), "Of 10 pages, this is no. 3"])
+    write("test.zh", [*lines("dev.zh"), "第4页，共12页"])
+    write("test.en", [*lines("dev.en"), "Of 12 pages, this is no. 4"])
+    run(f"{CORPUS} --test-source test.zh --test-reference test.en")
+    assert re.search("flat knew a sentence in 1 of the lines; without exact matches", run.printed)
+    decoder = Decoder("system/flat.yaml")
+    assert list(decoder.translate_stream(lines("train.zh"))) == lines("train.en")
+    assert decoder.translate("第4页，共12页") == "Of 12 pages, this is no. 4"
+    searching = Decoder("system/flat.yaml", ["known_sentences=null"])
+    assert searching.nbest(lines("train.zh")[0], 1)[0].origin == "machine"
+
+
+def test_a_given_development_set_tunes_the_memory_and_confidence(run, monkeypatch):
+    monkeypatch.setattr("btgdecoder.tuning.post_editing.FEWEST_LINES", 3)
+    run(f"{ALIGNED} {DEV}")
+    config, system = load_config("system/flat.yaml"), Decoder("system/flat.yaml").system.remembering
+    assert system.layout.named(system.weights)["memory"] == config.weights["memory"]
+    assert len(config.confidence) == 8
+    run(ALIGNED)  # Held-out pairs are scattered, and so teach nothing about one another.
+    assert "memory" not in load_config("system/flat.yaml").weights

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from btgdecoder import Decoder, InputError
+from btgdecoder import Decoder, InputError, TranslationMemory
 from btgdecoder.cli import main
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.phrases.table import PhraseTable
@@ -67,6 +67,8 @@ RELEASES = {
             "--order 2 --max-length 2 --reordering-only --models neural -o systems",
             "joint": "train --source train.zh --target train.en --alignment train.align "
             "--order 2 --max-length 2 --models neural -o joint",
+            "known": "train --corpus raw.tsv --source-language en --target-language de --order 2 "
+            "--max-length 2 --models flat -o known",
             "raw": "train --corpus raw.tsv --source-language en --target-language de --order 2 "
             "--max-length 2 --models flat -o raw",
         },
@@ -164,9 +166,20 @@ def test_a_raw_system_keeps_its_stand_ins_and_typography(release):
 
 @for_each("systems")
 def test_a_system_gives_the_same_translations_and_features(release, name):
-    command = f"decode -c systems/{name}.yaml -i systems/input.zh --nbest 1 --nbest-file nbest"
-    assert main(command.split()) == 0
-    now, then = (Path(path).read_text("utf-8") for path in ("nbest", f"systems/{name}.nbest"))
+    assert_decodes_to(f"-c systems/{name}.yaml -i systems/input.zh", f"systems/{name}.nbest")
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_memory_keeps_every_entry_and_what_it_taught(release):
+    rows = [tuple(line.split("\t")) for line in read_lines("memory/corrections.tsv")]
+    assert [entry[-2:] for entry in TranslationMemory("memory/mine.tm").entries()] == rows[1:]
+    flags = "-c memory/system.yaml --tm memory/mine.tm -i memory/input.en"
+    assert_decodes_to(flags, "memory/expected.nbest")
+
+
+def assert_decodes_to(flags, expected):
+    assert main(f"decode {flags} --nbest 1 --nbest-file nbest".split()) == 0
+    now, then = (Path(path).read_text("utf-8") for path in ("nbest", expected))
     assert NUMBER.sub("", now) == NUMBER.sub("", then)
     now, then = (list(map(float, NUMBER.findall(text))) for text in (now, then))
     assert now == pytest.approx(then, abs=1e-3)

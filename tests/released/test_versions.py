@@ -33,6 +33,10 @@ def of_network(path):
         return json.loads(bytes(archive["header"]))["version"]
 
 
+def of_memory(path):
+    return struct.unpack_from(">I", path.read_bytes(), 60)[0]  # SQLite's user_version.
+
+
 def of_json(path):
     data = path.read_bytes()
     return json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)["version"]
@@ -45,6 +49,7 @@ STORED = {
     "lm.binary._VERSION": ("*/lm.binary", of_language_model),
     "storage.model_file.VERSION": ("*/neural.npz", of_network),
     "text.output.casing.VERSION": ("*/casing.json.gz", of_json),
+    "documents.memory_file.VERSION": ("*/*.tm", of_memory),
     "pipeline.folder.VERSION": ("*/btg-train.json", of_json),
     "tuning.folder.VERSION": ("*.tuning/tuning.json", of_json),
 }

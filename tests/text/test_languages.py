@@ -27,7 +27,7 @@ def test_a_language_is_identified_or_left_open(lines, language):
 @pytest.mark.parametrize(
     ("code", "tag"),
     [
-        *((code, "zh") for code in ("zh-CN", "zho", "ZH_hans", "zh-Hans-TW", "cmn")),
+        *((code, "zh") for code in ("zh-CN", "zho", "ZH_hans", "zh-Hans-TW", "cmn", "ｚｈ")),
         *((code, "zh-Hant") for code in ("zh_Hant", "zh-TW", "zh-hk", "zh-CHT")),
         ("pt_BR", "pt"),
         *((code, "de") for code in ("ger", "German", "de_DE.UTF-8")),

@@ -8,7 +8,14 @@ import pytest
 from btgdecoder import Decoder
 from btgdecoder.cli import main
 from btgdecoder.storage.lines import read_lines
-from tools import benchmark, build_demo, check_phrase_table, raw_text_bleu, search_errors
+from tools import (
+    benchmark,
+    build_demo,
+    check_phrase_table,
+    memory_benchmark,
+    raw_text_bleu,
+    search_errors,
+)
 
 
 @pytest.fixture
@@ -81,3 +88,10 @@ def test_a_rebuilt_demo_has_its_files_and_translates(demo, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == made
     decoder = Decoder(tmp_path / "neural.yaml")
     assert decoder.translate("总理 访问 了 法国 。").startswith("the premier visited")
+
+
+def test_the_memory_benchmark_runs(run):
+    flags = ["--text", "dev.zh", "dev.en", "--unrelated", "input.zh", "reference.en"]
+    _, output = run(memory_benchmark, "-c", "flat.yaml", *flags, "--large", "train.zh", "train.en")
+    before, after = map(float, re.findall(r"BLEU with (?:no memory|post-edits): (\S+)", output))
+    assert after > before and "Learning a pair" in output

@@ -41,7 +41,7 @@ class BtgSearch(Search):
         for model in models.of_kind(JointModel):
             joint = model.in_search(self.scratch, models.columns_of([model])[0], self.weights)
         state = ChartState(
-            make_beam(self.settings, self.weights),
+            make_beam(self.settings, self.beam_weights),
             self.store,
             self.options,
             make_block_models(self._classifiers, models.layout, self.weights, self.scratch),
@@ -82,7 +82,7 @@ class BtgSearch(Search):
             self.widest_span,
             UNLIMITED if settings.max_inversion is None else settings.max_inversion,
             branches_left(self.models, settings.left_branching) or bracketing_is_moot,
-            margin(settings.merge_threshold, self.weights) * slack,
+            margin(settings.merge_threshold, self.beam_weights) * slack,
         )
 
 

@@ -33,7 +33,7 @@ class StackSearch(Search):
         values = np.empty((len(columns), capacity.words + 1, 2 * LONGEST_JUMP + 1))
         self._jump_scorers, jumps = shares(scorers, values), JumpScores(values, columns)
         state = StackState(
-            make_beam(self.settings, weights),
+            make_beam(self.settings, self.beam_weights),
             self.store,
             self.options,
             make_transition_models(

@@ -102,9 +102,12 @@ def _starts_sentence(
     if mark.text != "." or before.after:
         return following.literal or not following.text[0].islower()
     is_ordinal = writing.has_dotted_ordinals and before.text.isdigit() and len(before.text) < 3
-    is_short = before.words[0] in abbreviations or _ABBREVIATION.fullmatch(before.text)
-    is_short = is_short or _is_in_cldr(before.text, writing.language)
+    is_short = before.words[0] in abbreviations or is_abbreviation(before.text, writing)
     return not (is_ordinal or (is_short and not before.literal))
+
+
+def is_abbreviation(word: str, writing: Writing) -> bool:
+    return bool(_ABBREVIATION.fullmatch(word)) or _is_in_cldr(word, writing.language)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -71,7 +71,8 @@ class CasingModel:
             return True
         if right[0] == "'" and right[1:].isalpha():  # An ending, as of %s's.
             return False
-        return self.word_spaces.get(f"{left} {right}", self._shapes_have_space(left, right))
+        known = self.word_spaces.get(f"{left} {right}")
+        return self._shapes_have_space(left, right) if known is None else known
 
     def _shapes_have_space(self, left: str, right: str) -> bool:
         shapes = f"{_shape(left[-1])} {_shape(right[0])}"

@@ -30,7 +30,7 @@ def detokenize(
     parts = _spaced(pieces := _remaining(pieces), model, writing)
     if _drop_stray_codes(pieces, parts):
         parts = _spaced(pieces := _remaining(pieces), model, writing)
-    return _with_accelerator(pieces, parts, key, writing) if key else "".join(parts)
+    return with_accelerator(pieces, parts, key, writing) if key else "".join(parts)
 
 
 def _remaining(pieces: list[Piece]) -> list[Piece]:
@@ -143,7 +143,7 @@ def _is_acronym(word: str, model: CasingModel) -> bool:
     return model.forms.get(word, "").isupper()
 
 
-def _with_accelerator(
+def with_accelerator(
     pieces: list[Piece], parts: list[str], key: Accelerator, writing: Writing
 ) -> str:
     """Mark the same letter if the translation has it, and in the same word if that has."""

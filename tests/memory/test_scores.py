@@ -1,0 +1,87 @@
+"""The kernels that read a memory, against plain twins."""
+
+import random
+
+import numpy as np
+import pytest
+
+from btgdecoder import Decoder
+from btgdecoder.documents.memory_file import Lesson
+from btgdecoder.memory import aligning, phrases
+from btgdecoder.memory.index import LINK, GrowingIndex, word_keys
+from btgdecoder.text.source import Source
+from oracles import memory as plain
+
+SOURCE = ["总统", "访问", "了", "北京", "火星", "。", "与", "老师"]
+TARGET = ["the", "president", "visited", "beijing", "mars", ".", "with", "zebra"]
+
+
+@pytest.fixture(scope="module")
+def system():
+    return Decoder().system.remembering
+
+
+def random_memory(rng, size):
+    """Its entries, and a view of them in an index that has since grown."""
+    entries, index = [], GrowingIndex()
+    for _ in range(size + 30):
+        source, target = (rng.sample(words, rng.randint(0, 5)) for words in (SOURCE, TARGET))
+        links = [(i, j) for i in range(len(source)) for j in range(len(target))]
+        links = [(i, j) for i, j in links if rng.random() < (0.7 if i == j else 0.1)]
+        entries.append((source, target, links))
+        packed = np.array([(i, j, 255, 0) for i, j in links], LINK).tobytes()
+        index.extend([Lesson(" ".join(source), " ".join(target), " ".join(target), packed)])
+    return entries[:size], index.view._replace(size=size)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_consistent_pair_is_proposed(system, seed):
+    rng = random.Random(seed)
+    entries, view = random_memory(rng, 8)  # No more than are sampled.
+    words = [word for source, _, _ in rng.sample(entries, 3) for word in source] or SOURCE
+    found = system.models.of_kind(phrases.MemoryPhrases)[0].propose(Source(words, memory=view))
+    offered = {
+        (start, end, tuple(found.cased_words(row))): found.values[row, 1, phrases._SHARE]
+        for row, (start, end, *_) in enumerate(found.rows.tolist())
+    }
+    assert offered == pytest.approx(plain.phrase_pairs(entries, words, 5))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_words_that_a_memory_holds_are_favoured(system, seed):
+    def surprisal(word):
+        return lexicon.surprisals[max(table.target_ids.ids([word])[0], -1)]
+
+    rng, lexicon = random.Random(seed), system.models.of_kind(phrases.MemoryPhrases)[0].lexicon
+    (entries, view), source = random_memory(rng, 30), rng.sample(SOURCE, 5)
+    table, found = system.models.table, system.search(Source(source, memory=view), 20)
+    chances = lexicon.source_chances[table.source_ids.ids(source)]
+    beliefs, relevance = plain.mixture(entries, source, chances)
+    say = np.interp(relevance, [0.15, 0.35], [0, 1])
+    column, targets = system.layout.names.index("recent words"), [x[1] for x in entries]
+    for index, values in enumerate(found.values):
+        words, expected = found.words(index), np.zeros(4)
+        for rule in (rule for rule in found.rules(index) if not rule.children):
+            phrase, span = words[slice(*rule.target)], slice(*rule.source)
+            expected[:2] += relevance * np.array(plain.ngram_scores(targets, phrase, surprisal))
+            expected[2] += plain.agreement(entries, source[span], beliefs[span], phrase)
+            expected[3] += relevance * len(phrase)
+        assert values[column : column + 4] == pytest.approx(say * expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_meetings_are_counted(seed):
+    entries, view = random_memory(random.Random(seed), 15)
+    dice = aligning._meetings(view.pinned, word_keys(SOURCE), word_keys(TARGET), view.size)
+    for (i, j), value in np.ndenumerate(dice):
+        held = np.array(
+            [(SOURCE[i] in source, TARGET[j] in target) for source, target, _ in entries]
+        )
+        assert value == pytest.approx(2 * held.all(axis=1).sum() / (held.sum() + 1))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 4), (4, 1), (3, 4), (4, 3)])
+def test_posteriors_sum_over_all_alignments(shape):
+    ratios = np.random.default_rng(1).lognormal(0, 2, shape)
+    expected = plain.link_posteriors(ratios, aligning._jumps(shape[0]), aligning._UNALIGNED)
+    assert aligning._posteriors(ratios, aligning._jumps(shape[0])) == pytest.approx(expected)
