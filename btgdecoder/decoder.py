@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from btgdecoder.errors import BtgError
+from btgdecoder.documents.formats.document import Draft
+from btgdecoder.errors import BtgError, InputError
 from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.rescoring.ranking import Rescorer
 from btgdecoder.storage.copies import Loaded
 from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.outputs import check_outputs
 from btgdecoder.system.config import (
     demo_config_path,
     files_of,
@@ -23,6 +25,13 @@ from btgdecoder.system.loading import check_checksums, open_corpus
 from btgdecoder.system.system import System
 from btgdecoder.text.diagnosis import Language
 from btgdecoder.text.processing import TextProcessor
+from btgdecoder.translating.documents import (
+    DocumentReport,
+    draft_of,
+    open_document,
+    translate_segments,
+    write_document,
+)
 from btgdecoder.translating.lines import LineResult, translate_line
 from btgdecoder.translating.translation import Translation
 
@@ -88,6 +97,32 @@ class Decoder:
     def nbest(self, line: str, n: int, *, tm: TranslationMemory | None = None) -> list[Translation]:
         """Up to `n` distinct translations: the one from `translate`, then the rest, best first."""
         return self._translate(line, n, tm).translations()
+
+    def translate_document(
+        self,
+        source: PathLike,
+        output: PathLike,
+        *,
+        tm: TranslationMemory | None = None,
+        threads: int = 1,
+        encoding: str = "utf-8",
+    ) -> DocumentReport:
+        """Translate a file of the format that its suffix names."""
+        self.require_raw()
+        check_outputs([output], [source, *self.files, tm.file.path if tm else None])
+        document = open_document(source, self.text.languages, encoding)
+        data, report = translate_segments(document, partial(self.draft, tm=tm), threads)
+        write_document(data, source, output)
+        return report
+
+    def draft(self, text: str, context: str = "", tm: TranslationMemory | None = None) -> Draft:
+        steadily = self.system.models.steadily
+        return steadily(draft_of, self.system, self.text, text, context, tm, self.corpus)
+
+    def require_raw(self) -> None:
+        if not all(self.text.settings.writings):
+            problem = "documents need a system for raw text"
+            raise InputError(f"{problem}; set text.source_language and text.target_language")
 
     def learn(self, source: str, correction: str, tm: TranslationMemory) -> None:
         """Add a pair to a memory. It is on the disk, and in use, when this returns."""

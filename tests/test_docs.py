@@ -24,6 +24,7 @@ STAND_INS = {
     "maxent.out": "reference.en",
     "neural.out": "reference.en",
     "config.yaml": "maxent.yaml",
+    "guide.md": "input.zh",
 }
 
 

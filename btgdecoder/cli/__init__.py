@@ -22,6 +22,7 @@ from btgdecoder.progress import log
 
 COMMANDS = {
     "decode": "translate text",
+    "translate": "translate documents: PO, XLIFF, Markdown, HTML, subtitles, plain text",
     "train": "turn parallel text into tuned systems",
     "learn": "add corrections to a translation memory",
     "memory": "list, forget or export a translation memory's entries",

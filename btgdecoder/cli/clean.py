@@ -14,7 +14,7 @@ def add_pairs(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     for flag, summary in {
         "--source": "sentences, one a line",
         "--target": "their translations, line for line",
-        "--corpus": "both in one file: TSV, CSV, XLSX, a memory, or TMX if *.tmx",
+        "--corpus": "both: TSV, CSV, XLSX, TMX, a memory; PO, MO, XLIFF, or a folder of those",
     }.items():
         group.add_argument(flag, action="append", default=[], metavar="FILE", help=summary)
     for side in ("source", "target"):

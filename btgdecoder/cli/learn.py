@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.text.diagnosis import check_direction
     from btgdecoder.text.pairs import open_parallel
     from btgdecoder.text.writing import UNDETERMINED
-    from btgdecoder.translating.teaching import count_pairs, learn_pairs
+    from btgdecoder.translating.teaching import count_pairs, learn_contexts, learn_pairs
 
     decoder = Decoder(args.config, args.overrides)
     source, target = (None if tag == UNDETERMINED else tag for tag in decoder.text.languages)
@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
     check_direction([a for a, _ in sample], [b for _, b in sample], decoder.sides, corpus.paths[0])
 
     memory = TranslationMemory(args.tm)
+    learn_contexts(corpus, decoder.text, memory)
     pairs = progress((pair for pair in corpus if all(map(str.strip, pair))), "Learning", whole)
     learnt = learn_pairs(decoder.system, decoder.text, pairs, whole, memory, args.threads)
     counts = {"new": learnt, "known already": whole - learnt, "lacking a side": empty}

@@ -47,6 +47,13 @@ def is_written_in_latin(tag: str) -> bool:
     return "_Latn" in get_global("likely_subtags").get(primary_language(tag), "_Latn")
 
 
+def is_right_to_left(tag: str) -> bool:
+    from babel.core import get_global
+
+    likely = get_global("likely_subtags").get(primary_language(tag), "")
+    return any(script in likely for script in ("_Arab", "_Hebr", "_Syrc", "_Thaa", "_Nkoo"))
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower().replace("_", "-")
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from xml.sax.saxutils import escape, quoteattr
 
 from btgdecoder import __version__
+from btgdecoder.documents.formats import CONTEXT_END
 from btgdecoder.documents.memory_file import MemoryEntry
 from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike, write_text
@@ -30,7 +31,12 @@ def write_tmx(entries: Iterable[MemoryEntry], path: PathLike, copy_of: Sequence[
             tags, date = _tags(entry), re.sub(r"[^0-9TZ]", "", entry.added)
             dated = f' creationdate="{date}"' if date else ""
             file.write(f'<tu tuid="{entry.number}" srclang={quoteattr(tags[0])}{dated}>\n')
-            for tag, text in zip(tags, (entry.source, entry.target)):
+            context, _, source = entry.source.rpartition(CONTEXT_END)
+            if context:
+                file.write(
+                    f'  <prop type="x-context">{escape(_FORBIDDEN.sub(" ", context))}</prop>\n'
+                )
+            for tag, text in zip(tags, (source, entry.target)):
                 text, count = _FORBIDDEN.subn(" ", text)
                 kept = ' xml:space="preserve"' * (" ".join(text.split()) != text)
                 segment = f"<seg{kept}>{escape(text, {chr(13): '&#13;'})}</seg>"

@@ -90,7 +90,8 @@ def store_corpus(corpus: ParallelText, path: PathLike) -> None:
     order = np.lexsort((counts[kinds], pairs["source"]))[::-1]
     is_chosen = np.zeros(len(pairs), np.bool_)
     is_chosen[order[np.unique(pairs["source"][order], return_index=True)[1]]] = True
-    chosen = itertools.chain(itertools.compress(whole(corpus), is_chosen), corpus.corrections)
+    commonest = itertools.compress(whole(corpus), is_chosen)
+    chosen = itertools.chain(commonest, corpus.in_context, corpus.corrections)
     with atomic_path(path, copy_of=corpus.paths) as scratch:
         file = MemoryFile(scratch, create=True)
         file.add((NewEntry(*pair, keys_of(pair[0])) for pair in chosen), OF_CORPUS)

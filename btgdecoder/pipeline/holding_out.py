@@ -21,6 +21,7 @@ from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.seen import pair_keys, shares_a_side
 
 MAX_HELD_OUT = 1500
+_FEWEST_FILES = 5
 
 
 class Overlap(NamedTuple):
@@ -74,6 +75,21 @@ def choose_held_out(keys: np.ndarray) -> np.ndarray:
     rows = rows[np.argsort(copies[rows], kind="stable")][:MAX_HELD_OUT]
     fitting = np.cumsum(copies[rows]) <= -(-len(keys) // 10)
     return np.sort(rows[: max(fitting.sum(), 1)])
+
+
+def choose_held_out_files(keys: np.ndarray, files: np.ndarray) -> np.ndarray | None:
+    """The rows of whole catalogues, which stand for a new project. None if there are too few."""
+    sizes, budget = np.bincount(files[files >= 0]), min(MAX_HELD_OUT, len(keys) // 8)
+    if np.count_nonzero(sizes) < _FEWEST_FILES or 2 * sizes.sum() < len(keys):
+        return None
+    chosen, total = [], 0
+    for file in np.random.RandomState(0).permutation(len(sizes)):
+        if total + sizes[file] <= budget:
+            chosen.append(file)
+            total += sizes[file]
+    rows = np.flatnonzero(np.isin(files, chosen))
+    rows = np.sort(rows[np.unique(keys[rows, 0], return_index=True)[1]])
+    return rows if 2 * len(rows) >= budget > 0 else None
 
 
 def withhold(dev: SentenceSet, inputs: Sequence[Path], outputs: Sequence[Path]) -> None:

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+
 from btgdecoder.errors import InputError
-from btgdecoder.pipeline.holding_out import choose_held_out
+from btgdecoder.pipeline.holding_out import choose_held_out, choose_held_out_files
 from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe, SentenceSet
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import Resources
 from btgdecoder.storage.files import PathLike, write_text
-from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.lines import as_line, read_lines
 from btgdecoder.text.cleaning import Cleaner
 from btgdecoder.text.corpus import read_aligned
 from btgdecoder.text.pairs import ParallelText
@@ -84,11 +86,14 @@ def lm_lines(recipe: Recipe) -> Iterator[str]:
 
 def _write_held_out(corpus: ParallelText, is_kept: bytearray, files: FolderLayout) -> int:
     keys = pair_keys(zip(read_lines(files.source), read_lines(files.target), strict=True))
-    chosen, kept = set(choose_held_out(keys).tolist()), itertools.compress(corpus, is_kept)
+    origins = np.fromiter(itertools.compress(corpus.files_of_pairs(), is_kept), np.int64)
+    rows = choose_held_out_files(keys, origins)
+    chosen = set((choose_held_out(keys) if rows is None else rows).tolist())
+    kept = itertools.compress(corpus, is_kept)
     pairs = [pair for row, pair in enumerate(kept) if row in chosen]
     for path, lines in zip((files.dev_source, files.dev_target), zip(*pairs)):
         with write_text(path) as output:
-            output.writelines(f"{line}\n" for line in lines)
+            output.writelines(map(as_line, lines))
     return len(pairs)
 
 
@@ -97,5 +102,5 @@ def _check_alignment(corpus: ParallelText, alignment: PathLike, scratch: Path) -
     sides = scratch / "source", scratch / "target"
     for column, path in enumerate(sides):
         with open(path, "w", encoding=corpus.encoding, newline="\n") as output:
-            output.writelines(f"{pair[column]}\n" for pair in corpus)
+            output.writelines(as_line(pair[column]) for pair in corpus)
     read_aligned(sides[0], sides[1], alignment, corpus.encoding, scratch)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -125,7 +126,8 @@ class Recipe:
 def open_inputs(recipe: Recipe) -> ParallelText:
     """Refuse flags that conflict and files that do not match, and return the corpus."""
     _check_flags(recipe)
-    for path in recipe.files:
+    folders = list(filter(os.path.isdir, recipe.corpus))
+    for path in (path for path in recipe.files if path not in folders):
         require_rereadable(path)
         check_readable(path)
     corpus = open_parallel(

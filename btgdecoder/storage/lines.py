@@ -65,6 +65,11 @@ def decode_lines(
             text.detach()
 
 
+def as_line(text: str) -> str:
+    """With its line end, and no other: a catalogue's strings may hold some."""
+    return re.sub(r"\r*\n", " ", text.strip("\n")) + "\n"
+
+
 def require_text(line: str) -> None:
     """Refuse half of a surrogate pair, which a Python string can hold and no file can."""
     try:

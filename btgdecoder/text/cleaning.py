@@ -7,6 +7,7 @@ from collections.abc import Sized
 
 from btgdecoder.progress import progress
 from btgdecoder.storage.files import PathLike, write_text
+from btgdecoder.storage.lines import as_line
 from btgdecoder.storage.outputs import check_outputs
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.tokenizing import tokenize
@@ -59,6 +60,6 @@ def clean_corpus(
         for pair in progress(corpus, "Cleaning", unit=" pairs"):
             words = map(str.split, pair) if tokenized else map(tokenize, pair, languages)
             if cleaner.keeps(*words):
-                sources.write(pair[0] + "\n")
-                targets.write(pair[1] + "\n")
+                sources.write(as_line(pair[0]))
+                targets.write(as_line(pair[1]))
     return cleaner

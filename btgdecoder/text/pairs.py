@@ -1,13 +1,15 @@
-"""A parallel corpus as users keep it: pairs of files, tables and TMX files, in any mixture."""
+"""A parallel corpus as users keep it: pairs of files, tables, TMX files and catalogues."""
 
 from __future__ import annotations
 
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from pathlib import Path
 
+from btgdecoder.documents.formats import BILINGUAL, CONTEXT_END, suffix_of
 from btgdecoder.documents.languages import compatible, normal_tag, primary_language
 from btgdecoder.documents.memory_file import MemoryFile, is_memory_file
 from btgdecoder.documents.tables import Table, open_tables
@@ -15,6 +17,7 @@ from btgdecoder.documents.tmx import TMX_NAME, read_tmx, tmx_languages
 from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, is_device, listed
 from btgdecoder.storage.lines import read_lines
+from btgdecoder.text.catalogues import read_catalogues
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.identifying import identify_language, is_traditional
 from btgdecoder.text.writing import UNDETERMINED, system_languages
@@ -32,6 +35,8 @@ class _Origin:
     tags: Pair = ("", "")  # As far as the file itself names its languages.
     swapped: bool = False
     has_corrections: bool = False
+    in_context: Sequence[Pair] = ()
+    catalogues: dict[Path, int] = field(default_factory=dict)  # With their numbers of pairs.
 
     @property
     def languages(self) -> Pair:
@@ -59,6 +64,19 @@ class ParallelText:
     def corrections(self) -> Iterator[Pair]:
         """The pairs that come from a memory of ours."""
         return itertools.chain.from_iterable(x for x in self._origins if x.has_corrections)
+
+    @property
+    def in_context(self) -> list[Pair]:
+        """For exact matches alone: sources that follow their contexts."""
+        return [pair for each in self._origins if not each.swapped for pair in each.in_context]
+
+    def files_of_pairs(self) -> Iterator[int]:
+        """For each pair, a number for its catalogue; or -1, if it comes from none."""
+        numbers = itertools.count()
+        for origin in self._origins:
+            for size in origin.catalogues.values():
+                yield from itertools.repeat(next(numbers), size)
+            yield from () if origin.catalogues else (-1 for _ in origin)
 
     @cached_property
     def _is_traditional(self) -> bool:
@@ -99,7 +117,9 @@ def open_parallel(
         guessed = (each[side] for each in (guesses[0], *others) if each[side] != UNDETERMINED)
         return asked[side] or next(itertools.chain(named, guessed), UNDETERMINED)
 
-    paths = *itertools.chain(*zip(sources, targets)), *corpora
+    listed_files = [file for origin in origins for file in origin.catalogues]
+    files = [path for path in corpora if not (os.path.isdir(path) or suffix_of(path) in BILINGUAL)]
+    paths = *itertools.chain(*zip(sources, targets)), *files, *listed_files
     text = ParallelText(paths, (tag(0), tag(1)), encoding, tuple(origins))
     for origin, guess in zip(origins, guesses):
         _check_sides(origin.name, guess, tuple(map(primary_language, text.tags)))
@@ -121,6 +141,9 @@ def require_rereadable(path: PathLike) -> None:
 
 
 def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin]:
+    if os.path.isdir(path) or suffix_of(path) in BILINGUAL:
+        yield _open_catalogues(path, asked)
+        return
     require_rereadable(path)
     if TMX_NAME.search(os.fspath(path)):
         tags = tmx_languages(path, *asked, encoding)
@@ -135,6 +158,16 @@ def _open_corpus(path: PathLike, asked: Pair, encoding: str) -> Iterator[_Origin
             problem = "has no row with both a text and its translation"
             raise InputError(f"{problem}; export it again, or leave it out", table.name)
         yield _Origin(table.name, partial(_read_table, table), table.languages)
+
+
+def _open_catalogues(path: PathLike, asked: Pair) -> _Origin:
+    catalogues, swapped = read_catalogues(path, asked)
+    pairs = [pair for each in catalogues.values() for pair in each.pairs]
+    source, target = (max(tags) for tags in zip(*(each.languages for each in catalogues.values())))
+    sizes = {file: len(each.pairs) for file, each in catalogues.items()}
+    in_context = [pair for each in catalogues.values() for pair in each.in_context]
+    tags = (target, source) if swapped else (source, target)
+    return _Origin(path, pairs.__iter__, tags, swapped, False, in_context, sizes)
 
 
 def _open_memory(path: PathLike, asked: Pair) -> _Origin:
@@ -157,7 +190,10 @@ def _open_memory(path: PathLike, asked: Pair) -> _Origin:
         )
     source, target = ("" if tag == UNDETERMINED else normal_tag(tag) for tag in chosen[0])
     # Read now: entries that are learnt meanwhile must not shift a later pass.
-    return _Origin(path, list(read()).__iter__, (source, target), has_corrections=True)
+    pairs = list(read())
+    plain = [pair for pair in pairs if CONTEXT_END not in pair[0]]
+    in_context = [pair for pair in pairs if CONTEXT_END in pair[0]]
+    return _Origin(path, plain.__iter__, (source, target), False, True, in_context)
 
 
 def _read_sides(source: PathLike, target: PathLike, encoding: str) -> Iterator[Pair]:

@@ -51,17 +51,23 @@ class LineResult:
 
     def translation(self, row: int) -> Translation:
         layout = self.system.layout
-        chosen = [x for x in zip(self.sentences, self.choices[row].tolist()) if x[0].source.words]
-        lengths = [len(found.source.words) for found, _ in chosen]
-        trusts = list(itertools.starmap(self._confidence, chosen))
         return Translation(
             self.texts[row],
             float(self.totals[row]),
             layout.named(self.features[row]),
-            [Hypothesis.of(*pair, layout) for pair in chosen],
+            [Hypothesis.of(*pair, layout) for pair in self._chosen(row)],
             self.origin,
-            float(np.dot(trusts, lengths) / sum(lengths)) if chosen else 1.0,
+            self.confidence(row),
         )
+
+    def confidence(self, row: int) -> float:
+        chosen = self._chosen(row)
+        lengths = [len(found.source.words) for found, _ in chosen]
+        trusts = list(itertools.starmap(self._confidence, chosen))
+        return float(np.dot(trusts, lengths) / sum(lengths)) if chosen else 1.0
+
+    def _chosen(self, row: int) -> list[tuple[Candidates, int]]:
+        return [x for x in zip(self.sentences, self.choices[row].tolist()) if x[0].source.words]
 
     @property
     def matches(self) -> list[Match]:

@@ -58,9 +58,17 @@ def learn_pairs(
         done += len(batch)
         read = partial(system.models.steadily, _entry, system, text, memory.view(text.languages))
         entries = list(map_in_order(read, batch, min(threads, len(batch))))
-        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        learnt += memory.file.add(entries, text.languages, now)
+        learnt += memory.file.add(entries, text.languages, _now())
     return learnt
+
+
+def learn_contexts(corpus: ParallelText, text: TextProcessor, memory: TranslationMemory) -> None:
+    entries = (NewEntry(*pair, keys_of(pair[0])) for pair in corpus.in_context)
+    memory.file.add(entries, text.languages, _now())
+
+
+def _now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def _entry(

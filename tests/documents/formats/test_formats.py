@@ -1,0 +1,338 @@
+"""Each format, under translators that change nothing, every word, or say awkward things."""
+
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import polib
+import pytest
+from markdown_it import MarkdownIt
+
+from btgdecoder import InputError
+from btgdecoder.documents.formats import format_of
+from btgdecoder.documents.formats.document import Draft
+from btgdecoder.translating.documents import open_document, translate_segments
+
+AWKWARD = '1. <b> & "*x*" | --> [a](b) \\'
+PO = r"""# A comment
+msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=CHARSET\n"
+"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n"
+
+msgid "Done"
+msgstr   "A person's"
+
+#, fuzzy
+msgid "Doubted"
+msgstr "Theirs too"
+
+#~ msgid "Gone"
+#~ msgstr ""
+
+#: a.py:1
+#, python-format
+msgid "One file"
+msgid_plural "%(count)d files"
+msgstr[0] ""
+msgstr[1] ""
+
+#| msgid "Old"
+msgctxt "menu"
+msgid ""
+"Open \"it\"\n"
+msgstr ""
+"""
+MARKDOWN = """---
+title: A page
+layout: page
+---
+
+# Head {#id}
+
+> [!NOTE]
+> One *long*
+> line with `code`.\\
+> Two [links][], ![an image](a.png "Title") and <b>a&nbsp;tag</b>.[^1]
+
+- [x] Task
+
+| Key | Value |
+|:----|------:|
+| `a\\|b` | Cell <https://a.org> |
+
+```sh
+echo code
+```
+
+<div>Block</div>
+
+[links]: /a "Title"
+[^1]: Note
+"""
+MARKDOWN_SHOUTED = """---
+title: A PAGE
+layout: page
+---
+
+# HEAD {#id}
+
+> [!NOTE]
+> ONE *LONG* LINE WITH `code`.\\
+> TWO [LINKS][links], ![AN IMAGE](a.png "Title") AND <b>A&nbsp;TAG</b>.[^1]
+
+- [x] TASK
+
+| KEY | VALUE |
+|:----|------:|
+| `a\\|b` | CELL <https://a.org> |
+
+```sh
+echo code
+```
+
+<div>Block</div>
+
+[links]: /a "Title"
+[^1]: NOTE
+"""
+HTML = """<!DOCTYPE html>
+<html lang=en><title>Page</title><style>p { color: red }</style>
+<p translate="no">Kept <b title="kept">too</b>
+<p>One
+   <a href="/a"
+   title='Tip'>link</a> and <code>code</code>, <img alt="Picture"> &lt;1&gt;<br>Two
+<nav><a href=b>Home</a> <a href=c>About</a></nav><input placeholder="Name">
+<script>if (a < b) { go() }</script>
+"""
+HTML_SHOUTED = """<!DOCTYPE html>
+<html lang="ru"><title>PAGE</title><style>p { color: red }</style>
+<p translate="no">Kept <b title="kept">too</b>
+<p>ONE <a href="/a"
+   title="TIP">LINK</a> AND <code>code</code>, <img alt="PICTURE"> &lt;1&gt;<br>TWO
+<nav><a href=b>HOME</a> <a href=c>ABOUT</a></nav><input placeholder="NAME">
+<script>if (a < b) { go() }</script>
+"""
+SRT = """1
+00:00:01,000 --> 00:00:03,500
+<i>First, open the page</i>
+
+2
+00:00:03,600 --> 00:00:06,000
+and enter
+its name.
+
+3
+00:00:06,100 --> 00:00:08,000
+{\\an8}- Are you <b>sure</b>?
+- Yes.
+"""
+VTT = "WEBVTT\n\nNOTE kept\n\nid\n00:01.000 --> 00:02.000 line:0\n<v Ann>Salt &amp; pepper.\n"
+XLIFF_1 = """<?xml version="1.0"?>
+<xliff version="1.2"><file source-language="en"><body>
+<trans-unit id="1">
+  <source>Sé <g id="1">it</g>, <bpt id="2">&lt;b></bpt>now<ept id="2">&lt;/b></ept></source>
+</trans-unit>
+<trans-unit id="2"><source>Done</source><target>Theirs</target></trans-unit>
+<trans-unit id="3"><source>Copied</source><target state="new">Copied</target></trans-unit>
+<group translate="no"><trans-unit id="4"><source>Kept</source></trans-unit></group>
+</body></file></xliff>
+"""
+XLIFF_2 = """<xliff version="2.0" srcLang="en"><file id="f"><unit id="u">
+<segment><source>Hi <ph id="1"/> of <mrk id="m" translate="no">Acme</mrk></source></segment>
+<segment state="final"><source>Done</source><target>Theirs</target></segment>
+</unit></file></xliff>
+"""
+PLAIN = """Title
+
+This paragraph is long enough to have been wrapped by its
+writer, who then went on.
+- An item
+- Another
+"""
+SAMPLES = {"po": PO, "md": MARKDOWN, "html": HTML, "srt": SRT, "vtt": VTT, "txt": PLAIN}
+SAMPLES |= {"xlf": XLIFF_1, "xliff": XLIFF_2}
+
+
+def shout(text):
+    code = r"</?g\d+/?>|\{g\d+\}|<br g\d+/>|\{% g\d+ %\}|%\(\w+\)d"
+    return re.sub(f"({code})|.", lambda found: found[1] or found[0].upper(), text)
+
+
+@pytest.fixture
+def translated(tmp_path):
+    def run(suffix, change, text=None, encoding="utf-8"):
+        path = tmp_path / f"in.{suffix}"
+        path.write_bytes((SAMPLES[suffix] if text is None else text).encode(encoding))
+        run.document = open_document(path, ("en", "ru"))
+        run.texts = [text for segment in run.document.segments for text in segment.texts]
+        data, run.report = translate_segments(
+            run.document, lambda x, _: Draft(change(x), confidence=0.5)
+        )
+        return data and data.decode(encoding)
+
+    return run
+
+
+@pytest.mark.parametrize("suffix", SAMPLES)
+def test_a_translator_that_changes_nothing_leaves_the_file(translated, suffix):
+    assert translated(suffix, str) is None
+    assert translated.texts
+    assert translated.document.render([]) == SAMPLES[suffix].encode()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("suffix", SAMPLES)
+def test_windows_files_stay_so(translated, suffix, encoding):
+    expected = translated(suffix, shout).replace("\n", "\r\n")
+    assert translated(suffix, shout, SAMPLES[suffix].replace("\n", "\r\n"), encoding) == expected
+
+
+def test_markdown_keeps_its_form(translated):
+    assert translated("md", shout) == MARKDOWN_SHOUTED
+
+
+def test_html_keeps_its_form(translated):
+    assert translated("html", shout) == HTML_SHOUTED
+    assert {"Home", "One <g1>link</g1> and {g2}, {g3} <1><br g4/>Two"} <= set(translated.texts)
+
+
+def test_tags_follow_their_words(translated):
+    found = translated("html", lambda _: "<g2>B</g2> <g1>A</g1> c", "<i>a</i> c <u>b</u>")
+    assert found == "<u>B</u> <i>A</i> c"
+
+
+@pytest.mark.parametrize("broken", ["lost", "<g1><g2>a</g1></g2>", "<g1></g1><g1></g1><g2></g2>"])
+def test_a_translation_that_breaks_its_tags_is_left_out(translated, broken):
+    assert translated("html", lambda _: broken, "<i>a</i> c <u>b</u>") is None
+    assert translated.report.counts == {"left": 1}
+
+
+def test_text_like_our_own_tags_is_text(translated):
+    assert translated("html", str.swapcase, "&lt;g1&gt; a") == "&lt;G1&gt; A"
+    translated("html", str, "<i>a</i> &lt;g1&gt; b")
+    assert translated.texts == ["<gg1>a</gg1> <g1> b"]
+
+
+def test_a_sentence_is_shared_among_its_cues(translated):
+    found = translated("srt", lambda text: "One two three, four five six." if "," in text else text)
+    assert translated.texts[0] == "First, open the page and enter its name."
+    assert found == SRT.replace("First, open the page", "One two three,").replace(
+        "and enter\nits name.", "four five\nsix."
+    )
+    assert translated("vtt", shout) == VTT.replace("Salt &amp; pepper", "SALT &amp; PEPPER")
+
+
+def test_plain_text_goes_by_paragraph(translated):
+    assert translated("txt", shout) == PLAIN.upper()
+    assert len(translated.texts) == 4
+
+
+def test_xliff_1_is_filled(translated):
+    found = translated("xlf", shout)
+    opening = '<target state="needs-review-translation" state-qualifier="leveraged-mt">'
+    codes = 'SÉ <g id="1">IT</g>, <bpt id="2">&lt;b></bpt>NOW<ept id="2">&lt;/b></ept>'
+    assert found == (
+        XLIFF_1.replace('"en">', '"en" target-language="ru">')
+        .replace("</source>\n", f"</source>\n  {opening}{codes}</target>\n")
+        .replace('<target state="new">Copied', f"{opening}COPIED")
+    )
+
+
+def test_xliff_2_is_filled(translated):
+    target = '<target>HI <ph id="1"/> OF <mrk id="m" translate="no">Acme</mrk></target>'
+    assert translated("xliff", shout) == (
+        XLIFF_2.replace('"en">', '"en" trgLang="ru">')
+        .replace("<segment>", '<segment state="translated" subState="btg:needs-review">')
+        .replace("</source></segment>", f"</source>{target}</segment>")
+    )
+
+
+def test_a_catalogue_is_filled_and_marked(translated):
+    found = translated("po", lambda text: shout(text) + "!" * text.startswith("5"))
+    assert PO[PO.index('msgid "Done"') : PO.index("#: a.py")] in found
+    plural, last = [entry for entry in polib.pofile(found) if not entry.obsolete][2:]
+    assert [*plural.msgstr_plural.values()] == ["%(count)d FILES"] * 2 + ["%(count)d FILES!"]
+    assert (last.msgstr, last.previous_msgid) == ('OPEN "IT"\n', "Old")
+    assert (plural.flags, last.flags) == (["fuzzy", "python-format"], ["fuzzy"])
+    assert last.tcomment == "btg: machine, confidence 0.50"
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext's msgfmt")
+@pytest.mark.parametrize(
+    ("flag", "source", "wrong"),
+    [
+        ("c", "%s of %d", "%d of %s"),
+        ("c", "%d done", "%d 50% off"),
+        ("python", "Hi %(name)s", "Hi %(nom)s"),
+        ("python-brace", "Hi {name}", "Hi {name} {"),
+        ("sh", "In $HOME", "In"),
+    ],
+)
+def test_what_msgfmt_would_refuse_is_left_empty(translated, flag, source, wrong):
+    def passes(text):
+        command = ["msgfmt", "-c", "--use-fuzzy", "-o", "-", "-"]
+        return not subprocess.run(command, input=text.encode(), capture_output=True).returncode
+
+    text = f'{PO}\n#, {flag}-format\nmsgid "{source}"\nmsgstr ""\n'
+    found = translated("po", lambda each: wrong if each == source else shout(each), text)
+    assert translated.report.counts == {"machine": 2, "left": 1}
+    assert passes(found)
+    assert not passes(found.removesuffix('""\n') + f'"{wrong}"\n')
+
+
+def test_translated_text_stays_text(translated):
+    def say(_):
+        return AWKWARD
+
+    def text_of(markup):
+        return "".join(ElementTree.fromstring(f"<a>{markup}</a>").itertext()).split()
+
+    render = MarkdownIt("commonmark").enable("table").render
+    for source in "Text", "# Text", "> - Text", "| Text |\n|---|":
+        assert text_of(render(translated("md", say, source))) == AWKWARD.split()
+    page = ElementTree.fromstring(translated("html", say, '<p title="Tip">Text</p>'))
+    assert (page.text, page.get("title")) == (AWKWARD, AWKWARD)
+    assert AWKWARD in ElementTree.fromstring(translated("xlf", say)).itertext()
+    assert polib.pofile(translated("po", say))[-1].msgstr == AWKWARD + "\n"
+    assert text_of(translated("vtt", say).partition("Ann>")[2]) == AWKWARD.split()
+    found = translated("srt", say)
+    assert found.count("-->") == 3 and found.count("<b>") == 1
+
+
+def test_emphasis_survives_where_its_marks_cannot(translated):
+    found = translated("md", lambda _: "是<g1>「字」</g1>的", "It is *this* one")
+    assert found == "是<em>「字」</em>的"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "message"),
+    [
+        ("po", 'msgid "a"\nmsgstr ""\n\nmsgid "b\nmsgstr ""\n', ":4: not a whole PO entry"),
+        ("po", PO.replace('""\n"Co', '"Language: de\\n"\n"Co'), "into de, not ru"),
+        ("xlf", XLIFF_1.replace("</group>", ""), ":9: not well-formed"),
+        ("xlf", '<!DOCTYPE xliff [\n<!ENTITY a "b">]><xliff>&a;</xliff>', ":2: the entity a"),
+        ("xlf", "<xliff>" + "<group>" * 300, "nest over 200"),
+        ("html", "<div>" * 300, "nest over 200"),
+        ("srt", SRT.replace("03,600 -->", "03,600 ->"), ":6: not a timing"),
+        ("vtt", SRT, "does not start with WEBVTT"),
+        ("txt", "a\n\0", ":2: not utf-8 text"),
+        ("docx", "", "no known format"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_line(translated, suffix, text, message):
+    with pytest.raises(InputError, match=message):
+        translated(suffix, shout, text)
+
+
+def test_only_finished_translations_are_learnt(tmp_path):
+    def pairs(name, text):
+        (tmp_path / name).write_text(text, "utf-8")
+        return format_of(name).read_catalogue(tmp_path / name).pairs
+
+    assert pairs("a.po", PO) == [("Done", "A person's")]
+    assert pairs("a.xlf", XLIFF_1) == pairs("a.xlf", XLIFF_2) == [("Done", "Theirs")]
+    swapped = XLIFF_2.replace("Done", '<ph id="a"/> <pc id="b">x</pc>')
+    swapped = swapped.replace("Theirs", '<pc id="b">y</pc> <ph id="a"/>')
+    assert pairs("a.xlf", swapped) == [("{g1} <g2>x</g2>", "<g2>y</g2> {g1}")]
