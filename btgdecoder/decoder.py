@@ -27,6 +27,7 @@ from btgdecoder.text.diagnosis import Language
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.translating.documents import (
     DocumentReport,
+    check_suffixes,
     draft_of,
     open_document,
     translate_segments,
@@ -110,6 +111,7 @@ class Decoder:
         """Translate a file of the format that its suffix names."""
         self.require_raw()
         check_outputs([output], [source, *self.files, tm.file.path if tm else None])
+        check_suffixes(source, output)
         document = open_document(source, self.text.languages, encoding)
         data, report = translate_segments(document, partial(self.draft, tm=tm), threads)
         write_document(data, source, output)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from btgdecoder.translating.documents import DocumentReport
 
 _DEMO_LANGUAGES = ["text.source_language=zh", "text.target_language=en"]
+_FOR_PROGRAMS = re.compile(r"(?:robots|ads|security|CMakeLists|constraints|.*requirements.*)\.txt")
 _COUNTED = {
     "memory": "from memory",
     "close match": "from close matches",
@@ -84,6 +86,7 @@ def _files(source: Path, output: Path) -> dict[Path, Path]:
     paths = [
         path
         for path in files_in(source, SUFFIXES)
+        if not _FOR_PROGRAMS.fullmatch(path.name)
         if not (is_inside and path.resolve().is_relative_to(output.resolve()))
     ]
     if not paths:

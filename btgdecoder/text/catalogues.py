@@ -52,47 +52,45 @@ def _require_one(tags: list[str], path: PathLike) -> None:
 
 def _in_folder(folder: PathLike, wanted: str) -> Iterator[tuple[Path, Catalogue]]:
     """Of a catalogue's regional versions, only the nearest. A file's place saves reading it."""
-    versions: dict[tuple[str, ...], list[tuple[str, Path]]] = defaultdict(list)
-    for file in files_in(folder, BILINGUAL):
-        tag = _language_by_place(file)
-        if _fits(tag, wanted, True) and not (
-            suffix_of(file) == ".mo" and file.with_suffix(".po").exists()
-        ):
-            versions[tuple(part for part in file.with_suffix("").parts if part != tag)].append(
-                (tag, file)
-            )
+    placed = {file: _language_by_place(file) for file in files_in(folder, BILINGUAL)}
     if not wanted:
-        _require_one([tag for files in versions.values() for tag, _ in files], folder)
+        _require_one(list(placed.values()), folder)
+    versions: dict[tuple[str, ...], list[tuple[str, Path, Catalogue]]] = defaultdict(list)
+    for file, place in placed.items():
+        is_compiled = suffix_of(file) == ".mo" and file.with_suffix(".po") in placed
+        if is_compiled or not _fits(place, wanted, True):
+            continue
+        try:
+            catalogue = _read(file)
+        except InputError as error:
+            log.warning(f"Left out {error}")
+            continue
+        if _fits(tag := catalogue.languages[1], wanted, True) or not wanted:
+            others = (part for part in file.with_suffix("").parts if normal_tag(part) != tag)
+            versions[tuple(others)].append((tag, file, catalogue))
+        else:  # So that files which name no language are not taken for the wanted one.
+            yield file, catalogue._replace(pairs=[])
     for files in versions.values():
-        nearest = min((normal_tag(tag) != wanted, len(tag), tag) for tag, _ in files)[2]
-        for file in (file for tag, file in files if tag == nearest or not wanted):
-            try:
-                yield file, _read(file)
-            except InputError as error:
-                log.warning(f"Left out {error}")
+        nearest = min((tag != wanted, len(tag), tag) for tag, *_ in files)[2]
+        yield from (each[1:] for each in files if each[0] == nearest or not wanted)
 
 
 def _read(file: Path) -> Catalogue:
     catalogue: Catalogue = format_of(file).read_catalogue(file)
-    source, target = catalogue.languages
-    target = _language_by_place(file) or language_named(target) or target
+    source, header = catalogue.languages
+    names = (name for name in (file.stem, file.absolute().parent.name) if _is_usual_tag(name))
+    target = _language_by_place(file) or language_named(header) or header or next(names, "")
     return catalogue._replace(languages=(normal_tag(source), normal_tag(target)))
 
 
 def _language_by_place(file: Path) -> str:
-    """As in de/LC_MESSAGES/app.po and po/de.po, which is what gettext goes by."""
-    folders = file.absolute().parts[:-1]
-    if folders[-1] == "LC_MESSAGES":
-        return folders[-2] if _TAG.fullmatch(folders[-2]) else ""
-    is_named = BILINGUAL[suffix_of(file)] == "po" and _TAG.fullmatch(file.stem)
-    return (
-        file.stem
-        if is_named
-        and len(language_named(primary_language(file.stem)))
-        == 2
-        == len(re.split("[-_@]", file.stem)[0])
-        else ""
-    )
+    """As in de/LC_MESSAGES/app.po, which is what gettext goes by."""
+    *_, language, folder, _ = "", "", *file.absolute().parts
+    return language if folder == "LC_MESSAGES" and _TAG.fullmatch(language) else ""
+
+
+def _is_usual_tag(name: str) -> bool:
+    return bool(_TAG.fullmatch(name) and not name[2:3].isalpha() and language_named(name[:2]))
 
 
 def _fits(tag: str, wanted: str, is_target: bool) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +20,8 @@ from btgdecoder.memory.matching import find_match
 from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.progress import progress
-from btgdecoder.storage.files import PathLike, atomic_path
+from btgdecoder.storage.cache import remembered
+from btgdecoder.storage.files import PathLike, write_binary
 from btgdecoder.system.system import System
 from btgdecoder.text.processing import TextProcessor
 from btgdecoder.text.writing import UNDETERMINED, writing_of
@@ -27,6 +30,7 @@ from btgdecoder.translating.lines import translate_line
 
 Translator = Callable[[str, str], Draft]  # Of a text and its context.
 
+_HAS_TARGETS = re.compile(rb"m\0?s\0?g\0?s\0?t\0?r|t\0?a\0?r\0?g\0?e\0?t")  # UTF-16 too.
 _MOST_DOUBTS, _OUT_OF_CONTEXT = 5, 0.9
 
 
@@ -97,7 +101,8 @@ def translate_segments(
         least = min(drafts, key=lambda draft: draft.confidence)
         counts["left" if own is None else least.origin] += 1
         edits += own or ()
-        has_changed |= bool(own) and [draft.text for draft in drafts] != list(segment.texts)
+        differs = [draft.text for draft in drafts] != list(segment.texts)
+        has_changed |= bool(own) and (differs or least.origin == "memory")
         if own is None or least.origin != "memory":
             confidence = 0.0 if own is None else least.confidence
             unsure.append((confidence, segment.position, segment.texts[drafts.index(least)]))
@@ -119,13 +124,31 @@ def _translate(
     return drafts, segment.fill(drafts)
 
 
+def check_suffixes(source: PathLike, output: PathLike) -> None:
+    one, other = (
+        (SUFFIXES | {".mo": "mo", ".vtt": "vtt"}).get(suffix_of(x)) for x in (source, output)
+    )
+    if one and other and one != other:
+        raise InputError(f"names another format than {source}; give it the same suffix", output)
+
+
 def write_document(data: bytes | None, source: PathLike, output: PathLike) -> None:
-    """A catalogue that is there may have been reviewed since, and that work must not be lost."""
-    with atomic_path(output, copy_of=[source]) as scratch:
-        scratch.write_bytes(Path(source).read_bytes() if data is None else data)
-        if suffix_of(source) in BILINGUAL or suffix_of(source) == ".pot":
-            read = format_of(source).read_catalogue
-            old = read(output).pairs if os.path.isfile(output) else []
-            if old and (lost := set(old) - set(read(scratch).pairs)):
-                problem = f"has {len(lost):,} finished translations that would be lost"
-                raise InputError(f"{problem}; name another file, or translate this one", output)
+    """A catalogue that we did not write, as it is now, holds someone's work."""
+    original = Path(source).read_bytes()
+    data, is_bilingual = data or original, SUFFIXES[suffix_of(source)] in BILINGUAL.values()
+    old = Path(output).read_bytes() if is_bilingual and os.path.isfile(output) else data
+    if (
+        old not in (data, original)
+        and _HAS_TARGETS.search(old)
+        and _author(output, old, "someone") != "us"
+    ):
+        problem = "holds translations that may be someone's work"
+        raise InputError(f"{problem}; name another file, or remove it", output)
+    with write_binary(output, copy_of=[source]) as file:
+        file.write(data)
+    if is_bilingual:
+        _author(output, data, "us")
+
+
+def _author(path: PathLike, data: bytes, if_new: str) -> str:
+    return remembered("author", path, hashlib.sha256(data).hexdigest(), lambda: if_new)

@@ -50,13 +50,13 @@ def test_a_folder_goes_on_past_a_bad_file(capsys):
 
 
 def test_nobodys_work_is_overwritten(capsys):
-    catalogue("app.pot", {"msgid": LINE})
-    for _ in range(2):
-        assert main(["translate", "app.pot", "-o", "en.po"]) == 0
-    catalogue("en.po", {"msgid": LINE, "msgstr": "Reviewed."})
+    for unknown in "copy", "mark":
+        catalogue("app.pot", {"msgid": LINE + "火星"})
+        assert main(["translate", "app.pot", "-o", "en.po", f"--set=text.unknown={unknown}"]) == 0
+    catalogue("en.po", {"msgid": LINE, "msgstr": "Reviewed.", "flags": ["fuzzy"]})
     for source in "app.pot", "en.po":
         assert main(["translate", source, "-o", "en.po"]) == 2
-    assert "1 finished translations that would be lost" in capsys.readouterr().err
+    assert "may be someone's work" in capsys.readouterr().err
     assert polib.pofile("en.po")[0].msgstr == "Reviewed."
 
 
@@ -92,7 +92,7 @@ def test_a_context_chooses_the_translation():
         ("pt_PT", {"a pt"}),
         ("zh-CN", {"a zh_Hans"}),
         ("sr", {"a sr"}),
-        ("de", {"c de", "d de"}),
+        ("de", {"c de", "d de", "e de", "f de"}),
     ],
 )
 def test_a_folder_is_read_by_language(language, expected):
@@ -102,6 +102,9 @@ def test_a_folder_is_read_by_language(language, expected):
             catalogue(path, {"msgid": "Text", "msgstr": name})
     catalogue("in/c/de.po", {"msgid": "Text", "msgstr": "c de"})
     catalogue("in/d/app.mo", {"msgid": "Text", "msgstr": "d de"}, Language="de_DE")
+    catalogue("in/e/it.po", {"msgid": "Text", "msgstr": "e de"}, Language="de")
+    for name in "de", "nl":
+        catalogue(f"in/f/{name}/app.po", {"msgid": "Text", "msgstr": f"f {name}"})
     found = [target for _, target in open_parallel(corpus="in", target_language=language)]
     assert sorted(found) == sorted(expected)
     with pytest.raises(InputError, match="choose with --target-language"):

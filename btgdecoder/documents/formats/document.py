@@ -78,6 +78,7 @@ class Document:
         declared = declaration and re.search(declaration, data[: 1 << 16], re.IGNORECASE)
         encoding = _MARKS.get(mark) or (declared[1].decode() if declared else encoding)
         try:
+            "é".encode(encoding, "xmlcharrefreplace")  # As `render` will.
             text = data[len(mark) :].decode(encoding)
             if "\0" in text:
                 raise UnicodeDecodeError(encoding, data, data.find(0), 0, "")

@@ -16,8 +16,11 @@ from btgdecoder.documents.languages import is_right_to_left
 from btgdecoder.storage.files import PathLike
 
 _CHARSET = rb"""<meta\s[^<>]{0,200}?charset\s*=\s*["']?([\w\-]+)"""
+_PHP = re.compile(r"<\?(?:(?!<\?).)*?\?>", re.DOTALL)  # The parser would end it at its first >.
+_KEPT_CLASSES = re.compile(r"(?<!\S)(?:notranslate(?!\S)|material-(?:icons|symbols))")
 KEPT = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea", "tt", "var"}
 _INLINE = {"a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em"}
+_INLINE |= {"button"}
 _INLINE |= {"font", "i", "ins", "label", "mark", "nobr", "q", "s", "small", "span", "strike"}
 _INLINE |= {"strong", "sub", "sup", "time", "u", "code", "kbd", "math", "samp", "svg", "tt", "var"}
 EMPTY = {"br": Role.BREAK, "img": Role.WORD, "wbr": Role.SILENT}
@@ -82,7 +85,7 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
 def find_segments(document: Document, language: str) -> None:
     text, parser = document.text, _Events(document.text)
     try:
-        parser.feed(text)
+        parser.feed(_PHP.sub(lambda code: code[0].replace(">", " ", code[0].count(">") - 1), text))
         parser.close()
     except AssertionError:  # How it refuses an unknown section.
         position = parser.found[-1].start if parser.found else 0
@@ -123,7 +126,7 @@ def find_segments(document: Document, language: str) -> None:
 def is_kept(name: str, attributes: Attributes, inherited: bool = False) -> bool:
     """Whether an element's text is not to be translated."""
     wish = attributes.get("translate", "inherit").lower()
-    if wish == "no" or "notranslate" in attributes.get("class", "").split():
+    if wish == "no" or _KEPT_CLASSES.search(attributes.get("class", "")):
         return True
     return name in ("script", "style") or (wish not in ("yes", "") and (name in KEPT or inherited))
 
@@ -145,7 +148,8 @@ def _attributes(text: str, event: _Event) -> Iterator[Segment]:
     if event.name in ("optgroup", "option", "track"):
         names.append("label")
     for name in filter(given.get, names if event.name not in ("link", "style") else ()):
-        yield from Passage([given[name]]).segment(event.start, partial(write, name))
+        if "<?" not in given[name]:
+            yield from Passage([given[name]]).segment(event.start, partial(write, name))
 
 
 def _language_edits(text: str, root: _Event, language: str) -> list[Edit]:

@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
@@ -27,8 +28,16 @@ Rule = Callable[[StateInline, bool], bool]
 
 _PROSE_KEYS = {"title", "subtitle", "description", "summary"}
 # What common dialects keep at the edge of a paragraph, or on a line of its own.
-_EDGES = re.compile(r"(?P<before>\[[ xX]\] +)?(?s:.*?)(?P<after> +\{[#.:][^{}]*\})?")
+_CHECKBOX, _ATTRIBUTES = re.compile(r"\[[ xX]\] +|"), r"\{ ?[#.:][^{}]*\}"
 _OWN_LINE = re.compile(r"\[!\w+\]|(?::::|!!!|\?\?\?|===|: ).*|\{[%{].*[%}]\}")
+_INDENTED = "(?!)"
+_VERBATIM = {  # The line that opens each, and the start of the one that closes it.
+    r"\+\+\+": r"\+\+\+",
+    r"\$\$": r".*\$\$",
+    r"\{%-? ?(?:highlight|comment)\b[^{}]*\}": r"\{%-? ?end(?:highlight|comment)",
+    r"\{\{[<%] ?highlight\b[^{}]*\}\}": r"\{\{[<%] ?/ ?highlight",
+    r"::: \w+\.[\w.]+|\*\[[^\]]+\]:.*": _INDENTED,
+}
 _TAG = re.compile(r"<(/?)([A-Za-z][\w\-]*)")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~$#]|!$")
 _STARTS_BLOCK = re.compile(r"(?m)^( *\d+(?=[.)])| *(?=[\-+=:]))")
@@ -39,7 +48,7 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
     document, references = Document.read(path, encoding), dict[str, Any]()
     text = document.text
     starts = [0, *(end.end() for end in LINE_END.finditer(text)), len(text), len(text)]
-    tokens, position, line = _parser().parse(text, references), 0, 0
+    tokens, position, line = _parser().parse(_plainer(text), references), 0, 0
     for before, token in itertools.pairwise([Token("", "", 0), *tokens]):
         line = token.map[0] if token.map else line
         if token.type == "front_matter":
@@ -51,7 +60,8 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
             last = line + len(lines) - 1
             start = text.find(lines[0], max(position, starts[line]), starts[line + 1])
             end = start if last == line else text.rfind(lines[-1], starts[last], starts[last + 1])
-            if min(start, end) >= 0:
+            is_keyword = before.type == "admonition_title_open" and text[start - 1] != '"'
+            if min(start, end) >= 0 and not is_keyword:
                 position = end + len(lines[-1])
                 indent = re.sub(r"[^>\t]", " ", text[starts[line] : start])
                 block = _Block(token, is_cell, references)
@@ -60,11 +70,29 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
     return document
 
 
+def _plainer(text: str) -> str:
+    """With the same lines, but without what other dialects keep verbatim. A tab becomes a note."""
+    lines, closing = LINE_END.split(text), None
+    for number, line in enumerate(lines):
+        bare = line.strip()
+        if closing == _INDENTED and not line[:1].isspace():
+            closing = None
+        if closing:
+            lines[number], closing = "", None if re.match(closing, bare) else closing
+        elif found := next((each for each in _VERBATIM if re.fullmatch(each, bare)), None):
+            if number == 0 or bare != "+++":
+                lines[number], closing = "", _VERBATIM[found]
+        else:
+            lines[number] = re.sub(r'^(\s*)===[+!]* (?=")', r"\1!!! tab ", line)
+    return "\n".join(lines)
+
+
 @functools.cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False)
+    parser.use(admon_plugin)
     parser.disable("text_join")  # Escapes and entities stay apart, so that they can be kept.
     for rule in parser.inline.ruler.__rules__:
         if rule.name not in ("text", "emphasis", "strikethrough"):
@@ -102,7 +130,16 @@ class _Block:
         self._spellings: dict[int, str] = {}  # The characters that it writes by an escape.
         self._lines = iter(token.content.split("\n"))
         self._line = next(self._lines)
-        self.pieces = list(self._read(token.children or []))
+        self.pieces: list[Inline] = []
+        for piece in self._read(token.children or []):
+            last = self.pieces[-1] if self.pieces else ""
+            own = isinstance(piece, str) and re.match(_ATTRIBUTES, piece)
+            if own and isinstance(last, Code):  # They must touch their link.
+                self.pieces[-1], piece = (
+                    last._replace(markup=f"{last.markup}{own[0]}"),
+                    own.string[own.end() :],
+                )
+            self.pieces.append(piece)
 
     def write(self, start: int, end: int, indent: str, pieces: list[Inline]) -> list[Edit] | None:
         """With the fewest escapes under which it reads back as it is meant."""
@@ -171,9 +208,8 @@ class _Block:
                 yield Code(markup, Role.SILENT if kind == "footnote_ref" else Role.WORD)
 
     def _read_text(self, text: str, is_first: bool, is_last: bool) -> Iterator[Inline]:
-        edges = _EDGES.fullmatch(text)
-        before = is_first and edges and edges["before"] or ""
-        after = is_last and edges and edges["after"] or ""
+        before = _CHECKBOX.match(text)[0] if is_first else ""  # type: ignore[index]
+        after = found[0] if is_last and (found := re.search(f" {_ATTRIBUTES}$", text)) else ""
         yield from [Code(before, Role.FIXED)] * bool(before)
         yield text[len(before) : len(text) - len(after)]
         yield from [Code(after, Role.FIXED)] * bool(after)

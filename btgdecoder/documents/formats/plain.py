@@ -15,7 +15,7 @@ from btgdecoder.storage.files import PathLike
 
 _LINE = re.compile(r"^[^\S\r\n]*(\S(?:[^\r\n]*\S)?)", re.MULTILINE)
 _ITEM = re.compile(r"(?:[-*+•>#]+|\w{1,2}[.)]) ")
-_ENDS = regex.compile(r"(?:\p{Sentence_Terminal}|[:：])\W*$")
+_ENDS = regex.compile(r"(?r)[\p{Sentence_Terminal}:：]\W{0,9}")
 _NARROWEST, _WIDEST = 50, 120  # Of the lines of a wrapped paragraph.
 
 
@@ -38,12 +38,16 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
 
 
 def _goes_on(line: str, following: str, is_wrapped: bool) -> bool:
-    """Lists, headings and files of one sentence a line keep their lines."""
-    if _ITEM.match(following) or "\t" in line + following or not any(map(str.isalpha, line)):
+    """Lists, tables, headings and files of one sentence a line keep their lines."""
+    if (
+        _ITEM.match(following)
+        or re.search("\t|   ", line + following)
+        or not any(map(str.isalpha, line))
+    ):
         return False
     width = len(line) + len(regex.findall(r"\p{East_Asian_Width=Wide}", line))
     is_full = width + len(following.split()[0][:20]) >= _NARROWEST and width <= _WIDEST
-    if _ENDS.search(line):
+    if _ENDS.match(line):
         return is_full and is_wrapped
     is_prose = " " in line and following[0].islower() and not line[0].islower()
     return (is_full or is_prose or (is_wrapped and following[0].islower())) and any(

@@ -23,16 +23,19 @@ from btgdecoder.errors import InputError
 from btgdecoder.storage.files import PathLike, check_readable
 
 _CHARSET = rb"Content-Type:[^\n]{0,80}charset=(?!CHARSET)([\w\-]+)"
-_STRINGS = r'(?:\s*"(?:[^"\\\r\n]|\\.)*")+'
+_TEXT = r"""(?:[^"\\\r\n]|\\[abfnrtv"'\\0-3]|\\[4-7](?![0-7]{2})|\\x[0-9A-Fa-f]{2})*"""
+_STRINGS = rf'(?:\s*"{_TEXT}")+'
 _COMMENTS = r"(?:#(?!~)[^\r\n]*[\r\n]\s*)*"
-# polib reads an entry, but does not say where its parts are.
+# polib says nothing of where an entry's parts are, and misreads escapes such as \033.
 _ENTRY = re.compile(
-    rf"(?P<comments>{_COMMENTS})(?P<source>(?:msgctxt{_STRINGS}\s*)?msgid{_STRINGS}\s*"
-    rf"(?:msgid_plural{_STRINGS}\s*)?)(?P<target>(?:\s*msgstr(?:\[\d+\])?{_STRINGS})+)"
+    rf"(?P<comments>{_COMMENTS})(?P<source>(?:msgctxt(?P<msgctxt>{_STRINGS})\s*)?"
+    rf"msgid(?P<msgid>{_STRINGS})\s*(?:msgid_plural(?P<msgid_plural>{_STRINGS})\s*)?)"
+    rf"(?P<target>(?:\s*msgstr(?:\[\d+\])?{_STRINGS})+)"
 )
 _BETWEEN = re.compile(rf"\s*(?:{_COMMENTS}#~[^\r\n]*\s*)*")
 _LAST_COMMENTS = re.compile(r"(?:\s*#[^\r\n]*)*\s*")
 _OUR_COMMENT = re.compile(r"^# btg: .*\n", re.MULTILINE)
+_CONTROLS = {code: f"\\{code:03o}" for code in range(32)}
 _WIDTH = 79
 
 
@@ -40,11 +43,13 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
     document, catalogue, places = _parse(path)
     document.use_unicode()
     header = catalogue.metadata
-    document.languages = "", header.get("Language", "")
-    changes = {}
-    if not numbers_by_form(header.get("Plural-Forms", "")):
+    named = header.get("Language", "") if suffix_of(path) != ".pot" else ""
+    document.languages, changes = ("", named), {}
+    # A template's rule is its source language's.
+    is_settled = named or any(any(entry.msgstr_plural.values()) for entry in catalogue)
+    if not (is_settled and numbers_by_form(header.get("Plural-Forms", ""))):
         changes["Plural-Forms"] = usual_rule(language)
-    if not header.get("Language"):
+    if not named:
         changes["Language"] = language.replace("-", "_")
     if "charset=utf-8" not in header.get("Content-Type", "").lower():
         changes["Content-Type"] = "text/plain; charset=UTF-8"
@@ -100,16 +105,39 @@ def _parse(path: PathLike) -> tuple[Document, polib.POFile, list[re.Match[str]]]
         raise document.error(
             "not a whole PO entry; check its keywords and quotation marks", position
         )
-    try:
-        catalogue = polib.pofile(str(path), encoding=document.encoding)
-    except (OSError, ValueError) as error:
-        line = int(found[1]) if (found := re.search(r"\(line (\d+)\)", str(error))) else None
-        raise InputError("not PO syntax; check it with msgfmt", path, line) from None
-    catalogue[:] = [entry for entry in catalogue if not entry.obsolete]
-    headers = [place for place in places if re.fullmatch(r'msgid[\s"]*', place["source"])]
-    if len(catalogue) + len(headers[:1]) != len(places):
-        raise InputError("has entries that run together; tidy it with msgcat", path)
-    return document, catalogue, [*headers[:1], *(x for x in places if x not in headers[:1])]
+    catalogue, encoding = polib.POFile(), document.encoding if not document.mark else "utf-8"
+    entries = [_entry(place, encoding) for place in places]
+    if entries and not (entries[0].msgid or entries[0].msgctxt):
+        fields = (line.partition(":") for line in entries.pop(0).msgstr.splitlines())
+        catalogue.metadata = {name: value.strip() for name, _, value in fields if name}
+    catalogue.extend(entries)
+    return document, catalogue, places
+
+
+def _entry(place: re.Match[str], encoding: str) -> polib.POEntry:
+    def text(strings: str | None) -> str:
+        """An escape stands for a byte."""
+
+        def unescaped(run: re.Match[str]) -> str:
+            return (
+                run[0]
+                .encode()
+                .decode("unicode_escape")
+                .encode("latin-1")
+                .decode(encoding, "replace")
+            )
+
+        joined = "".join(re.findall(f'"({_TEXT})"', strings or ""))
+        return re.sub(r"(?:\\(?:[0-7]{1,3}|x..|.))+", unescaped, joined)
+
+    entry = polib.POEntry(**{key: text(place[key]) for key in ("msgctxt", "msgid", "msgid_plural")})
+    entry.flags = re.findall(r"[^\s,]+", ",".join(re.findall(r"(?m)^#,(.*)", place["comments"])))
+    targets = list(map(text, re.findall(f"msgstr(?:.\\d+.)?({_STRINGS})", place["target"])))
+    if entry.msgid_plural:
+        entry.msgstr_plural = dict(enumerate(targets))
+    else:
+        entry.msgstr = "".join(targets)
+    return entry
 
 
 Counted = tuple[str, tuple[str, str]]  # A source, and the placeholder that a number has replaced.
@@ -146,13 +174,15 @@ def _fill(
     if least.confidence < 1:
         comments = f"# btg: {least.origin}, confidence {least.confidence:.2f}\n{comments}"
         if "fuzzy" not in entry.flags:
-            comments, flagged = re.subn(r"(?m)^#,", "#, fuzzy,", comments, count=1)
-            comments = (
-                re.sub(r"(?m)^#\||\Z", "#, fuzzy\n\\g<0>", comments, count=1)
-                if not flagged
-                else comments
-            )
+            comments = _made_fuzzy(comments)
     return [Edit(*place.span("comments"), [comments]), Edit(*place.span("target"), [target])]
+
+
+def _made_fuzzy(comments: str) -> str:
+    """Flags come after other comments, but before a previous source."""
+    if re.search("(?m)^#,", comments):
+        return re.sub("(?m)^#,", "#, fuzzy,", comments, count=1)
+    return re.sub(r"(?m)(?=^#\|)|\Z", "#, fuzzy\n", comments, count=1)
 
 
 def _usable(
@@ -176,7 +206,7 @@ def _edges(text: str) -> tuple[str, str]:
 
 def _field(key: str, text: str) -> str:
     """Wrapped as gettext's own tools would."""
-    lines = [polib.escape(line) for line in re.findall(r".*\n|.+", text)]
+    lines = [polib.escape(line).translate(_CONTROLS) for line in re.findall(r".*\n|.+", text)]
     if len(lines) == 1 and len(key) + len(lines[0]) + 3 <= _WIDTH:
         return f'{key} "{lines[0]}"'
     wrap = partial(textwrap.wrap, drop_whitespace=False, break_long_words=False)

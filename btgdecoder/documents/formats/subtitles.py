@@ -23,12 +23,11 @@ _TIMING = re.compile(rf"[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}(?:\s.*)?")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _TAG = r"</?[A-Za-z0-9][^<>]*>|\{\\[^{}]*\}"
 _TURN = re.compile(rf"(?:{_TAG})*(?:[-–—](?!\d)|<v[ .]|>>|&gt;&gt;)")
-_EDGES = re.compile(
-    rf"((?:{_TAG}|[-–—](?!\d)|>>|&gt;&gt;|[\s♪♫])*)(.*?)((?:{_TAG}|[\s♪♫])*)", re.DOTALL
-)
-_DASH_FIRST = re.compile(r"([-–— ]*)(.*)", re.DOTALL)
-_ENDS = regex.compile(r"(?:\p{Sentence_Terminal}|[…:\])）])\W*$")
-_MOST_CUES, _LONGEST_PAUSE, _LINE_WIDTH = 4, 2.0, 42
+_BEFORE = re.compile(rf"(?:{_TAG}|[-–—](?!\d)|>>|&gt;&gt;|[\s♪♫])*")
+_AFTER = regex.compile(rf"(?r)(?:{_TAG}|[\s♪♫])*")
+_DASHES = re.compile("[-–— ]*")
+_ENDS = regex.compile(r"(?r)[\p{Sentence_Terminal}…:\])）]\W{0,9}")
+_MOST_CUES, _MOST_LINES, _LONGEST_PAUSE, _LINE_WIDTH = 4, 4, 2.0, 42
 
 
 @dataclass
@@ -43,7 +42,7 @@ class _Turn:
     has_cue_alone: bool
 
     def goes_on_in(self, other: _Turn) -> bool:
-        is_plain = not (re.search(_TAG, self.text + other.text) or _ENDS.search(self.text))
+        is_plain = not (re.search(_TAG, self.text + other.text) or _ENDS.match(self.text))
         is_soon = self.times[0] <= other.times[0] <= self.times[1] + _LONGEST_PAUSE
         has_capital = other.text[:2].istitle() and not other.text.startswith(("I ", "I'"))
         return (
@@ -83,25 +82,26 @@ def _cues(document: Document, is_web: bool) -> Iterator[tuple[re.Match[str], lis
     if not (timings or is_web) and document.text.strip():
         raise document.error("has no timing such as 00:01:02,500 --> 00:01:04,000; is it SRT?", 0)
     for first, last in itertools.pairwise([*timings, len(lines)]):
+        timing = _TIMING.fullmatch(lines[first][1])
+        first += first + 1 < last and lines[first + 1][1].isspace()  # As YouTube writes them.
         own = list(itertools.takewhile(lambda line: line[1].strip(), lines[first + 1 : last]))
         lacks_gap = own and first + len(own) + 1 == last and own[-1][1].strip().isdecimal()
-        yield _TIMING.fullmatch(lines[first][1]), own[: -1 if lacks_gap else None]  # type: ignore[misc]
+        yield timing, own[: -1 if lacks_gap else None]  # type: ignore[misc]
 
 
 def _turns(document: Document, is_web: bool) -> Iterator[_Turn]:
     for timing, lines in _cues(document, is_web):
+        text, times = document.text, (_seconds(timing[1]), _seconds(timing[2]))
         firsts = [n for n, line in enumerate(lines) if n == 0 or _TURN.match(line[1])]
         for first, last in itertools.pairwise([*firsts, len(lines)]):
             start, end = lines[first].start(), lines[last - 1].end(1)
-            edges = _EDGES.fullmatch(document.text, start, end)
-            if edges and re.search(_TAG, edges[2]):  # The tags at its edges may pair with those.
-                edges = _DASH_FIRST.fullmatch(document.text, start, end)
-            if edges and edges[2]:
-                times, is_new = (
-                    (_seconds(timing[1]), _seconds(timing[2])),
-                    _TURN.match(lines[first][1]),
-                )
-                yield _Turn(*edges.span(2), edges[2], times, bool(is_new), len(firsts) == 1)
+            left = _BEFORE.match(text, start, end).end()  # type: ignore[union-attr]
+            right = _AFTER.match(text, left, end).start()
+            if re.search(_TAG, text[left:right]):  # The tags at its edges may pair with those.
+                left, right = _DASHES.match(text, start, end).end(), end  # type: ignore[union-attr]
+            if left < right:
+                is_new = bool(_TURN.match(lines[first][1]))
+                yield _Turn(left, right, text[left:right], times, is_new, len(firsts) == 1)
 
 
 def _seconds(time: str) -> float:
@@ -125,11 +125,12 @@ def _write(turns: Sequence[_Turn], is_web: bool, pieces: list[Inline]) -> list[E
     # A tag is one character while lines are cut.
     tags = iter([str(piece.markup) for piece in pieces if isinstance(piece, Code)])
     text = unwrap("".join(piece if isinstance(piece, str) else "\0" for piece in pieces)).strip()
-    edits = []
-    for turn, share in zip(turns, cut_in_proportion(text, [len(turn.text) for turn in turns])):
-        count = len(LINE_END.findall(turn.text)) + 1
+    edits, shares = [], cut_in_proportion(text, [len(turn.text) for turn in turns])
+    # Too short a translation stays on the screen.
+    for turn, share in zip(turns, shares + shares[-1:] * _MOST_CUES):
+        count = min(len(LINE_END.findall(turn.text)) + 1, _MOST_LINES)
         count = max(count, 1 + (turn.has_cue_alone and len(share) > _LINE_WIDTH))
-        lines = dict.fromkeys(cut_in_proportion(share, [1] * count))
+        lines = cut_in_proportion(share, [1] * count)
         new = re.sub("\0", lambda _: next(tags, ""), as_text("\n".join(lines)))
         edits.append(Edit(turn.start, turn.end, [new]))
     return edits

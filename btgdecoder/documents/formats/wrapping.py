@@ -15,7 +15,7 @@ _PAUSE = regex.compile(r"\p{Terminal_Punctuation}")
 
 
 def cut_in_proportion(text: str, sizes: Sequence[int]) -> list[str]:
-    """At punctuation if some is near. Too short a text repeats its last part."""
+    """At punctuation if some is near. Too short a text gives fewer parts."""
     gaps, cuts = [gap.start() for gap in _GAP.finditer(text, 1)], [0]
     for done, share in enumerate(itertools.accumulate(sizes[:-1]), 1):
         free = [gap for gap in gaps if gap > cuts[-1]]
@@ -23,5 +23,4 @@ def cut_in_proportion(text: str, sizes: Sequence[int]) -> list[str]:
         aim, slack = len(text) * share / sum(sizes), len(text) / len(sizes) / 3
         misses = {gap: abs(gap - aim) - slack * bool(_PAUSE.match(text[gap - 1])) for gap in free}
         cuts += [min(free, key=misses.__getitem__)] if free else []
-    parts = [text[start:end].strip(" ") for start, end in itertools.pairwise([*cuts, len(text)])]
-    return parts + parts[-1:] * (len(sizes) - len(parts))
+    return [text[start:end].strip(" ") for start, end in itertools.pairwise([*cuts, len(text)])]

@@ -69,7 +69,9 @@ class _Unit(NamedTuple):
         ):
             return False
         text = _plain(self.target).strip() if self.target else ""
-        return not text or (self.state in _UNTRANSLATED and text == _plain(self.source).strip())
+        if self.state in _UNTRANSLATED:
+            return text in ("", _plain(self.source).strip())
+        return not (text or (self.target and self.target.named("x", "ph", "g", "pc")))
 
 
 def read(path: PathLike, language: str, encoding: str) -> Document:

@@ -198,6 +198,38 @@ def test_html_keeps_its_form(translated):
     assert {"Home", "One <g1>link</g1> and {g2}, {g3} <1><br g4/>Two"} <= set(translated.texts)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("md", '+++\ntitle = "kept"\n+++\nONE\n$$\nkept + x\n$$\n\n*[x]: kept\n\nTWO'),
+        ("md", '!!! note "ONE"\n    TWO\n\n=== "THREE"\n\n    FOUR\n\n!!! tip\n\n    FIVE'),
+        (
+            "md",
+            "{% highlight c %}\nkept\n\ntoo\n{% endhighlight %}\nONE\n\n::: a.b\n    kept: x\nTWO",
+        ),
+        ("md", "ONE [TWO](a){ .kept } THREE"),
+        ("html", '<p>ONE <?php echo $a->b; ?> <i class="material-icons">add</i> TWO</p>'),
+        ("srt", "1\n00:00:01,000 --> 00:00:02,000\nHELP!\nHELP!\n"),
+        ("srt", "1\n00:00:01,000 --> 00:00:02,000\n \nONE\n"),
+        (
+            "txt",
+            "NAME      ITS MEANING\nUSER      THE NAME OF THE USER, AS IT IS WRITTEN HERE\nX   Y",
+        ),
+    ],
+)
+def test_only_prose_is_translated(translated, suffix, text):
+    assert translated(suffix, shout, text.lower()) == text
+
+
+def test_a_catalogue_may_be_written_in_any_way_that_gettext_reads(translated):
+    header = 'msgid ""\nmsgstr "Language: en\\nPlural-Forms: nplurals=2; plural=n != 1;\\n"\n'
+    found = translated(
+        "pot", shout, header + '#:a.c:1\nmsgid "\\033a\\303\\251" msgstr "" # note\n'
+    )
+    assert found.endswith('msgstr "\\033AÉ" # note\n')
+    assert "Language: ru" in found and "nplurals=3" in found
+
+
 def test_tags_follow_their_words(translated):
     found = translated("html", lambda _: "<g2>B</g2> <g1>A</g1> c", "<i>a</i> c <u>b</u>")
     assert found == "<u>B</u> <i>A</i> c"
