@@ -23,6 +23,7 @@ from btgdecoder.progress import log
 COMMANDS = {
     "decode": "translate text",
     "translate": "translate documents: PO, XLIFF, Markdown, HTML, subtitles, plain text",
+    "serve": "serve a web page, LibreTranslate's API and Moses' XML-RPC",
     "train": "turn parallel text into tuned systems",
     "learn": "add corrections to a translation memory",
     "memory": "list, forget or export a translation memory's entries",

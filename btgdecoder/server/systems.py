@@ -1,0 +1,112 @@
+"""The systems that are served. Each is loaded again when its files change."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from btgdecoder.decoder import Decoder
+from btgdecoder.errors import BtgError
+from btgdecoder.explaining.explanation import Explainer
+from btgdecoder.explaining.phrasebook import Phrasebook
+from btgdecoder.memory.translation_memory import TranslationMemory
+from btgdecoder.server.logs import describe, server_log
+from btgdecoder.system.system import System
+from btgdecoder.translating.lines import LineResult, translate_line
+
+_WATCH_SECONDS = 1.0
+
+FileStates = list[tuple[int, int, int] | None]
+
+
+class Served:
+    """One loading of a config. A request keeps to the one that it began with."""
+
+    def __init__(self, name: str, config: Path, overrides: Sequence[str]) -> None:
+        self.name, self.decoder = name, Decoder(config, overrides)
+        self.languages = self.decoder.text.languages
+        self.is_raw = all(self.decoder.text.settings.writings)
+        self._books: dict[System, Phrasebook] = {}
+        # Kernels compile, and a bad `weights.memory` shows, before any request waits on them.
+        memory = TranslationMemory()
+        self.decoder.learn("a b", "c d", memory)
+        for each in None, memory:
+            self.translate("a b a", 2, each)
+
+    def translate(self, line: str, n: int, memory: TranslationMemory | None) -> LineResult:
+        decoder = self.decoder
+        steadily, corpus = decoder.system.models.steadily, decoder.corpus
+        return steadily(translate_line, decoder.system, decoder.text, line, n, memory, corpus)
+
+    def explainer(self, memory: TranslationMemory | None) -> Explainer:
+        """For one thread at a time: all share a phrasebook, whose workspace is large."""
+        explainer = Explainer(self.name, self.decoder, memory)
+        explainer.book = self._books.setdefault(explainer.system, explainer.book)
+        return explainer
+
+
+class Systems:
+    def __init__(self, configs: Sequence[Path], overrides: Sequence[str]) -> None:
+        self._configs, self._overrides, self._loading = configs, overrides, threading.Lock()
+        before = _states(configs)
+        self.current = [Served(*each, overrides) for each in zip(_names(configs), configs)]
+        # A config is first among its files. It may have changed during the loading.
+        self._tried = [[x, *_states(y.decoder.files[1:])] for x, y in zip(before, self.current)]
+
+    def refresh(self) -> None:
+        """A system that will not load is tried again when its files next change."""
+        with self._loading:
+            for index, (config, old) in enumerate(zip(self._configs, self.current)):
+                states = _states(old.decoder.files)
+                if states == self._tried[index]:
+                    continue
+                self._tried[index] = states
+                try:
+                    new = Served(old.name, config, self._overrides)
+                except Exception as error:
+                    reason = error if isinstance(error, BtgError) else describe(error)
+                    server_log.warning(f"Keeping the earlier {old.name}: {reason}")
+                    continue
+                if new.decoder.files != old.decoder.files:
+                    self._tried[index] = [states[0], *_states(new.decoder.files[1:])]
+                self.current = [new if each is old else each for each in self.current]
+                server_log.info(f"Loaded {new.name} again.")
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        def watch() -> None:
+            while not finished.wait(_WATCH_SECONDS):
+                self.refresh()
+
+        finished, watcher = threading.Event(), threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            watcher.join()
+
+
+def _names(configs: Sequence[Path]) -> list[str]:
+    """Users see these, so they are not whole paths."""
+    for names in (
+        [x.stem for x in configs],
+        [f"{x.absolute().parent.name}/{x.stem}" for x in configs],
+    ):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{config.stem} ({number})" for number, config in enumerate(configs, 1)]
+
+
+def _states(paths: Iterable[Path]) -> FileStates:
+    def state(path: Path) -> tuple[int, int, int] | None:
+        try:
+            status = os.stat(path)
+        except OSError:
+            return None
+        return (status.st_ino, status.st_size, status.st_mtime_ns) if path.is_file() else None
+
+    return list(map(state, paths))
