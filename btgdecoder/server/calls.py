@@ -17,7 +17,7 @@ from starlette.routing import Route
 from btgdecoder.errors import Changed, InputError
 from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.server.fields import Fields, read_fields, read_form
-from btgdecoder.server.languages import MAX_CODE_LENGTH, systems_for
+from btgdecoder.server.languages import AUTO, MAX_CODE_LENGTH, systems_for
 from btgdecoder.server.systems import Served
 from btgdecoder.storage.files import PathLike
 
@@ -39,8 +39,10 @@ class Call:
 
     def candidates(self, default: str | None = None) -> list[Served]:
         """The systems for its `source` and `target`."""
-        codes = (self.fields.text(side, default, MAX_CODE_LENGTH) for side in ("source", "target"))
-        return systems_for(self.systems, *codes)
+        source, target = (
+            self.fields.text(x, default, MAX_CODE_LENGTH) for x in ("source", "target")
+        )
+        return systems_for(self.systems, "" if source == AUTO else source, target)
 
     def chosen(self, name: str) -> Served:
         """The system whose place among the configs is in this field."""

@@ -57,7 +57,8 @@ class Guard:
         except Exception as error:
             await _refuse(_as_refusal(error), body, send_guarded)
         # Of the address, only a route's own name: the rest is the user's.
-        route = "/" + scope["path"].split("/")[1] if "endpoint" in scope else "-"
+        route = scope["path"] if "endpoint" in scope else "-"
+        route = route.rpartition("/")[0] if scope.get("path_params") else route
         elapsed = 1000 * (time.perf_counter() - start)
         server_log.info(f"{time.strftime('%F %T')} {route} {status} {elapsed:.0f} ms")
 

@@ -27,22 +27,22 @@ def name_of(code: str) -> str:
 
 
 def systems_for(systems: Sequence[Served], source: str, target: str) -> list[Served]:
-    """Best first. Either may be `auto`; a system that names no language comes last, for any."""
+    """Best first. An empty code means any; a system that names no language comes last, for any."""
     codes = [_OWN_CODES.get(code.lower(), code) for code in (source, target)]
     wanted = list(zip(codes, system_languages(*codes)))
     found = [
         each
         for each in systems
-        if all(
-            x == AUTO or own in (tag, UNDETERMINED) for own, (x, tag) in zip(each.languages, wanted)
-        )
+        if all(not x or own in (tag, UNDETERMINED) for own, (x, tag) in zip(each.languages, wanted))
     ]
     if not found:
         pairs = ", ".join(dict.fromkeys(" to ".join(each.languages) for each in systems))
-        raise InputError(f"no system here translates {source!r} to {target!r}; ask for {pairs}")
-    if source == target == AUTO:
-        return found
-    return sorted(found, key=lambda each: each.languages.count(UNDETERMINED))
+        raise InputError(
+            f"no system here translates {source or AUTO!r} to {target or AUTO!r}; ask for {pairs}"
+        )
+    if source or target:
+        found.sort(key=lambda each: each.languages.count(UNDETERMINED))
+    return found
 
 
 def detect(texts: Sequence[str], systems: Sequence[Served]) -> Detection:

@@ -16,7 +16,7 @@ from btgdecoder.translating.lines import sentences_of
 
 Place = tuple[int, int] | None  # In characters.
 
-_MOST_CHOICES, _LIST_SIZE = 8, 30
+_MOST_CHOICES, _MOST_BUILT, _LIST_SIZE = 8, 4, 30
 
 
 def split_line(served: Served, line: str, tm: TranslationMemory | None) -> list[str]:
@@ -76,8 +76,10 @@ def choices(
     ]
     book, words = served.explainer(tm).book, tuple(source.words[slice(*span)])
     listed = [book.target(entry) for entry, _ in book.choices(words)[:_MOST_CHOICES]]
+    # A long phrase often has one entry, but other translations can be built of its parts.
+    built = served.decoder.system.search(Source(words), _MOST_BUILT)
     is_first = bool(used) and used[0][1]
-    targets = [*(target for target, _ in used), *listed]
+    targets = [*(target for target, _ in used), *listed, *map(built.words, range(len(built.texts)))]
     texts = (_finished(served, source, span, target, is_first) for target in targets)
     return list(dict.fromkeys(filter(None, texts)))[:_MOST_CHOICES]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from btgdecoder.decoder import Decoder
@@ -14,6 +14,7 @@ from btgdecoder.explaining.explanation import Explainer
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.server.logs import describe, server_log
+from btgdecoder.system.config import files_of, load_config
 from btgdecoder.system.system import System
 from btgdecoder.translating.lines import LineResult, translate_line
 
@@ -51,27 +52,23 @@ class Served:
 class Systems:
     def __init__(self, configs: Sequence[Path], overrides: Sequence[str]) -> None:
         self._configs, self._overrides, self._loading = configs, overrides, threading.Lock()
-        before = _states(configs)
+        self._tried = list(map(self._look, configs))
         self.current = [Served(*each, overrides) for each in zip(_names(configs), configs)]
-        # A config is first among its files. It may have changed during the loading.
-        self._tried = [[x, *_states(y.decoder.files[1:])] for x, y in zip(before, self.current)]
 
     def refresh(self) -> None:
         """A system that will not load is tried again when its files next change."""
         with self._loading:
             for index, (config, old) in enumerate(zip(self._configs, self.current)):
-                states = _states(old.decoder.files)
-                if states == self._tried[index]:
+                files, tried = self._tried[index]
+                if _states(files) == tried:
                     continue
-                self._tried[index] = states
+                self._tried[index] = self._look(config)
                 try:
                     new = Served(old.name, config, self._overrides)
                 except Exception as error:
                     reason = error if isinstance(error, BtgError) else describe(error)
                     server_log.warning(f"Keeping the earlier {old.name}: {reason}")
                     continue
-                if new.decoder.files != old.decoder.files:
-                    self._tried[index] = [states[0], *_states(new.decoder.files[1:])]
                 self.current = [new if each is old else each for each in self.current]
                 server_log.info(f"Loaded {new.name} again.")
 
@@ -88,6 +85,13 @@ class Systems:
         finally:
             finished.set()
             watcher.join()
+
+    def _look(self, config: Path) -> tuple[list[Path], FileStates]:
+        """Its files, as they are before it is loaded, so that no change meanwhile is missed."""
+        own, named = _states([config]), []
+        with suppress(BtgError):
+            named = files_of(load_config(config, self._overrides))
+        return [config, *named], own + _states(named)
 
 
 def _names(configs: Sequence[Path]) -> list[str]:

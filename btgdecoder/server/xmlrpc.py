@@ -23,7 +23,6 @@ from btgdecoder.errors import InputError
 from btgdecoder.server import limits
 from btgdecoder.server.calls import Call, answer
 from btgdecoder.server.fields import Fields
-from btgdecoder.server.languages import AUTO
 from btgdecoder.translating.lines import LineResult
 
 Struct = dict[str, Any]
@@ -51,7 +50,7 @@ def translate(call: Call) -> Struct:
         raise InputError("text is too long for such an n-best list; ask for a shorter one")
     for name in [*filter(fields.flag, ("sg", "topt")), *filter(fields.get, ("weights", "lambda"))]:
         raise InputError(f"{name} is not supported; leave it out")
-    result = call.candidates(AUTO)[0].translate(text, max(n, 1), call.tm)
+    result = call.candidates(default="")[0].translate(text, max(n, 1), call.tm)
     reply = {"text": result.texts[0], **_alignments(result, 0, fields)}
     if n:
         reply["nbest"] = [

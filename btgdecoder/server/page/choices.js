@@ -39,7 +39,7 @@ export function offerChoices(phrase, texts, language, onEdit) {
     const most = document.documentElement.clientWidth - menu.offsetWidth - MARGIN;
     menu.style.left = `${scrollX + Math.max(MARGIN, Math.min(left, most))}px`;
     menu.style.top = `${scrollY + box.bottom + 6}px`;
-    items[Math.max(0, texts.indexOf(phrase.textContent))].focus();
     phrase.ariaExpanded = "true";
+    items[Math.max(0, texts.indexOf(phrase.textContent))].focus();
   });
 }

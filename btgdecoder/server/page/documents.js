@@ -1,6 +1,6 @@
 // The documents view. A file may be dropped anywhere on the page.
 
-import { byId, counted, element } from "./dom.js";
+import { byId, capitalized, counted, element } from "./dom.js";
 import { call, languages, setup, system, systemNumber } from "./server.js";
 
 const size = `${setup.mostBytes >> 20} MB`;
@@ -27,7 +27,7 @@ async function translate(file) {
     const blob = await (await fetch(`download_file/${translatedFileUrl.split("/").pop()}`)).blob();
     row.append(element("a.primary", { href: URL.createObjectURL(blob), download: name }, "Download"));
   } catch (error) {
-    note.textContent = error.message;
+    note.textContent = error.message.startsWith(file.name) ? error.message : capitalized(error.message);
     note.classList.add("failed");
   }
 }

@@ -3,7 +3,7 @@
 import "./documents.js";
 import { byId, element, toast } from "./dom.js";
 import { search } from "./memory.js";
-import { askForKey, setup } from "./server.js";
+import { call, setup } from "./server.js";
 import { showSystem, translate } from "./text.js";
 
 const VIEWS = { text: translate, documents: () => {}, memory: search };
@@ -32,5 +32,5 @@ addEventListener("unhandledrejection", (event) => {
 
 showSystem();
 showView();
-if (setup.needsKey && !sessionStorage.getItem("key")) askForKey();
-else if (matchMedia("(pointer: fine)").matches) byId("source").focus();
+if (setup.needsKey) await call("page/translate", {}); // Which asks for the key, and tries it.
+if (matchMedia("(pointer: fine)").matches) byId("source").focus();

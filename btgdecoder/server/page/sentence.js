@@ -92,7 +92,7 @@ export class Sentence {
     const { part, start, end } = this.data.phrases[number];
     const [original] = this.data.target.find(([, own]) => own === number);
     const found = await call("page/choices", { q: this.source, system: this.systemNumber, part, start, end });
-    if (!node.isConnected) return;
+    if (!node.isConnected || node.ariaExpanded === "true") return;
     const others = found.filter((text) => text.toLowerCase() !== original.toLowerCase());
     const choice = await offerChoices(node, [original, ...others], this.system.target, () => this.edit());
     this.light(document.activeElement === node ? number : null);

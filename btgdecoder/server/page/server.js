@@ -10,7 +10,7 @@ export const languages = ({ source, target }) => ({ source: source.code, target:
 let asking;
 
 // Resolves once the user has typed a key, or has declined to.
-export function askForKey(problem) {
+function askForKey(problem) {
   const dialog = byId("sign-in");
   if (problem) byId("key-note").textContent = problem;
   if (!dialog.open) {

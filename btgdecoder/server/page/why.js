@@ -9,7 +9,7 @@ let question;
 export function showWhy(system, q, edited) {
   const reads = (number) => setup.systems[number].source.code + setup.systems[number].target.code;
   const rivals = [...setup.systems.keys()].filter((other) => other !== system && reads(other) === reads(system));
-  rival.replaceChildren(element("option", { value: "" }, "This system alone"),
+  rival.replaceChildren(element("option", { value: "" }, "One system"),
     ...rivals.map((value) => element("option", { value }, `Beside ${setup.systems[value].name}`)));
   rival.hidden = !rivals.length;
   dialog.showModal();
@@ -30,6 +30,7 @@ async function explain(asked) {
   const frame = element("iframe", { title: old.title, srcdoc: answer.html, onload: () => {
     const page = frame.contentDocument;
     page.querySelector("h1").hidden = true;
+    page.querySelector("dt").textContent = "Source";
     page.addEventListener("keydown", (event) => event.key === "Escape" && event.target === page.body && dialog.close());
   } });
   status.hidden = true;
