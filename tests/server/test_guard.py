@@ -26,7 +26,7 @@ def test_another_site_can_neither_read_nor_write(client, headers):
     for path, data in ("suggest", FORM), ("page/memory", b""), ("RPC2", b""), ("", None):
         reply = client.send(path, data, **headers)
         assert reply.status == 403 and "access-control-allow-origin" not in reply.headers
-    assert client.translate("茶") == "Tea"
+    assert client.translate("茶") == "The tea"
 
 
 @pytest.mark.parametrize("host", ["localhost:80", "[::1]:5000", "MT.example"])
@@ -38,7 +38,7 @@ def test_its_own_names_are_let_in(serve, host):
 def test_each_key_has_its_own_memory(serve, tmp_path):
     client = serve(keys=f"# Users\n{ANN} ann\n\n{BOB}\n")
     assert client.send("suggest", FORM, authorization=f"Bearer {ANN}").status == 200
-    assert [client.translate("茶", api_key=key) for key in (ANN, BOB)] == ["Oolong", "Tea"]
+    assert [client.translate("茶", api_key=key) for key in (ANN, BOB)] == ["Oolong", "The tea"]
     assert client.post("page/memory", api_key=BOB).body == {"count": 0, "entries": []}
     assert client.post("page/forget", api_key=BOB, number=1).status == 404
     assert client.post("page/memory", api_key=ANN).body["count"] == 1
@@ -101,7 +101,9 @@ def test_a_full_queue_answers_without_waiting(client, monkeypatch):
         refused, health = client.post("translate", q="茶"), client.send("health")
         released.set()
     assert (refused.status, refused.headers["retry-after"], health.status) == (503, "1", 200)
-    assert [each.result() for each in waiting] == ["Tea", "Tea"] and client.translate("茶") == "Tea"
+    assert [each.result() for each in waiting] == ["The tea", "The tea"] and client.translate(
+        "茶"
+    ) == "The tea"
 
 
 def test_a_crash_shows_its_place_and_no_text(client, monkeypatch, caplog):

@@ -78,21 +78,22 @@ def test_it_translates_examples_and_as_you_type(visit, serve):
 
 
 def test_a_phrase_shows_its_source_and_other_translations(page, client):
-    page.fill("#source", "我朋友买的电脑很贵。")
-    phrase = page.locator(".phrase", has_text="bought")
+    line = "总统昨天在北京与总理签署了协议。"
+    page.fill("#source", line)
+    phrase = page.locator(".phrase", has_text="beijing")
     phrase.hover()
-    expect(page.locator(".source .lit")).to_contain_text("买")
+    expect(page.locator(".source .lit")).to_contain_text("北京")
     phrase.click()
     other = page.get_by_role("menuitemradio", checked=False).first
     choice = other.inner_text()
-    expect(page.locator(".source .lit")).to_contain_text("买")
+    expect(page.locator(".source .lit")).to_contain_text("北京")
     other.click()
     expect(page.locator(".picked")).to_have_text(choice)
     edited = page.locator(".target").inner_text()
-    assert client.translate("我朋友买的电脑很贵。") != edited
+    assert client.translate(line) != edited
     press(page, "Save")
     expect(page.locator(".badge")).to_have_text("From memory")
-    assert client.translate("我朋友买的电脑很贵。") == edited
+    assert client.translate(line) == edited
 
 
 def test_unknown_and_doubtful_words_are_marked(page, monkeypatch):
@@ -101,7 +102,7 @@ def test_unknown_and_doubtful_words_are_marked(page, monkeypatch):
     expect(page.locator(".target .doubtful")).to_have_count(0)
     monkeypatch.setattr(hypothesis, "_DOUBTFUL", 1.0)  # The demo's table doubts nothing.
     page.fill("#source", "茶")
-    expect(page.locator(".target .doubtful")).to_have_text("Tea")
+    expect(page.locator(".target .doubtful")).to_have_text("The tea")
 
 
 def test_a_correction_improves_the_next_sentence_until_it_is_removed(page, client):

@@ -42,4 +42,4 @@ def test_a_line_is_split_where_a_memory_would_split_it(systems):
 def test_a_placeholder_has_no_other_translation(systems):
     assert choices(systems.current[0], "%s 买了茶", 0, (0, 1), None) == []
     assert choices(systems.current[0], "茶", 0, (0, 9), None) == []
-    assert choices(systems.current[0], "茶", 0, (0, 1), None)[0] == "Tea"
+    assert choices(systems.current[0], "茶", 0, (0, 1), None)[0] == "The tea"

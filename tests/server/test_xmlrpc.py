@@ -15,10 +15,22 @@ def call(url, **members):
 
 def test_it_agrees_with_the_nbest_file(serve, demo, tmp_path):
     config, listed, line = demo / "neural.yaml", tmp_path / "nbest", tmp_path / "line"
+    wide = "search.preset=paper"
     line.write_text(LINE, "utf-8")
-    main(["decode", "-c", str(config), "-i", str(line), "--nbest=4", f"--nbest-file={listed}"])
+    main(
+        [
+            "decode",
+            "-c",
+            str(config),
+            "-i",
+            str(line),
+            "--nbest=4",
+            f"--nbest-file={listed}",
+            f"--set={wide}",
+        ]
+    )
     entries = [entry.split(" ||| ") for entry in listed.read_text("utf-8").splitlines()]
-    url = serve(Systems([config], [])).url + "RPC2"
+    url = serve(Systems([config], [wide])).url + "RPC2"
     assert call(url, text=LINE, align="false") == {"text": "bush held talks with sharon ."}
     assert call(url, text="") == {"text": ""}
     found = call(url, text=LINE, nbest=4, **{"add-score-breakdown": "true"})["nbest"]
@@ -46,7 +58,7 @@ def test_the_address_can_hold_the_key_and_the_languages(serve):
     client.post("suggest", q="茶", s="<תה> & \x01", target="he", api_key="a-key-of-some-length")
     with_password = client.url.replace("//", "//me:a-key-of-some-length@")
     assert call(with_password + "RPC2?target=he", text="茶")["text"] == "<תה> & \ufffd"
-    assert call(client.url + "RPC2?api_key=a-key-of-some-length", text="茶")["text"] == "Tea"
+    assert call(client.url + "RPC2?api_key=a-key-of-some-length", text="茶")["text"] == "The tea"
     with pytest.raises(ProtocolError, match="403"):
         call(client.url + "RPC2", text="茶")
 

@@ -32,7 +32,8 @@ export function offerChoices(phrase, texts, language, onEdit) {
       element("div", { role: "menuitem", tabindex: -1, onclick: () => { close(null); onEdit(); } }, "Write your own…"),
     ];
     const onfocusout = (event) => menu.contains(event.relatedTarget) || close(null, false);
-    const menu = element("div.choices", { role: "menu", "aria-label": "Translations", tabindex: -1, onkeydown, onfocusout }, items);
+    const menu = element("div.choices", { role: "menu", "aria-label": "Translations", tabindex: -1, onkeydown, onfocusout },
+      items.slice(0, -1), texts.length < 2 && element("p.note", {}, "The system knows no other."), items.at(-1));
     document.body.append(menu);
     const box = [...phrase.getClientRects()].at(-1);
     const left = language.dir === "rtl" ? box.right - menu.offsetWidth : box.left;
