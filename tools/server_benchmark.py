@@ -165,13 +165,16 @@ def main() -> int:
             sizes = []
             for _ in range(6):
                 time.sleep(args.seconds / 6)
-                sizes.append(psutil.Process(process.pid).memory_info().rss >> 20)
+                held = psutil.Process(process.pid).memory_info()
+                sizes.append((held.rss - getattr(held, "shared", 0)) >> 20)
         counts, lost = sum((run.result() for run in runs), Counter[str]()), 0
         for number, acknowledged in taught.items():
             with TranslationMemory(Path(name) / f"memory.{number}.tm") as memory:
                 lost += len(set(acknowledged) - {(x.source, x.target) for x in memory.entries()})
     print(f"{args.clients} clients: {counts['right']:,} answers right, {counts['wrong']:,} wrong")
-    print(f"Resident MB, at each sixth of the time: {', '.join(map(str, sizes))}")
+    print(
+        f"Resident MB, but for mapped files, at each sixth of the time: {', '.join(map(str, sizes))}"
+    )
     print(
         f"After kill -9: {sum(map(len, taught.values())):,} corrections acknowledged, {lost} lost"
     )

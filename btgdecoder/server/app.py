@@ -11,6 +11,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 
 from btgdecoder.server import editor, files, libretranslate, xmlrpc
+from btgdecoder.server.calls import Lanes
 from btgdecoder.server.guard import Guard
 from btgdecoder.server.systems import Systems
 from btgdecoder.server.users import Users
@@ -32,6 +33,7 @@ def make_app(
     app.router.redirect_slashes = False
     app.state.systems, app.state.users, app.state.threads = systems, users, threads
     app.state.downloads, app.state.examples = files.Downloads(), examples
+    app.state.lanes = Lanes.of(threads)
     return app
 
 

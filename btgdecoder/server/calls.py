@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import base64
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -22,6 +23,19 @@ from btgdecoder.server.systems import Served
 from btgdecoder.storage.files import PathLike
 
 Result = TypeVar("Result")
+
+_SHORT_BYTES, _SLOW_ROUTES = 4096, ("/page/why", "/page/memory")
+
+
+class Lanes(NamedTuple):
+    """A sentence waits behind no document. More threads would only fight over the interpreter."""
+
+    short: ThreadPoolExecutor
+    long: ThreadPoolExecutor
+
+    @classmethod
+    def of(cls, threads: int) -> Lanes:
+        return cls(ThreadPoolExecutor(threads + 1), ThreadPoolExecutor(threads + 1))
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,9 @@ async def answer(request: Request, fields: Fields, work: Callable[[Call], Result
 
     state, fields = request.app.state, Fields(read_form(request.scope["query_string"]) | fields)
     memory = state.users.memory_of(fields.text("api_key", "") or _header_key(request))
-    return await run_in_threadpool(run)
+    size = len(await request.body()) + len(request.scope["query_string"])
+    is_long = size > _SHORT_BYTES or request.scope["path"] in _SLOW_ROUTES
+    return await asyncio.wrap_future(state.lanes[is_long].submit(run))
 
 
 def post(path: str, work: Callable[[Call], Any]) -> Route:

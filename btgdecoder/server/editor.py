@@ -17,7 +17,7 @@ from starlette.routing import Route
 from btgdecoder.documents.formats import CONTEXT_END, SUFFIXES
 from btgdecoder.documents.languages import is_right_to_left
 from btgdecoder.errors import InputError
-from btgdecoder.explaining.explanation import explain_line
+from btgdecoder.explaining.explanation import Explainer, explain_line
 from btgdecoder.explaining.page import Page
 from btgdecoder.server import limits
 from btgdecoder.server.calls import Call, get, post
@@ -37,7 +37,7 @@ _POLICY = (
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'"
 )
-_explaining = threading.Lock()  # For the phrasebooks, and since forced decoding takes much memory.
+_explaining = threading.Lock()  # Forced decoding takes much memory.
 
 
 def setup(request: Request) -> Json:
@@ -76,21 +76,22 @@ def translate(call: Call) -> list[list[Json]]:
 def other_translations(call: Call) -> list[str]:
     line, served = call.fields.text("q", most=limits.MAX_PAGE_CHARACTERS), call.chosen("system")
     part, start, end = (call.fields.number(x, MAX_SENTENCE_WORDS) for x in ("part", "start", "end"))
-    with _explaining:
-        steadily = served.decoder.system.models.steadily
-        return steadily(choices, served, line, part, (start, end), call.tm)
+    steadily = served.decoder.system.models.steadily
+    return steadily(choices, served, line, part, (start, end), call.tm)
 
 
 def why(call: Call) -> Json:
     line, tm = call.fields.text("q", most=limits.MAX_EXPLAINED_CHARACTERS), call.tm
     edited = call.fields.text("edited", "", 4 * limits.MAX_EXPLAINED_CHARACTERS) or None
-    systems = [call.chosen(name) for name in ("system", "rival") if name in call.fields]
+    systems = [call.chosen("system"), *([call.chosen("rival")] if "rival" in call.fields else [])]
     page = Page()
     with _explaining, ExitStack() as steady:
         for model in (file for each in systems for file in each.decoder.system.models.files):
             steady.enter_context(model)
-        explainers = [each.explainer(tm) for each in systems or call.systems[:1]]
+        explainers = [Explainer(each.name, each.decoder, tm) for each in systems]
         page.add(explain_line(explainers, 1, line, edited, _EXPLAINED))
+        for explainer in explainers:  # Its cache holds it in a cycle, with its large workspace.
+            del explainer.book.choices
     return {"html": page.render()}
 
 

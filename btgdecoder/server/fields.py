@@ -59,6 +59,7 @@ class Fields(dict[str, Any]):
 
 async def read_fields(request: Request) -> Fields:
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    body = await request.body()
     if kind == "multipart/form-data":
         async with request.form(max_files=1, max_fields=MAX_FIELDS) as form:
             parts = [
@@ -66,7 +67,6 @@ async def read_fields(request: Request) -> Fields:
                 for name, x in form.multi_items()
             ]
         return _gathered(parts)
-    body = await request.body()
     return _read_json(body) if kind.endswith("json") else read_form(body)
 
 

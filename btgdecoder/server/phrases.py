@@ -74,8 +74,8 @@ def choices(
         for rule in found.rules(index)
         if rule.source == span and rule.kind != "sequence"
     ]
-    book, words = served.explainer(tm).book, tuple(source.words[slice(*span)])
-    listed = [book.target(entry) for entry, _ in book.choices(words)[:_MOST_CHOICES]]
+    words = tuple(source.words[slice(*span)])
+    listed = served.table_choices(words)[:_MOST_CHOICES]
     # A long phrase often has one entry, but other translations can be built of its parts.
     built = served.decoder.system.search(Source(words), _MOST_BUILT)
     is_first = bool(used) and used[0][1]

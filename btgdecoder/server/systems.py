@@ -10,12 +10,10 @@ from pathlib import Path
 
 from btgdecoder.decoder import Decoder
 from btgdecoder.errors import BtgError
-from btgdecoder.explaining.explanation import Explainer
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.server.logs import describe, server_log
 from btgdecoder.system.config import files_of, load_config
-from btgdecoder.system.system import System
 from btgdecoder.translating.lines import LineResult, translate_line
 
 _WATCH_SECONDS = 1.0
@@ -30,7 +28,7 @@ class Served:
         self.name, self.decoder = name, Decoder(config, overrides)
         self.languages = self.decoder.text.languages
         self.is_raw = all(self.decoder.text.settings.writings)
-        self._books: dict[System, Phrasebook] = {}
+        self._book, self._reading = Phrasebook(self.decoder.system), threading.Lock()
         # Kernels compile, and a bad `weights.memory` shows, before any request waits on them.
         memory = TranslationMemory()
         self.decoder.learn("a b", "c d", memory)
@@ -42,11 +40,10 @@ class Served:
         steadily, corpus = decoder.system.models.steadily, decoder.corpus
         return steadily(translate_line, decoder.system, decoder.text, line, n, memory, corpus)
 
-    def explainer(self, memory: TranslationMemory | None) -> Explainer:
-        """For one thread at a time: all share a phrasebook, whose workspace is large."""
-        explainer = Explainer(self.name, self.decoder, memory)
-        explainer.book = self._books.setdefault(explainer.system, explainer.book)
-        return explainer
+    def table_choices(self, words: tuple[str, ...]) -> list[list[str]]:
+        """The table's translations of a phrase, best first."""
+        with self._reading:  # The book has one workspace.
+            return [self._book.target(entry) for entry, _ in self._book.choices(words)]
 
 
 class Systems:

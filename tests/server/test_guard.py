@@ -106,6 +106,24 @@ def test_a_full_queue_answers_without_waiting(client, monkeypatch):
     ) == "The tea"
 
 
+def test_a_sentence_waits_behind_no_long_request(client, monkeypatch):
+    def held(served, line, *arguments):
+        if line != "茶":
+            arrived.release()
+            released.wait()
+        return translate(served, line, *arguments)
+
+    translate, arrived, released = Served.translate, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(Served, "translate", held)
+    with ThreadPoolExecutor(8) as pool:
+        long = [pool.submit(client.translate, " " * 5000) for _ in range(8)]
+        for _ in range(3):  # All that their lane has.
+            arrived.acquire()
+        short = client.translate("茶")
+        released.set()
+    assert short == "The tea" and {each.result() for each in long} == {" " * 5000}
+
+
 def test_a_crash_shows_its_place_and_no_text(client, monkeypatch, caplog):
     monkeypatch.setattr(Served, "translate", lambda self, line, n, tm: {}[line])
     with caplog.at_level(logging.DEBUG):

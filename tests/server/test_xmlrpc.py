@@ -15,7 +15,7 @@ def call(url, **members):
 
 def test_it_agrees_with_the_nbest_file(serve, demo, tmp_path):
     config, listed, line = demo / "neural.yaml", tmp_path / "nbest", tmp_path / "line"
-    wide = "search.preset=paper"
+    wide = "search={threshold: 0, merge_threshold: 0}"
     line.write_text(LINE, "utf-8")
     main(
         [
