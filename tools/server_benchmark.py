@@ -172,9 +172,7 @@ def main() -> int:
             with TranslationMemory(Path(name) / f"memory.{number}.tm") as memory:
                 lost += len(set(acknowledged) - {(x.source, x.target) for x in memory.entries()})
     print(f"{args.clients} clients: {counts['right']:,} answers right, {counts['wrong']:,} wrong")
-    print(
-        f"Resident MB, but for mapped files, at each sixth of the time: {', '.join(map(str, sizes))}"
-    )
+    print(f"MB held, mapped files aside, by sixths of the time: {', '.join(map(str, sizes))}")
     print(
         f"After kill -9: {sum(map(len, taught.values())):,} corrections acknowledged, {lost} lost"
     )

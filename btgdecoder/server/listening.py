@@ -12,6 +12,8 @@ from starlette.types import ASGIApp
 
 from btgdecoder.errors import InputError
 
+_IDLE_SECONDS = 75  # Longer than proxies keep a connection, so that none is closed as they use it.
+
 
 def listen(host: str, port: int, has_keys: bool) -> socket.socket:
     try:
@@ -40,6 +42,12 @@ def address_of(listener: socket.socket) -> str:
 def make_server(app: ASGIApp) -> uvicorn.Server:
     """At SIGTERM or Ctrl-C it finishes the requests under way, and then raises that signal."""
     settings = uvicorn.Config(
-        app, ws="none", lifespan="off", log_config=None, access_log=False, server_header=False
+        app,
+        timeout_keep_alive=_IDLE_SECONDS,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
     )
     return uvicorn.Server(settings)

@@ -75,6 +75,11 @@ def test_a_tokenised_system_answers_for_any_languages(serve, demo):
     assert sentence["target"][-1][0] == sentence["source"][-1][0] == "火星"
 
 
+def test_weblate_can_try_out_its_settings(client):
+    assert client.translate(["test"], source="en", target="de") == ["test"]
+    assert client.post("translate", q=["text"], source="en", target="de").status == 400
+
+
 def test_apps_can_read_the_settings(client):
     settings = client.send("frontend/settings").body
     assert settings["language"]["target"]["code"] == "en" and not settings["keyRequired"]
