@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import ipaddress
 import os
+import signal
 import socket
 
 import uvicorn
@@ -39,8 +40,14 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: object) -> None:
+        """Finish what is under way, unless Ctrl-C comes next. No thread could be interrupted."""
+        self.should_exit = True
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def make_server(app: ASGIApp) -> uvicorn.Server:
-    """At SIGTERM or Ctrl-C it finishes the requests under way, and then raises that signal."""
     settings = uvicorn.Config(
         app,
         timeout_keep_alive=_IDLE_SECONDS,
@@ -50,4 +57,4 @@ def make_server(app: ASGIApp) -> uvicorn.Server:
         access_log=False,
         server_header=False,
     )
-    return uvicorn.Server(settings)
+    return _Server(settings)
