@@ -27,7 +27,7 @@ def make_app(
     """`threads` work on one batch or document. The page offers `examples` to click."""
     app = Starlette(
         routes=[*libretranslate.ROUTES, *files.ROUTES, *xmlrpc.ROUTES, *editor.ROUTES],
-        middleware=[Middleware(Guard, hosts)],
+        middleware=[Middleware(Guard, hosts=hosts)],
         exception_handlers={HTTPException: _leave_to_guard},
     )
     app.router.redirect_slashes = False

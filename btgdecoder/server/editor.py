@@ -19,6 +19,7 @@ from btgdecoder.documents.languages import is_right_to_left
 from btgdecoder.errors import InputError
 from btgdecoder.explaining.explanation import Explainer, explain_line
 from btgdecoder.explaining.page import Page
+from btgdecoder.resources import give_back_freed_memory
 from btgdecoder.server import limits
 from btgdecoder.server.calls import Call, get, post
 from btgdecoder.server.languages import name_of
@@ -90,8 +91,8 @@ def why(call: Call) -> Json:
             steady.enter_context(model)
         explainers = [Explainer(each.name, each.decoder, tm) for each in systems]
         page.add(explain_line(explainers, 1, line, edited, _EXPLAINED))
-        for explainer in explainers:  # Its cache holds it in a cycle, with its large workspace.
-            del explainer.book.choices
+        del explainers
+        give_back_freed_memory()  # Their workspaces, which each thread would keep for itself.
     return {"html": page.render()}
 
 

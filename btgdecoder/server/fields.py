@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from btgdecoder.errors import InputError
@@ -61,13 +62,21 @@ async def read_fields(request: Request) -> Fields:
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     body = await request.body()
     if kind == "multipart/form-data":
+        return await _read_parts(request)
+    return _read_json(body) if kind.endswith("json") else read_form(body)
+
+
+async def _read_parts(request: Request) -> Fields:
+    try:
         async with request.form(max_files=1, max_fields=MAX_FIELDS) as form:
             parts = [
                 (name, x if isinstance(x, str) else Upload(x.filename or "", await x.read()))
                 for name, x in form.multi_items()
             ]
-        return _gathered(parts)
-    return _read_json(body) if kind.endswith("json") else read_form(body)
+    except (HTTPException, ValueError):
+        remedy = f"send at most one file and {MAX_FIELDS} fields, and long text as JSON"
+        raise InputError(f"the multipart form is malformed or too large; {remedy}") from None
+    return _gathered(parts)
 
 
 def read_form(data: bytes) -> Fields:

@@ -12,6 +12,7 @@ from btgdecoder.decoder import Decoder
 from btgdecoder.errors import BtgError
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.memory.translation_memory import TranslationMemory
+from btgdecoder.resources import give_back_freed_memory
 from btgdecoder.server.logs import describe, server_log
 from btgdecoder.system.config import files_of, load_config
 from btgdecoder.translating.lines import LineResult, translate_line
@@ -72,8 +73,13 @@ class Systems:
     @contextmanager
     def watched(self) -> Iterator[None]:
         def watch() -> None:
+            seen = self.current
             while not finished.wait(_WATCH_SECONDS):
                 self.refresh()
+                if self.current is not seen:
+                    seen = self.current
+                    finished.wait(_WATCH_SECONDS)  # Most requests will have left the old one.
+                    give_back_freed_memory()
 
         finished, watcher = threading.Event(), threading.Thread(target=watch, daemon=True)
         watcher.start()
