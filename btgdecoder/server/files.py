@@ -7,6 +7,7 @@ import secrets
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,7 +23,7 @@ from btgdecoder.server.calls import Call, blaming, get, post
 from btgdecoder.server.fields import Upload
 from btgdecoder.server.languages import AUTO, detect, guess_system
 from btgdecoder.text.writing import UNDETERMINED
-from btgdecoder.translating.documents import open_document
+from btgdecoder.translating.documents import open_document, translate_segments
 
 _LONGEST_NAME = 200
 _NOT_IN_NAMES = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -67,17 +68,19 @@ def translate_file(call: Call) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="btg-") as folder:
         # The user's name for it never reaches the disk.
         source = Path(folder, f"source{suffix}")
-        output = Path(folder, "output" + (".po" if suffix == ".pot" else suffix))
         source.write_bytes(upload.data)
         with blaming(source, name):
             if call.fields["source"] == AUTO:
                 segments = open_document(source, (UNDETERMINED, served.languages[1])).segments
                 texts = [text for segment in segments for text in segment.texts]
                 served, _ = guess_system(systems, detect(texts, systems))
-            translate = served.decoder.translate_document
-            report = translate(source, output, tm=call.tm, threads=call.threads)
-        name = f"{name[: -len(suffix)]}.{served.languages[1]}{output.suffix}"
-        token = call.request.app.state.downloads.add(Upload(name, output.read_bytes()))
+            decoder = served.decoder
+            decoder.require_raw()
+            document = open_document(source, decoder.text.languages)
+            translate = partial(decoder.draft, tm=call.tm)
+            data, report = translate_segments(document, translate, call.threads)
+        name = f"{name[: -len(suffix)]}.{served.languages[1]}{suffix.replace('.pot', '.po')}"
+        token = call.request.app.state.downloads.add(Upload(name, data or upload.data))
     return {
         "translatedFileUrl": f"{call.request.base_url}download_file/{token}",
         "name": name,
