@@ -93,7 +93,7 @@ def _mend(xml: bytes) -> bytes:
 def _mend_references(run: re.Match[bytes]) -> bytes:
     numbers = run[0][2:-1].split(b";&#")
     codes = (int(number[1:], 16) if b"x" in number else int(number) for number in numbers)
-    text = "".join(chr(code) if code <= sys.maxunicode else _GAP for code in codes)
+    text = "".join(chr(code) if code <= sys.maxunicode else "\uffff" for code in codes)
     if not _FORBIDDEN.search(text):
         return run[0]
     # Java and .NET write an emoji as its two UTF-16 surrogates, which this joins.

@@ -10,6 +10,7 @@ from btgdecoder.features.inversions import inversion_place, inversion_places
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.kernels.matmul import add_product, to_panels
 from btgdecoder.neural.spelling import Speller, spelling_rows
+from btgdecoder.text.source import Source
 from oracles.encoder import Encoder, random_model
 from oracles.hooks import models_of, phrase_scores
 
@@ -32,7 +33,7 @@ def test_scores_match_the_plain_network_when_scratch_is_reused(model):
     (tree, _, choice), scratch = models_of(model, table_words), Scratch(Capacity(words=40))
     for length in (40, 1, 9, 2):
         words = rng.choice([*SOURCE, "文本", "unseen"], length).tolist()
-        sentence, plain = Sentence(words, [], scratch), Encoder(model, words)
+        sentence, plain = Sentence(Source(words), [], scratch), Encoder(model, words)
         score = inversion_scores(tree, sentence, 9)
         for merge in itertools.combinations(range(length + 1), 3):
             if merge[2] - merge[0] <= 9:
@@ -49,7 +50,7 @@ def test_scores_match_the_plain_network_when_scratch_is_reused(model):
 
 def test_a_thousand_words(model):
     (tree, *_), words = models_of(model, TARGET), (SOURCE * 200)[:1000]
-    score = inversion_scores(tree, Sentence(words, [], Scratch(Capacity(words=1000))), 4)
+    score = inversion_scores(tree, Sentence(Source(words), [], Scratch(Capacity(words=1000))), 4)
     expected = Encoder(model, words).inversion_score(996, 997, 1000)
     assert score(996, 997, 1000) == pytest.approx(expected, abs=1e-3)
 

@@ -93,5 +93,4 @@ def test_a_rebuilt_demo_has_its_files_and_translates(demo, tmp_path):
 def test_the_memory_benchmark_runs(run):
     flags = ["--text", "dev.zh", "dev.en", "--unrelated", "input.zh", "reference.en"]
     _, output = run(memory_benchmark, "-c", "flat.yaml", *flags, "--large", "train.zh", "train.en")
-    before, after = map(float, re.findall(r"BLEU with (?:no memory|post-edits): (\S+)", output))
-    assert after > before and "Learning a pair" in output
+    assert re.search(r"come back: (\d+) of \1\n", output) and "Learning a pair" in output

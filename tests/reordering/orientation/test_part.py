@@ -12,6 +12,7 @@ from btgdecoder.features.orders import LONGEST_JUMP
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.reordering.orientation import part as orientation
 from btgdecoder.storage.model_file import ModelFile
+from btgdecoder.text.source import Source
 from oracles.hooks import models_of, phrase_scores
 from oracles.orientation import START, Twin, random_model
 
@@ -49,7 +50,7 @@ def test_jumps_and_spans_match_the_plain_network():
     (_, jumps), scratch = models_of(model, TARGET), Scratch(CAPACITY)
     for length in (20, 1, 6):
         words = rng.choice([*SOURCE, "新文"], length).tolist()
-        sentence, twin = Sentence(words, [], scratch), Twin(model, words)
+        sentence, twin = Sentence(Source(words), [], scratch), Twin(model, words)
         out = np.full((1, length + 1, 2 * LONGEST_JUMP + 1), np.nan, np.float32)
         jumps.score_jumps(sentence, out)
         for here, there in itertools.product(range(length + 1), repeat=2):
