@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from btgdecoder.decoder import Decoder
+    from btgdecoder.text.catalogues import is_placed_for
     from btgdecoder.translating.documents import DocumentReport, OtherLanguages
 
     files = _files(Path(args.input), Path(args.output))
@@ -54,6 +55,8 @@ def run(args: argparse.Namespace) -> None:
     settings = {"tm": memory, "threads": args.threads, "encoding": args.encoding}
     for source, output in files.items():
         try:
+            if len(files) > 1 and not is_placed_for(source, decoder.text.languages[1]):
+                raise OtherLanguages("is another language's; use another system", source)
             total.add(decoder.translate_document(source, output, **settings))
         except OtherLanguages as error:
             foreign.append(error)

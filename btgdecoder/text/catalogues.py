@@ -83,6 +83,10 @@ def _read(file: Path) -> Catalogue:
     return catalogue._replace(languages=(normal_tag(source), normal_tag(target)))
 
 
+def is_placed_for(file: Path, language: str) -> bool:
+    return _fits(_language_by_place(file), normal_tag(language), True)
+
+
 def _language_by_place(file: Path) -> str:
     """As in de/LC_MESSAGES/app.po, which is what gettext goes by."""
     *_, language, folder, _ = "", "", *file.absolute().parts

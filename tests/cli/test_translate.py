@@ -40,12 +40,13 @@ def test_a_folder_goes_on_past_a_bad_file(capsys):
     write("in/bad.srt", "1\n00:00:01,000 -> 00:00:02,000\n")
     catalogue("in/app.pot", {"msgid": LINE})
     catalogue("in/other.po", {"msgid": LINE}, Language="de")
+    catalogue("in/fr/LC_MESSAGES/app.po", {"msgid": LINE})
     assert main(["translate", "in", "-o", "in/out"]) == 2
     assert sorted(path.name for path in Path("in/out").rglob("*.*")) == ["app.po", "page.html"]
     assert Path("in/out/a/page.html").read_text() == "<p><b>The president</b> visited beijing.</p>"
     assert polib.pofile("in/out/app.po")[0].msgstr == ENGLISH
     said = capsys.readouterr().err
-    for each in "bad.srt:2: not a timing", "Passed over 1", "0 from memory, 2 from the machine":
+    for each in "bad.srt:2: not a timing", "Passed over 2", "0 from memory, 2 from the machine":
         assert each in said
 
 

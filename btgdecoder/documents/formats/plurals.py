@@ -55,7 +55,7 @@ def directives(text: str, flags: Sequence[str]) -> list[list[str]]:
         if flag.endswith("-format") and not flag.startswith("no-"):
             pattern = _DIRECTIVES.get(flag.removesuffix("-format"), _PERCENT)
             each = [x for x in re.findall(pattern, text, re.DOTALL) if x != "%%"]
-            found += [sorted(each), list(filter(_HAS_NO_NAME.match, each))]
+            found += [sorted(set(each)), list(filter(_HAS_NO_NAME.match, each))]
     return found
 
 

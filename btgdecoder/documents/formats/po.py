@@ -43,7 +43,11 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
     document, catalogue, places = _parse(path)
     document.use_unicode()
     header = catalogue.metadata
-    named = header.get("Language", "") if suffix_of(path) != ".pot" else ""
+    named = header.get("Language", "")
+    # Django keeps its templates as empty catalogues for English.
+    is_empty = not any(entry.msgstr or any(entry.msgstr_plural.values()) for entry in catalogue)
+    if suffix_of(path) == ".pot" or (is_empty and named == "en"):
+        named = ""
     document.languages, changes = ("", named), {}
     # A template's rule is its source language's.
     is_settled = named or any(any(entry.msgstr_plural.values()) for entry in catalogue)

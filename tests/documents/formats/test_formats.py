@@ -221,10 +221,11 @@ def test_only_prose_is_translated(translated, suffix, text):
     assert translated(suffix, shout, text.lower()) == text
 
 
-def test_a_catalogue_may_be_written_in_any_way_that_gettext_reads(translated):
+@pytest.mark.parametrize("suffix", ["pot", "po"])
+def test_a_template_may_be_written_in_any_way_that_gettext_reads(translated, suffix):
     header = 'msgid ""\nmsgstr "Language: en\\nPlural-Forms: nplurals=2; plural=n != 1;\\n"\n'
     found = translated(
-        "pot", shout, header + '#:a.c:1\nmsgid "\\033a\\303\\251" msgstr "" # note\n'
+        suffix, shout, header + '#:a.c:1\nmsgid "\\033a\\303\\251" msgstr "" # note\n'
     )
     assert found.endswith('msgstr "\\033AÉ" # note\n')
     assert "Language: ru" in found and "nplurals=3" in found
