@@ -106,6 +106,7 @@ def test_english_to_german(german, line, expected):
         (("hi", "en"), "पानी:water है:is", "पानी है। क्या है।", "Water is. क्या is."),
         (("ar", "fa"), "أين:کجا", "أين؟", "کجا؟"),
         (("en", "tr"), "cancel:iptal", "Cancel", "İptal"),
+        (("en", "de"), "open:öffne", "Open 東京タワー สวัสดีครับ", "Öffne 東京タワー สวัสดีครับ"),
         (("zh", "de"), "人:leute", "3万人", "30.000 leute"),
         # Phrases of a table that was trained on other words bring marks and codes of their own.
         (("en", "de"), "see:siehe page:„seite", 'See "page"', 'Siehe "seite"'),

@@ -65,7 +65,8 @@ def _source_gap(left: Piece, right: Piece, writing: Writing) -> str | None:
                 return between
             edges = left.text[-1] + right.text[0]
             are_copies = one and other and Kind.TERM not in (one.kind, other.kind)
-            if are_copies and not _NEEDS_NO_SPACE.search(edges):
+            is_one_run = all(map(UNSPACED_LETTER.match, edges))
+            if are_copies and (is_one_run or not _NEEDS_NO_SPACE.search(edges)):
                 return between[:1] and " "
     # A code or symbol that touched a word touches whichever word is there now.
     if one and one.touches_after and not _is_mark(right) and not _is_prose(left):
