@@ -24,6 +24,7 @@ def phrase_scores(model, sentence, phrases):
         words += target
         rows["word_end"][row], ranges[start, end - start] = len(words), (row, row + 1)
     out, size = np.full((1, len(rows)), np.nan), np.array([len(rows)])
-    options = Options(rows, size, ranges, np.array(words, np.int32), out, size, np.ones(1))
+    ids = np.array(words, np.int32)
+    options = Options(rows, size, ranges, ids, np.zeros_like(ids), out, size, np.ones(1))
     model.score_phrases(sentence, pin(options), out)
     return out[0, FIRST_OPTION:].tolist()
