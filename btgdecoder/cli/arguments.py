@@ -11,6 +11,8 @@ from btgdecoder.resources import DEFAULT_MEMORY, UNLIMITED, Resources
 
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?([KMGT])(?:i?B)?", re.ASCII | re.IGNORECASE)
 
+DEMO_AS_RAW = ["text.source_language=zh", "text.target_language=en"]  # Overrides.
+
 
 def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
     """An argparse `type` for a whole number within bounds."""

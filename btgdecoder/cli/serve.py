@@ -7,7 +7,7 @@ import importlib.util
 import signal
 from pathlib import Path
 
-from btgdecoder.cli.arguments import add_overrides, add_threads, whole_number
+from btgdecoder.cli.arguments import DEMO_AS_RAW, add_overrides, add_threads, whole_number
 from btgdecoder.cli.signals import handling
 from btgdecoder.errors import InputError
 from btgdecoder.progress import log
@@ -76,5 +76,4 @@ def _demo() -> tuple[list[Path], list[str], list[str]]:
     config = demo_config_path()
     lines = list(read_lines(config.with_name("input.zh")))[:_EXAMPLES]
     examples = [line.replace(" ", "") for line in lines]
-    overrides = ["text.source_language=zh", "text.target_language=en"]
-    return [config, config.with_name("maxent.yaml")], overrides, examples
+    return [config, config.with_name("maxent.yaml")], DEMO_AS_RAW, examples

@@ -10,7 +10,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from btgdecoder.cli.arguments import add_encoding, add_overrides, add_threads
+from btgdecoder.cli.arguments import DEMO_AS_RAW, add_encoding, add_overrides, add_threads
 from btgdecoder.cli.decode import open_memory
 from btgdecoder.documents.formats import SUFFIXES, suffix_of
 from btgdecoder.errors import BtgError, InputError
@@ -20,7 +20,6 @@ from btgdecoder.storage.outputs import check_outputs
 if TYPE_CHECKING:
     from btgdecoder.translating.documents import DocumentReport
 
-_DEMO_LANGUAGES = ["text.source_language=zh", "text.target_language=en"]
 _FOR_PROGRAMS = re.compile(r"(?:robots|ads|security|CMakeLists|constraints|.*requirements.*)\.txt")
 _COUNTED = {
     "memory": "from memory",
@@ -47,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     from btgdecoder.translating.documents import DocumentReport, OtherLanguages
 
     files = _files(Path(args.input), Path(args.output))
-    decoder = Decoder(args.config, [*(() if args.config else _DEMO_LANGUAGES), *args.overrides])
+    decoder = Decoder(args.config, [*(() if args.config else DEMO_AS_RAW), *args.overrides])
     decoder.require_raw()
     check_outputs(files.values(), [*files, *decoder.files, args.tm])
     memory, total = open_memory(args.tm, decoder), DocumentReport()

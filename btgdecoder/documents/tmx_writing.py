@@ -9,11 +9,11 @@ from xml.sax.saxutils import escape, quoteattr
 
 from btgdecoder import __version__
 from btgdecoder.documents.formats import CONTEXT_END
+from btgdecoder.documents.formats.tags import FORBIDDEN
 from btgdecoder.documents.memory_file import MemoryEntry
 from btgdecoder.progress import log
 from btgdecoder.storage.files import PathLike, write_text
 
-_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNNAMED = "qaa", "qab"  # Codes for private use: a unit's two languages must differ.
 
 
@@ -34,10 +34,10 @@ def write_tmx(entries: Iterable[MemoryEntry], path: PathLike, copy_of: Sequence[
             context, _, source = entry.source.rpartition(CONTEXT_END)
             if context:
                 file.write(
-                    f'  <prop type="x-context">{escape(_FORBIDDEN.sub(" ", context))}</prop>\n'
+                    f'  <prop type="x-context">{escape(FORBIDDEN.sub(" ", context))}</prop>\n'
                 )
             for tag, text in zip(tags, (source, entry.target)):
-                text, count = _FORBIDDEN.subn(" ", text)
+                text, count = FORBIDDEN.subn(" ", text)
                 kept = ' xml:space="preserve"' * (" ".join(text.split()) != text)
                 segment = f"<seg{kept}>{escape(text, {chr(13): '&#13;'})}</seg>"
                 file.write(f"  <tuv xml:lang={quoteattr(tag)}>{segment}</tuv>\n")

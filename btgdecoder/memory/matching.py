@@ -32,8 +32,9 @@ def find_match(
 ) -> Match | None:
     """A correction beats the corpus; in each, the same sentence a variant, and newer older."""
     fallback, template = None, Template.of(line)
+    keys = _keys(line, template)
     for file, languages in (corrections, text.languages), (corpus, OF_CORPUS):
-        pairs = file.with_keys(_keys(line, template), languages) if file else ()
+        pairs = file.with_keys(keys, languages) if file else ()
         for match in _matches(line, template, pairs, text, file is corrections):
             if not (match.is_correction or text.obeys_glossary(line, match.text)):
                 continue

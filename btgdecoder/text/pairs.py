@@ -171,10 +171,6 @@ def _open_catalogues(path: PathLike, asked: Pair) -> _Origin:
 
 
 def _open_memory(path: PathLike, asked: Pair) -> _Origin:
-    def read() -> Iterator[Pair]:
-        entries = (entry for entry in file.entries() if entry[2:4] == chosen[0])
-        return iter({entry.source: entry.target for entry in entries}.items())  # Newest wins.
-
     def fits(tags: Pair) -> bool:
         pairs = zip(asked, tags)
         return all(
@@ -190,7 +186,8 @@ def _open_memory(path: PathLike, asked: Pair) -> _Origin:
         )
     source, target = ("" if tag == UNDETERMINED else normal_tag(tag) for tag in chosen[0])
     # Read now: entries that are learnt meanwhile must not shift a later pass.
-    pairs = list(read())
+    entries = (entry for entry in file.entries() if entry[2:4] == chosen[0])
+    pairs = {entry.source: entry.target for entry in entries}.items()  # The newest wins.
     plain = [pair for pair in pairs if CONTEXT_END not in pair[0]]
     in_context = [pair for pair in pairs if CONTEXT_END in pair[0]]
     return _Origin(path, plain.__iter__, (source, target), False, True, in_context)

@@ -7,7 +7,6 @@ import pytest
 
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import forced_decoder
-from btgdecoder.features.orders import INVERTED
 from btgdecoder.neural.joint import COPY, NO_JUMP, NO_WORD, REACH, START
 from btgdecoder.neural.supervision.affiliations import Affiliations
 from btgdecoder.neural.supervision.data import Batch, TrainingData
@@ -35,13 +34,6 @@ def system_with_links(rng, folder):
     return made, System(replace(config, weights={})).with_weights(weights), links
 
 
-def phrases_of(derivation):
-    if isinstance(derivation, btg.Phrase):
-        return [derivation]
-    left, right = phrases_of(derivation.left), phrases_of(derivation.right)
-    return right + left if derivation.order == INVERTED else left + right
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_the_search_and_forced_decoding_equal_enumeration(seed, tmp_path):
     rng = np.random.default_rng(seed)
@@ -53,7 +45,7 @@ def test_the_search_and_forced_decoding_equal_enumeration(seed, tmp_path):
         def features(derivation, words=words, oracle=oracle):
             phrases = [
                 (start, end, target, links.get((words[start:end], target), [(0, 0)]))
-                for start, end, target in phrases_of(derivation)
+                for start, end, target in btg.phrases_of(derivation)
             ]
             own = joint.scores(made.models["encoder"], words, phrases)
             return np.insert(oracle.features(derivation), -1, own)

@@ -189,3 +189,10 @@ def assert_same_ranking(found, expected, n):
     assert len(set(found.texts)) == len(found.texts) == min(n, len(expected))
     assert found.totals == pytest.approx(list(expected.values())[:n], abs=TOLERANCE)
     assert found.totals == pytest.approx([expected[text] for text in found.texts], abs=TOLERANCE)
+
+
+def phrases_of(tree):
+    if isinstance(tree, Phrase):
+        return [tree]
+    left, right = phrases_of(tree.left), phrases_of(tree.right)
+    return right + left if tree.order == INVERTED else left + right

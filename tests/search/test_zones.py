@@ -6,18 +6,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from btgdecoder.features.orders import INVERTED
 from btgdecoder.search.stack.coverage import cover, may_follow
 from btgdecoder.text.source import Source
 from oracles import btg, stack
 from oracles.zones import is_entered_first, keeps, keeps_within, random_zones
-
-
-def phrases_of(tree):
-    if isinstance(tree, btg.Phrase):
-        return [tree]
-    left, right = phrases_of(tree.left), phrases_of(tree.right)
-    return right + left if tree.order == INVERTED else left + right
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -27,7 +19,7 @@ def test_the_btg_search_finds_just_the_orders_that_keep_them(seed, tmp_path):
     words, zones = btg.random_sentence(rng, 5), random_zones(rng, 5, seed % 2)
 
     def allowed(tree):
-        phrases = phrases_of(tree)
+        phrases = btg.phrases_of(tree)
         return all(keeps(zone, phrases) and is_entered_first(zone, phrases) for zone in zones)
 
     expected = btg.BruteForce(made, words).ranking(allowed)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import regex
 
 from btgdecoder.documents.formats.document import Draft, Edit, Markup, Segment
+from btgdecoder.documents.formats.tags import FORBIDDEN
 
 _WIDE = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uff65ー]"
 _WRAP_IN_WIDE = regex.compile(rf"(?<={_WIDE})[ \t]*+(?:\r\n?|\n)[ \t]*(?={_WIDE})")
 _SPACE = " \t\r\n\f"
-_NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Role(Enum):
@@ -69,7 +69,7 @@ class Passage:
         for run, shown, old, new in zip(self._runs, self._shown, self._written, translations):
             codes = {text: pieces for text, pieces in shown if pieces}
             before, after = old[: -len(old.lstrip(_SPACE))], old[len(old.rstrip(_SPACE)) :]
-            new = _NOT_TEXT.sub("", new).strip(_SPACE)
+            new = FORBIDDEN.sub("", new).strip(_SPACE)
             parts = re.split(f"({token})".replace("{", r"\{"), before + new + after)
             if not new or sorted(parts[1::2]) != sorted(codes) or not _are_nested(parts[1::2]):
                 return None

@@ -41,7 +41,7 @@ _VERBATIM = {  # The line that opens each, and the start of the one that closes 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w\-]*)")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~$#]|!$")
 _STARTS_BLOCK = re.compile(r"(?m)^( *\d+(?=[.)])| *(?=[\-+=:]))")
-_AS_HTML = {"em": "em", "strong": "strong", "s": "s"}
+_AS_HTML = {"em", "strong", "s"}
 
 
 def read(path: PathLike, language: str, encoding: str) -> Document:

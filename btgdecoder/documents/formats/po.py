@@ -197,7 +197,7 @@ def _usable(
         text, found = drafts[source].text, 1
         if count:
             text, found = re.subn(rf"(?<![\w.,]){number}(?![\d]|[.,]\d)", lambda _: count, text)  # noqa: B023
-        edges = "\n" * entry.msgid.startswith("\n"), "\n" * entry.msgid.endswith("\n")
+        edges = _edges(entry.msgid)
         text = text if _edges(text) == edges else text.strip("\n").join(edges)
         wanted = directives(sources[-1][0], entry.flags)
         if found == 1 and text.strip() and directives(text, entry.flags) == wanted:
