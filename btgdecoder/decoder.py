@@ -40,9 +40,9 @@ from btgdecoder.translating.translation import Translation
 class Decoder:
     """A translation system, loaded once. Several threads may use it at once.
 
-    `config` is a YAML file, by default the bundled demo's. Each override is `key.path=value`, as
-    for `--set`. `features` are scores of your own, each under the key of its weights. Unusable
-    files, settings or input raise `btgdecoder.InputError`.
+    `config` is a YAML file or a pack, by default the bundled demo's. Each override is
+    `key.path=value`, as for `--set`. `features` are scores of your own, each under the key of its
+    weights. Unusable files, settings or input raise `btgdecoder.InputError`.
 
     It can be copied, pickled and sent to a process pool. Each process loads the models once.
     """

@@ -30,6 +30,7 @@ COMMANDS = {
     "compare": "score systems by BLEU and test their differences",
     "explain": "show why a sentence was translated as it was",
     "tune": "tune a system's weights by MERT or MIRA",
+    "pack": "write a whole system as one small file",
     "tokenize": "tokenise raw text",
     "clean": "drop empty, over-long and lopsided sentence pairs",
     "align": "align the words of parallel text",

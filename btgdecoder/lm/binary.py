@@ -74,7 +74,7 @@ def map_binary(file: MappedFile, name: PathLike) -> tuple[np.ndarray, np.ndarray
         if has_spellings and file.data[4 * size : file.size].count(0) < words:
             raise _cut_short(name, "its list of words is incomplete")
         lost_its_seal = not has_spellings and 0 < file.size - 4 * size <= SEAL.size
-        file.verify(lambda: not lost_its_seal and _is_sound(cells, levels, counts))
+        file.verify(lambda: not lost_its_seal and is_sound(cells, levels, counts))
     levels.flags.writeable = False
     return cells, levels
 
@@ -110,7 +110,7 @@ def require_order(order: int, name: PathLike, line: int | None = None) -> None:
         raise InputError(f"has order {order}; use a model of order 2 to {MAX_ORDER}", name, line)
 
 
-def _is_sound(cells: np.ndarray, levels: np.ndarray, counts: Sequence[int]) -> bool:
+def is_sound(cells: np.ndarray, levels: np.ndarray, counts: Sequence[int]) -> bool:
     start = int(levels[VOCABULARY]["start"])
     version, words = cells[start - 2 : start].tolist()
     if version or words > counts[0] + 1:

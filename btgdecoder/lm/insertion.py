@@ -166,7 +166,7 @@ def _backs_off(tables: Tables, ngrams: NgramBatch, row: int) -> bool:
 def _add_word(tables: Tables, key: np.uint64) -> int:
     last_id = as_int(tables.levels[VOCABULARY].start) - 1  # Where the header will count words.
     tables.cells[last_id] += 1
-    tables.cells[_claim(tables, VOCABULARY, key)] = tables.cells[last_id]
+    tables.cells[claim(tables, VOCABULARY, key)] = tables.cells[last_id]
     return tables.cells[last_id]
 
 
@@ -184,7 +184,7 @@ def _restore_parts(tables: Tables, room: np.ndarray, ids: np.ndarray, order: int
             prefix = _look_up(tables, ids, start, stop - 1)
             suffix = _look_up(tables, ids, start + 1, stop)
             probability = min(backoff_at(tables, prefix) + probability_at(tables, suffix), 0.0)
-            value = _claim(tables, length, _ngram_key(ids, start, stop))
+            value = claim(tables, length, _ngram_key(ids, start, stop))
             _store(tables, length, value, probability, 0.0)
             _link(tables, prefix, suffix)
     return True
@@ -206,7 +206,7 @@ def _ngram_key(ids: np.ndarray, start: int, stop: int) -> np.uint64:
 
 
 @inlined
-def _claim(tables: Tables, level: int, key: np.uint64) -> int:
+def claim(tables: Tables, level: int, key: np.uint64) -> int:
     """Enter a new key, and return the cell where its value begins."""
     entry, _ = probe(tables, level, key)
     _put_key(tables, entry, key)

@@ -32,17 +32,17 @@ def load_tables(paths: Sequence[Path]) -> tuple[PhraseTable, list[int]]:
     if len(paths) == 1:
         table = PhraseTable.load(paths[0])
         return table, [table.score_count]
+    counts = [map_table(MappedFile(compiled_path(path))).arrays.scores.shape[1] for path in paths]
+    joined = cached(paths[0], "phrase-tables", VERSION, partial(join_tables, paths), paths[1:])
+    return PhraseTable.load(joined), counts
+
+
+def join_tables(paths: Sequence[Path], output: Path) -> None:
+    from btgdecoder.phrases.compiling.trie import compile_entries
+
     files = [MappedFile(compiled_path(path)) for path in paths]
-    tables = list(map(map_table, files))
-
-    def build(output: Path) -> None:
-        from btgdecoder.phrases.compiling.trie import compile_entries
-
-        name, size = " with ".join(map(str, paths)), sum(file.size for file in files)
-        compile_entries(name, size, partial(_entries, files, tables), output)
-
-    joined = cached(paths[0], "phrase-tables", VERSION, build, paths[1:])
-    return PhraseTable.load(joined), [table.arrays.scores.shape[1] for table in tables]
+    name, size = " with ".join(map(str, paths)), sum(file.size for file in files)
+    compile_entries(name, size, partial(_entries, files, list(map(map_table, files))), output)
 
 
 def table_features(score_counts: Sequence[int]) -> list[Feature]:

@@ -13,7 +13,7 @@ import io
 import math
 import os
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple
@@ -47,8 +47,12 @@ class Place(NamedTuple):
 
 
 def parse_file(path: PathLike) -> yaml.Node:
+    return parse_lines(read_lines(path), path)
+
+
+def parse_lines(lines: Iterable[str], path: PathLike) -> yaml.Node:
     text = ""
-    for line in read_lines(path):
+    for line in lines:
         text += line + "\n"
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"is over {MAX_CHARACTERS:,} characters; is it really a config?", path)

@@ -17,11 +17,21 @@ import yaml
 import btgdecoder
 from btgdecoder.errors import InputError
 from btgdecoder.features.layout import MEMORY
+from btgdecoder.packing.archive import CONFIG, is_pack, open_pack
+from btgdecoder.packing.unpacking import unpacked
 from btgdecoder.progress import log
 from btgdecoder.rescoring.settings import RescoringSettings
 from btgdecoder.search.settings import OWN_KEYS, SearchSettings
 from btgdecoder.storage.files import PathLike, write_text
-from btgdecoder.storage.schema import Between, Place, Reader, apply_override, parse_file
+from btgdecoder.storage.schema import (
+    MAX_CHARACTERS,
+    Between,
+    Place,
+    Reader,
+    apply_override,
+    parse_file,
+    parse_lines,
+)
 from btgdecoder.text.settings import TextSettings
 
 Weight = Annotated[float, Between(-(10**12), 10**12)]
@@ -92,8 +102,30 @@ def demo_config_path() -> Path:
 
 
 def load_config(path: PathLike, overrides: Sequence[str] = ()) -> Config:
-    """Read a config. Each override is `key.path=value`, with paths from the current folder."""
-    root = parse_file(path)
+    """Read a config or pack. Overrides are `key.path=value`, with paths from the current folder."""
+    if is_pack(path):
+        return _read_pack(path, overrides)
+    return _read(parse_file(path), path, overrides)
+
+
+def _read_pack(path: PathLike, overrides: Sequence[str]) -> Config:
+    """The pack stands for its config's folder, so no other file can pass for one of its own."""
+
+    def read(changes: Sequence[str]) -> Config:
+        return _read(parse_lines(lines, Path(path, CONFIG)), Path(path, CONFIG), changes)
+
+    def located(file: Path) -> Path:
+        return unpacked(pack, path, own[file]) if file in own else file
+
+    with open_pack(path) as pack:
+        lines = pack.read(CONFIG).decode().split("\n", MAX_CHARACTERS)
+        own = {Path(os.path.realpath(path), name): name for name in pack.files}
+        if not own.keys() >= set(files_of(read(()))):
+            raise InputError("names a file outside itself, as no pack does; make it again", path)
+        return with_paths(read(overrides), located)
+
+
+def _read(root: yaml.Node, path: PathLike, overrides: Sequence[str]) -> Config:
     for override in [overrides] if isinstance(overrides, str) else overrides:
         apply_override(root, override)
     reader = Reader()

@@ -12,6 +12,7 @@ import numpy as np
 from btgdecoder.decoder import Decoder
 from btgdecoder.errors import InputError
 from btgdecoder.evaluation.references import read_references
+from btgdecoder.packing.archive import is_pack
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import log
 from btgdecoder.rescoring.ranking import Rescorer
@@ -68,6 +69,8 @@ def tune(
     """
     if optimizer not in OPTIMIZERS:
         raise InputError(f"no optimizer is called {optimizer!r}; use {' or '.join(OPTIMIZERS)}")
+    if is_pack(config):  # The tuned config would have no files to name.
+        raise InputError("is a pack; tune the system that it was made from, and pack that", config)
     paths = listed(references)
     lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))

@@ -43,9 +43,9 @@ class StoredTable(NamedTuple):
 
 _MAGIC = b"btg phrase table\0"
 # The sections: the fields of TableArrays, then the two vocabularies with a word to a line.
-_TYPES = [np.dtype(code) for code in "<i8 <i4 <i8 <f4 <i8 <i4 <i8 <u2 u1 u1".split()]  # noqa: SIM905
+SECTION_TYPES = [np.dtype(code) for code in "<i8 <i4 <i8 <f4 <i8 <i4 <i8 <u2 u1 u1".split()]  # noqa: SIM905
 # Magic, version, scores per entry, longest source phrase, and the length of each section.
-_HEADER = struct.Struct(f"<{len(_MAGIC)}s3I{len(_TYPES)}Q")
+_HEADER = struct.Struct(f"<{len(_MAGIC)}s3I{len(SECTION_TYPES)}Q")
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 64
 _LARGEST_LOGARITHM = 710
@@ -65,7 +65,7 @@ def write_table(
     lengths = []
     with open(path, "wb") as file:
         file.seek(_HEADER.size + _CHECKSUM.size)
-        for pieces, dtype in zip(sections, _TYPES, strict=True):
+        for pieces, dtype in zip(sections, SECTION_TYPES, strict=True):
             file.write(bytes(-file.tell() % _ALIGNMENT))
             start = file.tell()
             for piece in pieces:
@@ -87,7 +87,7 @@ def map_table(file: MappedFile) -> StoredTable:
             version, table = _unpack(file)
         except (ValueError, struct.error):
             raise file.damaged() from None
-        file.verify(lambda: version == 1 and _is_sound(table))
+        file.verify(lambda: version == 1 and is_sound(table))
     return table
 
 
@@ -100,7 +100,7 @@ def _unpack(file: MappedFile) -> tuple[int, StoredTable]:
     if _CHECKSUM.unpack_from(memory, _HEADER.size)[0] != zlib.crc32(memory[: _HEADER.size]):
         raise ValueError("wrong checksum")
     sections, offset = [], _HEADER.size + _CHECKSUM.size
-    for length, dtype in zip(lengths, _TYPES, strict=True):
+    for length, dtype in zip(lengths, SECTION_TYPES, strict=True):
         offset += -offset % _ALIGNMENT
         sections.append(np.frombuffer(memory, dtype, length, offset))
         offset += length * dtype.itemsize
@@ -112,7 +112,7 @@ def _unpack(file: MappedFile) -> tuple[int, StoredTable]:
     return version, StoredTable(arrays, source_text, target_text, max_source_length)
 
 
-def _is_sound(table: StoredTable) -> bool:
+def is_sound(table: StoredTable) -> bool:
     """Whether every index stays within its array, and every score and word could be real."""
     arrays, nodes, entries = table.arrays, len(table.arrays.node_words), len(table.arrays.scores)
     texts = table.source_words, table.target_words
@@ -126,9 +126,9 @@ def _is_sound(table: StoredTable) -> bool:
     ):
         if len(starts) != rows + 1 or not _rises_to(starts, items):
             return False
-    is_sound = nodes > 0 and _levels_are_sound(arrays, table.target_words.count("\n") + 1)
+    fits = nodes > 0 and _levels_are_sound(arrays, table.target_words.count("\n") + 1)
     release_pages(*arrays)
-    return is_sound
+    return fits
 
 
 @inner

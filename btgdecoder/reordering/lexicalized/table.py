@@ -12,7 +12,7 @@ from btgdecoder.phrases.compiling import storage
 from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.storage.cache import cached
-from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.files import PathLike, read_binary
 from btgdecoder.storage.integrity import MappedFile, seal
 
 VERSION = 2
@@ -26,7 +26,8 @@ def load_orientation_scores(
 ) -> np.ndarray:
     """Natural logs, as read-only float32 [entries of `table`, kind.width]; 0 for a missing pair.
 
-    `path` is in Moses' text format. It is joined to the phrase table on first use.
+    `path` is in Moses' text format. It is joined to the phrase table on first use. A pack's
+    table comes joined already.
     """
 
     def join(output: Path) -> None:
@@ -41,9 +42,14 @@ def load_orientation_scores(
     if form := binary_form(path):
         raise InputError(f"is in Moses' {form} format; use the text table it was made from", path)
     version = 1000 * storage.VERSION + VERSION  # The rows follow the compiled table's order.
-    joined = cached(path, f"reordering-{kind.conditioning}", version, join, table_paths)
+    with read_binary(path) as stream:
+        is_joined = stream.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
+    entry = f"reordering-{kind.conditioning}"
+    joined = path if is_joined else cached(path, entry, version, join, table_paths)
     MappedFile(joined).verify()
     scores = np.asarray(np.lib.format.open_memmap(joined, "r"))
+    if len(scores) != len(table.arrays.scores):
+        raise InputError("was packed with another phrase table; use the two together", path)
     if scores.shape[1] != kind.width:
         raise InputError(kind.wrong_width(scores.shape[1]), path)
     return scores
