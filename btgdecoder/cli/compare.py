@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "systems",
         nargs="+",
         metavar="OUTPUT",
-        help="a file of translations, or a .yaml config to run; the first is the baseline",
+        help="a file of translations, or a .yaml config or pack; the first is the baseline",
     )
     parser.add_argument(
         "--reference",

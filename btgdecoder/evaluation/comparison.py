@@ -15,6 +15,7 @@ from btgdecoder.evaluation.lengths import Outcomes, length_bins, outcomes
 from btgdecoder.evaluation.metrics import Metrics, Scores
 from btgdecoder.evaluation.references import read_references
 from btgdecoder.evaluation.significance import TRIALS, p_value
+from btgdecoder.packing.archive import is_pack
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.progress import progress
 from btgdecoder.rescoring.ranking import Rescorer
@@ -130,9 +131,10 @@ def compare(
 ) -> Comparison:
     """Score each system, and test its difference from the first.
 
-    A system is a file of translations, or a config (.yaml or .yml) that translates `source`. A
-    mapping gives the systems names. `tokenize` is sacreBLEU's tokeniser: by default `zh` for
-    Chinese references, and `13a` for others. Each of `features` goes to the configs that weigh it.
+    A system is a file of translations, or a config (.yaml or .yml) or pack that translates
+    `source`. A mapping gives the systems names. `tokenize` is sacreBLEU's tokeniser: by default
+    `zh` for Chinese references, and `13a` for others. Each of `features` goes to the configs that
+    weigh it.
     """
     files = list(systems.values() if isinstance(systems, Mapping) else systems)
     names = [os.fsencode(name).decode(errors="replace") for name in systems]
@@ -194,7 +196,7 @@ def _could_be_escaped(lines: Sequence[str]) -> bool:
 
 
 def is_config(path: PathLike) -> bool:
-    return os.fspath(path).lower().endswith((".yaml", ".yml"))
+    return os.fspath(path).lower().endswith((".yaml", ".yml")) or is_pack(path)
 
 
 def _check_arguments(
