@@ -45,6 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_pruning(parser)
     parser.add_argument(
+        "--trim", action="store_true", help="in a large table, leave out long pairs seen once"
+    )
+    parser.add_argument(
         "--reordering-table",
         nargs=2,
         action="append",
@@ -90,6 +93,7 @@ def run(args: argparse.Namespace) -> None:
             smoothing=args.smoothing,
             min_count=args.min_count,
             significance=args.significance,
+            trim=args.trim,
             reordering_tables=args.reordering_table,
             resources=resources,
         )

@@ -68,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"of phrase probabilities (default: {DEFAULT_SMOOTHING})",
     )
     add_pruning(parser)
+    add("--no-trim", action="store_true", help="keep a large table's long pairs that are seen once")
     add("--lm-text", **_FILES, help="more text in the target language; repeatable")
     add("--lm", **_FILE, help="a ready language model: ARPA, or a KenLM probing binary")
     add(

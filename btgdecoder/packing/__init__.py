@@ -1,3 +1,3 @@
 """A whole system in one small file: the archive, and the compact form of each kind of model."""
 
-DEFAULT_MOST_PAIRS = 4_000_000
+DEFAULT_MOST_PAIRS = 5_000_000

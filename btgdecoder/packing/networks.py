@@ -8,7 +8,7 @@ import numpy as np
 
 from btgdecoder.packing.archive import Pack, PackWriter
 
-_STEPS = 16  # In an array's root mean square. A weight then takes about six bits.
+_STEPS = 64  # In an array's root mean square. A weight then takes about eight bits.
 
 
 def pack_network(pack: PackWriter, name: str, path: Path) -> None:

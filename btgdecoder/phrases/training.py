@@ -36,6 +36,7 @@ from btgdecoder.phrases.extraction.smoothing import estimate_smoothing
 from btgdecoder.phrases.settings import (
     DEFAULT_MAX_LENGTH,
     LONGEST_MAX_LENGTH,
+    MOST_UNTRIMMED_PAIRS,
     SMOOTHINGS,
     significance_threshold,
 )
@@ -60,6 +61,7 @@ def train_phrase_table(
     smoothing: str = "none",
     min_count: int = 1,
     significance: str | float | None = None,
+    trim: bool = False,
     reordering_tables: Sequence[tuple[str, PathLike]] = (),
     only_for: Sequence[Sequence[str]] | None = None,
     threads: int | None = None,
@@ -68,6 +70,7 @@ def train_phrase_table(
     """Write the corpus's phrase table in Moses' text format, and return the number of pairs.
 
     `reordering_tables` has a type, such as wbe-msd-bidirectional-fe, and a path for each.
+    `trim` drops a large table's long pairs that are seen once.
     With `only_for`, the tables have just the pairs that those source sentences could use.
     """
     _check(corpus, max_length, smoothing, min_count)
@@ -89,13 +92,14 @@ def train_phrase_table(
         shards, pairs_by_count, targets = _count(job, runs, threshold is not None, resources)
         discounting = estimate_smoothing(smoothing, pairs_by_count)
         wanted = None if only_for is None else divided.number_source(only_for)
-        scoring = Scoring(discounting, targets, kinds, min_count, threshold, wanted)
+        found = int(pairs_by_count.sum())
+        trims = trim and found > MOST_UNTRIMMED_PAIRS
+        scoring = Scoring(discounting, targets, kinds, min_count, threshold, trims, wanted)
         write = partial(write_lines, job, runs, scoring)
         with closing(resources.map(write, shards, "Scoring phrase pairs")) as lines:
             kept = _join(filter(None, lines), streams, kinds)
         if not kept:
             raise InputError("pruning leaves no phrase pair; lower --min-count or --significance")
-    found = int(pairs_by_count.sum())
     log.info("Extracted %s phrase pairs.", f"{found:,}")
     if kept < found and only_for is None:
         log.info("Pruning left %s.", f"{kept:,}")

@@ -99,13 +99,13 @@ class _Packer:
                 self._add_network(feature.path, "a word_choice model")
             elif feature.path:
                 self._add_copy(feature.path, "feature", f"your {feature.kind} file, as it is")
-        for path, role, description in (
+        for file, role, description in (
             (config.text.casing, "casing", "rules of case and spacing"),
             (config.text.glossary, "glossary", "your glossary, as it is"),
             (config.known_sentences, "known-sentences", "your corpus, which anyone can read out"),
         ):
-            if path:
-                self._add_copy(path, role, description)
+            if file:
+                self._add_copy(file, role, description)
         named = with_paths(config, lambda path: self._folder / self._names[path])
         write_config(named, self._folder / CONFIG)
         self._pack.put_file(CONFIG, self._folder / CONFIG)

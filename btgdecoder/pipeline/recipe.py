@@ -70,6 +70,7 @@ class Recipe:
     smoothing: str = DEFAULT_SMOOTHING
     min_count: int = 1
     significance: str | float | None = None
+    no_trim: bool = False
     algorithm: str = "btg"
     models: Sequence[str] = _UNNAMED
     reordering_only: bool = False

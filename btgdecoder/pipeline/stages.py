@@ -290,7 +290,7 @@ class TrainingPlan:
         self, corpus: AlignedCorpus, outputs: list[Path], resources: Resources, **options: Any
     ) -> None:
         """A phrase table, and any reordering table."""
-        options |= self._table_settings
+        options |= {"trim": True} | self._table_settings
         tables = [(LEXICALIZED_TYPE, path) for path in outputs[1:]]
         train_phrase_table(
             corpus, outputs[0], reordering_tables=tables, resources=resources, **options
@@ -329,6 +329,8 @@ class TrainingPlan:
             settings["min_count"] = recipe.min_count
         if recipe.significance is not None:
             settings["significance"] = recipe.significance
+        if recipe.no_trim:
+            settings["trim"] = False
         return settings
 
     @property

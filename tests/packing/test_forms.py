@@ -75,8 +75,8 @@ def test_a_network_is_rounded_by_size_and_type_alone(tmp_path):
         for name, array in exact.items():
             np.testing.assert_array_equal(arrays[name], array, strict=True)
         assert arrays["large"].dtype == np.float32 and arrays["large"][0, 0, 0] == 0
-        assert 0 < np.abs(arrays["large"] - large).max() < large.std() / 30
-    assert (tmp_path / "pack").stat().st_size < exact["keys"].nbytes + large.nbytes / 4
+        assert 0 < np.abs(arrays["large"] - large).max() < large.std() / 120
+    assert (tmp_path / "pack").stat().st_size < exact["keys"].nbytes + large.nbytes / 3
 
 
 def rows_of(table):

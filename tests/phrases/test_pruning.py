@@ -76,3 +76,16 @@ def test_a_table_for_some_sentences_has_just_their_phrases(demo, tmp_path):
     text = "\n".join(f" {' '.join(words)} " for words in sentences)
     wanted = [line for line in read_lines(tmp_path / "all") if f" {line.split('|||')[0]}" in text]
     assert list(read_lines(tmp_path / "some")) == wanted
+
+
+def test_trimming_drops_long_singletons_from_large_tables_only(tmp_path, monkeypatch):
+    def lines(**settings):
+        train(random_corpus(0), tmp_path, **settings)
+        return (tmp_path / "table").read_bytes().splitlines()
+
+    whole = lines()
+    assert lines(trim=True) == whole
+    monkeypatch.setattr("btgdecoder.phrases.training.MOST_UNTRIMMED_PAIRS", len(whole) - 1)
+    kept = [x for x in whole if not x.endswith(b" 1") or sum(map(len, pair_of(x))) <= 7]
+    assert lines(trim=True) == kept != whole
+    assert lines() == whole

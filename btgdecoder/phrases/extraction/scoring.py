@@ -19,6 +19,7 @@ from btgdecoder.phrases.extraction.orienting import DIRECTIONS, ORIENTATIONS
 from btgdecoder.phrases.extraction.significance import occur_in, significances
 from btgdecoder.phrases.extraction.smoothing import COUNT, TOTALS, Smoothing, count_counts
 from btgdecoder.phrases.extraction.writing import phrase_lines, reordering_lines
+from btgdecoder.phrases.settings import LONGEST_SINGLETON
 from btgdecoder.sorting.ragged import Ragged, take_rows
 from btgdecoder.sorting.rows import sum_by_group
 from btgdecoder.sorting.spilling import RaggedRun, Range
@@ -49,6 +50,7 @@ class Scoring(NamedTuple):
     kinds: Sequence[LexicalizedType]
     min_count: int
     significance: float | None
+    trims: bool
     only_for: Ragged | None  # Source sentences.
 
 
@@ -91,6 +93,9 @@ def write_lines(
     for pair in _outer(pairs):
         sources[pairs.sources[pair]] = outer_sources[pairs.source(pair)]
     is_kept = pairs.counts[:, COUNT] >= scoring.min_count
+    if scoring.trims:
+        words = pairs.details["source_length"] + pairs.details["target_length"]
+        is_kept &= (pairs.counts[:, COUNT] > 1) | (words <= LONGEST_SINGLETON)
     if scoring.only_for is not None:
         is_kept &= occur_in(job.corpus, pairs, scoring.only_for)
     if scoring.significance is not None and is_kept.any():
