@@ -5,7 +5,7 @@ Loading is excluded by subtracting a run on one short line. Needs Linux.
 
     tools/benchmark.py --source test.zh --reference test.en -o figures \\
         --system neural=neural.yaml --system maxent=maxent.yaml \\
-        --peer 'Moses2=moses2 -f moses.ini' --peer-escaped
+        --peer 'Moses2=moses2 -f moses.ini' --peer-escaped --ctranslate2
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.escaping import escape, unescape
 
 SECTIONS = ["curve", "presets", "nbest", "threads", "length", "start", "memory"]
+TRANSFORMER = "CTranslate2, random weights"
 
 
 class Job(NamedTuple):
@@ -102,7 +103,8 @@ class Benchmark:
         print("| Decoder | BLEU | Words/CPU s | Sentences/CPU s | Peak MB |\n|---|--:|--:|--:|--:|")
         for name, run in runs.items():
             speeds = f"{self.words / run.cpu:,.0f} | {len(self.lines) / run.cpu:,.0f}"
-            print(f"| {name} | {self.bleu(run):.2f} | {speeds} | {run.peak_megabytes:,.0f} |")
+            bleu = "" if name == TRANSFORMER else f"{self.bleu(run):.2f}"
+            print(f"| {name} | {bleu} | {speeds} | {run.peak_megabytes:,.0f} |")
 
     def curve(self) -> None:
         from matplotlib.figure import Figure
@@ -136,13 +138,28 @@ class Benchmark:
             for name, config in self.systems.items()
             for preset in self.args.presets
         }
-        self.print_speeds(self.in_turns(jobs | self.peers))
+        jobs |= self.peers
+        with tempfile.TemporaryDirectory() as model:
+            if self.args.ctranslate2:
+                script = str(Path(__file__).with_name("transformer_peer.py"))
+                texts = self.args.source, self.args.reference
+                jobs[TRANSFORMER] = Job([sys.executable, script, model, *texts])
+                run_once(jobs[TRANSFORMER], [])  # Build the model.
+            self.print_speeds(self.in_turns(jobs))
 
     def nbest(self) -> None:
-        flags = ["--threads", "1", "--nbest", "200", "--nbest-file", os.devnull]
-        jobs = {"one": decoding(self.config, "preset=default")}
-        runs = self.in_turns(jobs | {"many": decoding(self.config, "preset=default", flags=flags)})
-        print(f"200-best lists take {runs['many'].cpu / runs['one'].cpu:.2f} times as long.")
+        flags = {
+            "one": [],
+            "moses": ["--nbest", "200", "--nbest-file", os.devnull],
+            "jsonl": ["--nbest", "200", "--format", "jsonl", "-o", os.devnull],
+        }
+        jobs = {
+            name: decoding(self.config, "preset=default", flags=["--threads", "1", *own])
+            for name, own in flags.items()
+        }
+        one, moses, jsonl = (run.cpu for run in self.in_turns(jobs).values())
+        print(f"200-best lists take {moses / one:.2f} times as long.")
+        print(f"As JSON lines they take {jsonl / moses:.2f} times as long again.")
 
     def threads(self) -> None:
         jobs = {n: decoding(self.config, "preset=default", flags=["--threads", n]) for n in "12"}
@@ -204,6 +221,7 @@ def main() -> None:
     add("--system", action="append", required=True, metavar="NAME=CONFIG", help="main one first")
     add("--peer", action="append", default=[], metavar="NAME=COMMAND", help="a filter to time")
     add("--peer-escaped", action="store_true", help="peers read and write Moses' escapes")
+    add("--ctranslate2", action="store_true", help="time it among the presets; install it first")
     add("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     add("--presets", nargs="+", default=["fast", "default", "paper"])
     add("--beams", nargs="+", type=int, default=[2, 5, 10, 20, 50])
