@@ -38,8 +38,8 @@ _DEFAULT_NBEST = 100
 
 
 class _Answer(NamedTuple):
-    output: str
-    nbest: str
+    output: bytes
+    nbest: bytes
     unknown_words: list[str]
 
 
@@ -109,7 +109,8 @@ def run(args: argparse.Namespace) -> None:
             write_nbest(answer.nbest)
             write_output(answer.output)
             unknown.update(answer.unknown_words)
-        write_unknown("".join(f"{word}\t{count}\n" for word, count in unknown.most_common()))
+        counts = (f"{word}\t{count}\n" for word, count in unknown.most_common())
+        write_unknown("".join(counts).encode())
 
 
 def _load(args: argparse.Namespace) -> Decoder:
@@ -196,23 +197,20 @@ def _answer(
     except InputError as error:
         raise error if error.path else InputError(error.problem, name, number + 1) from None
     return _Answer(
-        json_line(line, result.translations())
-        if args.format == "jsonl"
-        else result.texts[0] + "\n",
-        nbest_lines(number, result) if args.nbest_file else "",
+        json_line(line, result) if args.format == "jsonl" else f"{result.texts[0]}\n".encode(),
+        nbest_lines(number, result) if args.nbest_file else b"",
         result.translation(0).unknown_words if args.unknown_file else [],
     )
 
 
-def _writer(path: str | None, files: ExitStack) -> Callable[[str], object]:
+def _writer(path: str | None, files: ExitStack) -> Callable[[bytes], object]:
     if path is None:
-        return lambda text: None
+        return lambda data: None
     if path != _STANDARD:
-        file = files.enter_context(write_binary(path))
-        return lambda text: file.write(text.encode())
+        return files.enter_context(write_binary(path)).write
 
-    def write_at_once(text: str) -> None:
-        sys.stdout.buffer.write(text.encode())
+    def write_at_once(data: bytes) -> None:
+        sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
 
     return write_at_once

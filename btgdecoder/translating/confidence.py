@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from btgdecoder.features.layout import Layout
@@ -12,18 +14,22 @@ from btgdecoder.memory.matching import Match
 DEFAULT_COEFFICIENTS = (1.5, 0.06, 0.6, 0.4, 0.2, -1.1, 0.25, 1.0)
 
 
-def signs(values: np.ndarray, length: int, layout: Layout, weights: np.ndarray) -> list[float]:
-    """What a row of features says about a sentence of `length` words, whatever the models."""
+def signs(values: np.ndarray, length: int, layout: Layout, weights: np.ndarray) -> list[Any]:
+    """What a row of features says about a sentence of `length` words, whatever the models.
+
+    Given several rows, each sign is an array.
+    """
     keys = layout.keys
     scale = abs(weights[keys["lm"]].sum()) or 1.0
     lm, table, order = (
-        values[keys[key]] @ weights[keys[key]] / scale
+        values[..., keys[key]] @ weights[keys[key]] / scale
         for key in ("lm", "translation", "reordering")
     )
-    words, phrases = -values[keys["word_penalty"]][0], values[keys["phrase_penalty"]][0]
-    unknown = values[-1] / COPYING_PENALTY
-    by_word = np.array([table, order, phrases, unknown, words, 1.0]) / length
-    return [1.0, lm / (words + 1), *by_word]
+    words = -values[..., keys["word_penalty"].start]
+    phrases, one = values[..., keys["phrase_penalty"].start], np.ones_like(words)
+    unknown = values[..., -1] / COPYING_PENALTY
+    by_word = np.array([table, order, phrases, unknown, words, one]) / length
+    return [one, lm / (words + 1), *by_word]
 
 
 def expected_quality(signs: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

@@ -67,7 +67,7 @@ def draft_of(
 ) -> Draft:
     """A sentence that is known in its context beats one that is known in another, or in none."""
     result = translate_line(system, text, line, 1, memory, corpus)
-    draft = Draft(result.texts[0], result.origin, result.confidence(0))
+    draft = Draft(result.texts[0], result.origin, result.confidences[0])
     if not context:
         return draft
     known = find_match(context + CONTEXT_END + line, text, memory.file if memory else None, corpus)

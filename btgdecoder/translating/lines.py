@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -57,14 +57,16 @@ class LineResult:
             layout.named(self.features[row]),
             [Hypothesis.of(*pair, layout) for pair in self._chosen(row)],
             self.origin,
-            self.confidence(row),
+            self.confidences[row],
         )
 
-    def confidence(self, row: int) -> float:
-        chosen = self._chosen(row)
-        lengths = [len(found.source.words) for found, _ in chosen]
-        trusts = list(itertools.starmap(self._confidence, chosen))
-        return float(np.dot(trusts, lengths) / sum(lengths)) if chosen else 1.0
+    @cached_property
+    def confidences(self) -> list[float]:
+        """For each text, the mean over its words."""
+        own = [x for x in zip(self.sentences, self.choices.T) if x[0].source.words]
+        lengths = [len(found.source.words) for found, _ in own]
+        trusts = [self._confidences(found)[chosen] for found, chosen in own]
+        return (np.dot(lengths, trusts) / sum(lengths)).tolist() if own else [1.0]
 
     def _chosen(self, row: int) -> list[tuple[Candidates, int]]:
         return [x for x in zip(self.sentences, self.choices[row].tolist()) if x[0].source.words]
@@ -73,7 +75,7 @@ class LineResult:
     def matches(self) -> list[Match]:
         return [found.match for found in self.sentences if isinstance(found, Known)]
 
-    @property
+    @cached_property
     def origin(self) -> str:
         """That of its least known sentence."""
         searched = [found for found in self.sentences if not isinstance(found, Known)]
@@ -82,13 +84,13 @@ class LineResult:
         is_close = all(found.proposals.closest[0] >= CLOSE for found in searched)
         return "close match" if is_close else "machine"
 
-    def _confidence(self, found: Candidates, index: int) -> float:
+    def _confidences(self, found: Candidates) -> np.ndarray:
         if isinstance(found, Known):
-            return trust_in(found.match)
+            return np.array([trust_in(found.match)])
         system, length = self.system, len(found.source.words)
-        row = signs(found.values[index], length, system.layout, system.weights)
+        rows = np.transpose(signs(found.values, length, system.layout, system.weights))
         coefficients = system.config.confidence or DEFAULT_COEFFICIENTS
-        return float(expected_quality(np.array(row), np.array(coefficients)))
+        return expected_quality(rows, np.array(coefficients))
 
     def translations(self) -> list[Translation]:
         return list(map(self.translation, range(len(self.texts))))

@@ -24,14 +24,14 @@ _DIGITS = 7
 _NEWLINE = ord("\n")
 
 
-def nbest_lines(number: int, result: LineResult) -> str:
+def nbest_lines(number: int, result: LineResult) -> bytes:
     """The entries for line `number`, counted from 0."""
     labels = _labels(result.system.layout)
     texts = np.frombuffer(escape("\n".join([*result.texts, ""])).encode(), np.uint8)
     numbers = np.column_stack([result.features, result.totals])
     entry_bytes = len(labels.text) + (numbers.shape[1] + 1) * MAX_NUMBER_BYTES
     buffer = np.empty(len(texts) + len(numbers) * entry_bytes, np.uint8)
-    return str(buffer[: _put_entries(buffer, number, texts, numbers, labels)].data, "utf-8")
+    return buffer[: _put_entries(buffer, number, texts, numbers, labels)].tobytes()
 
 
 @functools.lru_cache(4)

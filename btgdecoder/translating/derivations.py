@@ -1,0 +1,131 @@
+"""All the derivations of an n-best list at once. They share most rules, and each is made once."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from btgdecoder.features.orders import INVERTED
+from btgdecoder.kernels import inlined, kernel
+from btgdecoder.search.candidates import Candidates, Rule, Sequences, Trees, phrase_rule
+from btgdecoder.search.forest import BOUNDARY, NONE
+
+USE = np.dtype(
+    [
+        ("row", np.int32),  # Of the translation.
+        ("rule", np.int32),
+        ("step", np.int32),
+        ("target", np.int32, 2),
+        ("children", np.int32, 2),  # Of a merge, its two. Of a sequence, its first and last.
+    ]
+)
+
+
+class Derivations(NamedTuple):
+    """`uses` has the items of `Candidates.rules` for each translation in turn."""
+
+    uses: np.ndarray
+    rules: list[Rule]  # Each has the target span and the children of its first use.
+    rows: list[int]  # Those first uses' translations.
+
+
+def derivations_of(found: Candidates) -> Derivations:
+    """Of a sentence that has words."""
+    if not isinstance(found, Trees | Sequences):  # A known sentence is one rule.
+        rules = found.rules(0)
+        return Derivations(np.array([(0, 0, 0, rules[0].target, 0)], USE), rules, [0])
+    length = len(found.source.words)
+    room = np.zeros(2 * length * len(found.roots), USE)
+    walk = _walk_trees if isinstance(found, Trees) else _walk_sequences
+    uses, features = walk(found.steps, found.step_features, found.roots, room)
+    shared, firsts, uses["rule"] = np.unique(uses["rule"], return_index=True, return_inverse=True)
+
+    first, rules = uses[firsts], []
+    steps = found.steps[first["step"]].tolist()
+    spans = (map(tuple, first[name].tolist()) for name in ("target", "children"))
+    for step, own, target, children in zip(steps, features[shared], *spans):
+        entry, label, _, _, start, end, _, _, link_start, link_end = step
+        if not children[0]:
+            links = found.links[link_start:link_end]
+            rules.append(phrase_rule(entry, (start, end), target, links, own, found.proposals))
+        elif walk is _walk_trees:
+            kind = "inverted" if label == INVERTED else "straight"
+            rules.append(Rule(kind, (start, end), target, children, own, []))
+        else:
+            phrases = tuple(range(1, children[1] + 1))
+            rules.append(Rule("sequence", (0, length), target, phrases, own, []))
+    return Derivations(uses, rules, first["row"].tolist())
+
+
+@kernel
+def _walk_trees(
+    steps: np.ndarray, sums: np.ndarray, roots: np.ndarray, uses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The uses, and each rule's own features. A rule is a step, or after those a root."""
+    own = np.empty((len(steps) + len(roots), sums.shape[1]))
+    bare, sizes = np.arange(len(steps)), np.ones(len(steps), np.int32)  # Without <s> and </s>.
+    for index, step in enumerate(steps):
+        for column in range(sums.shape[1]):
+            own[index, column] = sums[index, column]
+            if step.first != NONE:
+                own[index, column] -= sums[step.first, column]
+                own[index, column] -= sums[step.second, column]
+        if step.first != NONE and step.label == BOUNDARY:
+            bare[index] = bare[step.second if steps[step.first].end == 0 else step.first]
+        elif step.first != NONE:
+            sizes[index] += sizes[bare[step.first]] + sizes[step.second]
+
+    count = 0
+    for row, root in enumerate(roots):
+        tree = uses[count : count + sizes[bare[root]]]
+        _place(tree[0], row, steps, bare[root], 0)
+        for place, use in enumerate(tree):
+            step = steps[use.step]
+            if step.first != NONE:
+                first, position = bare[step.first], use.target[0]
+                one, other = place + 1, place + 1 + sizes[first]
+                _place(tree[one], row, steps, first, position)
+                _place(tree[other], row, steps, step.second, position + steps[first].length)
+                use.children[0] = other if step.label == INVERTED else one
+                use.children[1] = one if step.label == INVERTED else other
+        tree[0].rule = len(steps) + row  # It takes what the joins with <s> and </s> have added.
+        for column in range(sums.shape[1]):
+            total = 0.0
+            for use in tree:
+                total += own[use.step, column]
+            rest = np.rint((sums[root, column] - total) * 1e9) / 1e9
+            own[tree[0].rule, column] = own[tree[0].step, column] + rest
+        count += len(tree)
+    return uses[:count], own
+
+
+@kernel
+def _walk_sequences(
+    steps: np.ndarray, sums: np.ndarray, roots: np.ndarray, uses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Likewise. A phrase's rule is the step that adds it."""
+    own, depths = sums.copy(), np.zeros(len(steps), np.int32)
+    for index, step in enumerate(steps):
+        if step.first != NONE:
+            depths[index] = depths[step.first] + 1
+            for column in range(sums.shape[1]):
+                own[index, column] -= sums[step.first, column]
+
+    count = 0
+    for row, root in enumerate(roots):
+        _place(uses[count], row, steps, root, 0)
+        uses[count].children[0], uses[count].children[1] = 1, depths[root] - 1
+        index = steps[root].first
+        while depths[index]:
+            step, use = steps[index], uses[count + depths[index]]
+            _place(use, row, steps, step.second, steps[step.first].length)
+            use.rule, index = index, step.first
+        count += depths[root]
+    return uses[:count], own
+
+
+@inlined
+def _place(use: np.record, row: int, steps: np.ndarray, step: int, position: int) -> None:
+    use.row, use.rule, use.step = row, step, step
+    use.target[0], use.target[1] = position, position + steps[step].length
