@@ -16,6 +16,7 @@ USE = np.dtype(
         ("row", np.int32),  # Of the translation.
         ("rule", np.int32),
         ("step", np.int32),
+        ("source", np.int32, 2),
         ("target", np.int32, 2),
         ("children", np.int32, 2),  # Of a merge, its two. Of a sequence, its first and last.
     ]
@@ -28,34 +29,38 @@ class Derivations(NamedTuple):
     uses: np.ndarray
     rules: list[Rule]  # Each has the target span and the children of its first use.
     rows: list[int]  # Those first uses' translations.
+    features: np.ndarray  # Those of the rules, as one array.
 
 
 def derivations_of(found: Candidates) -> Derivations:
     """Of a sentence that has words."""
     if not isinstance(found, Trees | Sequences):  # A known sentence is one rule.
-        rules = found.rules(0)
-        return Derivations(np.array([(0, 0, 0, rules[0].target, 0)], USE), rules, [0])
+        (rule,) = found.rules(0)
+        uses = np.array([(0, 0, 0, rule.source, rule.target, 0)], USE)
+        return Derivations(uses, [rule], [0], rule.features[None])
     length = len(found.source.words)
     room = np.zeros(2 * length * len(found.roots), USE)
     walk = _walk_trees if isinstance(found, Trees) else _walk_sequences
     uses, features = walk(found.steps, found.step_features, found.roots, room)
     shared, firsts, uses["rule"] = np.unique(uses["rule"], return_index=True, return_inverse=True)
 
-    first, rules = uses[firsts], []
-    steps = found.steps[first["step"]].tolist()
-    spans = (map(tuple, first[name].tolist()) for name in ("target", "children"))
-    for step, own, target, children in zip(steps, features[shared], *spans):
-        entry, label, _, _, start, end, _, _, link_start, link_end = step
+    first, features, rules = uses[firsts], features[shared], []
+    spans = (zip(*first[name].T.tolist()) for name in ("source", "target", "children"))
+    labels = found.steps["label"][first["step"]].tolist()
+    for step, label, own, source, target, children in zip(
+        first["step"].tolist(), labels, features, *spans
+    ):
         if not children[0]:
+            entry, *_, link_start, link_end = found.steps[step].tolist()
             links = found.links[link_start:link_end]
-            rules.append(phrase_rule(entry, (start, end), target, links, own, found.proposals))
+            rules.append(phrase_rule(entry, source, target, links, own, found.proposals))
         elif walk is _walk_trees:
             kind = "inverted" if label == INVERTED else "straight"
-            rules.append(Rule(kind, (start, end), target, children, own, []))
+            rules.append(Rule(kind, source, target, children, own, []))
         else:
             phrases = tuple(range(1, children[1] + 1))
             rules.append(Rule("sequence", (0, length), target, phrases, own, []))
-    return Derivations(uses, rules, first["row"].tolist())
+    return Derivations(uses, rules, first["row"].tolist(), features)
 
 
 @kernel
@@ -128,4 +133,5 @@ def _walk_sequences(
 @inlined
 def _place(use: np.record, row: int, steps: np.ndarray, step: int, position: int) -> None:
     use.row, use.rule, use.step = row, step, step
+    use.source[0], use.source[1] = steps[step].start, steps[step].end
     use.target[0], use.target[1] = position, position + steps[step].length

@@ -1,15 +1,15 @@
 """Translations as JSON lines.
 
-A 200-best list has thousands of nodes but far fewer rules. So each rule is written once, as a
-template with `%d` for its places, and all the templates are filled at once.
+A 200-best list has thousands of nodes, but far fewer rules and distinct numbers. Each of those is
+written once, and the rest is filling templates.
 """
 
 from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,43 +20,61 @@ from btgdecoder.translating.derivations import Derivations, derivations_of
 from btgdecoder.translating.lines import LineResult
 
 VERSION = 1
-_GAP = b'"sentences": null'  # No string holds this, since its quotes would be escaped.
+_ENTRY = (
+    b'"text": %b, "score": %b, "features": {%b}, "origin": "%b", "confidence": %r, '
+    b'"words_to_check": [%b], "sentences": [%b]'
+)
 _SENTENCE = (
-    b'{"source_words": %b, "target_words": %b, "phrases": [%b], "alignment": [%b], "tree": [%b]}'
+    b'{"source_words": %b, "target_words": [%b], "phrases": [%b], "alignment": [%b], "tree": [%b]}'
 )
 _PHRASE, _LINK = b'{"source": [%d, %d], "target": [%d, %d]}', b"[%d, %d]"
-_NODE = '{"kind": "%s", "source": [%d, %d], "target": [%%d, %%d], "reordering": %r, "%s": %s}'
+_NODE = b'{"kind": "%b", "source": [%d, %d], "target": [%%d, %%d], "reordering": [%b], %b}'
 _MERGES = "straight", "inverted"
-_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class _Written(NamedTuple):
     """One translation of one sentence."""
 
     json: bytes
-    words_to_check: list[str]
+    words_to_check: list[bytes]
 
 
 def json_line(line: str, result: LineResult) -> bytes:
+    first, *others = _entries(result)
+    return b'{"version": %d, "source": %b, %b, "unknown_words": %b, "alternatives": [%b]}\n' % (
+        VERSION,
+        _dumps(line),
+        first,
+        _dumps(result.translation(0).unknown_words),
+        b"{%b}" % b"}, {".join(others) if others else b"",
+    )
+
+
+def _entries(result: LineResult) -> Iterator[bytes]:
+    layout = result.system.layout
     columns = (
-        map(_sentences(found, result.system.layout).__getitem__, chosen)
+        map(_sentences(found, layout).__getitem__, chosen)
         for found, chosen in zip(result.sentences, result.choices.T.tolist())
         if found.source.words
     )
-    rows = list(zip(*columns)) or [()]
-    first, *others = (_translation(result, *each) for each in enumerate(rows))
-    record = {
-        "version": VERSION,
-        "source": line,
-        **first,
-        "unknown_words": result.translation(0).unknown_words,
-        "alternatives": others,
-    }
-    *starts, end = _dumps(record).split(_GAP)
-    parts = []
-    for start, sentences in zip(starts, rows, strict=True):
-        parts += start, b'"sentences": [', b", ".join([each.json for each in sentences]), b"]"
-    return b"".join([*parts, end, b"\n"])
+    features = b", ".join(
+        b"%b: [%b]" % (_dumps(key).replace(b"%", b"%%"), b", ".join([b"%b"] * len(values)))
+        for key, values in layout.named(result.features[0]).items()
+    )
+    numbers = _numbers(np.column_stack([result.totals, result.features]))
+    for text, (score, *values), confidence, *sentences in zip(
+        result.texts, numbers, result.confidences, *columns
+    ):
+        yield _ENTRY % (
+            _dumps(text),
+            score,
+            features % tuple(values),
+            result.origin.encode(),
+            round(confidence, 3),
+            b", ".join([word for each in sentences for word in each.words_to_check]),
+            b", ".join([each.json for each in sentences]),
+        )
 
 
 def _dumps(value: object) -> bytes:
@@ -68,56 +86,60 @@ def _dumps(value: object) -> bytes:
     return text.encode()
 
 
-def _translation(result: LineResult, row: int, sentences: Sequence[_Written]) -> dict[str, Any]:
-    return {
-        "text": result.texts[row],
-        "score": float(result.totals[row]),
-        "features": result.system.layout.named(result.features[row]),
-        "origin": result.origin,
-        "confidence": round(result.confidences[row], 3),
-        "words_to_check": [word for each in sentences for word in each.words_to_check],
-        "sentences": None,
-    }
+def _numbers(rows: np.ndarray) -> list[list[bytes]]:
+    """They are told apart by their bits, as 0.0 and -0.0 must be."""
+    bits, places = np.unique(rows.ravel().view(np.int64), return_inverse=True)
+    distinct = _dumps(bits.view(np.float64).tolist())[1:-1].split(b", ")
+    return np.array(distinct, object)[places].reshape(rows.shape).tolist()
 
 
 def _sentences(found: Candidates, layout: Layout) -> list[_Written]:
-    derivations, count = derivations_of(found), len(found.texts)
+    derivations = derivations_of(found)
     uses, rules = derivations.uses, derivations.rules
     phrases = uses[uses["children"][:, 0] == 0]
-    sources = np.array([rule.source for rule in rules])
-    spans = np.column_stack([sources[phrases["rule"]], phrases["target"]])
-    links = _links(phrases, rules)
-
-    nodes = np.array([_node(rule, layout) for rule in rules], object)[uses["rule"]].tolist()
+    spans, links = np.column_stack([phrases["source"], phrases["target"]]), _links(phrases, rules)
+    nodes = np.array(_nodes(derivations, layout), object)[uses["rule"]].tolist()
     places = np.column_stack([uses["target"], uses["children"]])
-    widths = np.array([4 if rule.kind in _MERGES else 2 for rule in rules])
+    widths = np.array([4 if rule.kind in _MERGES else 2 for rule in rules])[uses["rule"]]
+    count, source = len(found.texts), _dumps(list(found.source.words))
     lists = zip(
-        _filled([_PHRASE] * len(phrases), phrases["row"], spans, count),
-        _filled([_LINK] * len(links), links[:, 0], links[:, 1:], count),
-        _filled(nodes, uses["row"], places[np.arange(4) < widths[uses["rule"], None]], count),
+        (_dumps(text).replace(b" ", b'", "') if text else b"" for text in found.texts),
+        _filled([_PHRASE] * len(phrases), phrases["row"], spans, 4, count),
+        _filled([_LINK] * len(links), links[:, 0], links[:, 1:], 2, count),
+        _filled(nodes, uses["row"], places, widths, count),
     )
-    source, doubts = _dumps(list(found.source.words)), _doubts(found, derivations, layout)
+    doubts = _doubts(found, derivations, layout)
+    return [_Written(_SENTENCE % (source, *own), words) for own, words in zip(lists, doubts)]
+
+
+def _nodes(derivations: Derivations, layout: Layout) -> list[bytes]:
+    """A template for each rule, with gaps for its target span and a merge's children."""
+
+    def ending(rule: Rule) -> bytes:
+        if rule.kind in _MERGES:
+            return b'"children": [%d, %d]'
+        if rule.children:
+            return b'"children": ' + _dumps(rule.children)
+        return b'"translation": ' + _dumps(rule.features[layout.keys["translation"]].tolist())
+
+    scores = _numbers(derivations.features[:, layout.keys["reordering"]])
     return [
-        _Written(_SENTENCE % (source, _dumps(found.words(row)), *own), doubts[row])
-        for row, own in enumerate(lists)
+        _NODE % (rule.kind.encode(), *rule.source, b", ".join(own), ending(rule))
+        for rule, own in zip(derivations.rules, scores)
     ]
 
 
-def _node(rule: Rule, layout: Layout) -> bytes:
-    """Python writes a list of numbers as JSON does."""
-    keys, values = layout.keys, rule.features.tolist()
-    start = rule.kind, *rule.source, values[keys["reordering"]]
-    if not rule.children:
-        return (_NODE % (*start, "translation", values[keys["translation"]])).encode()
-    children = "[%d, %d]" if rule.kind in _MERGES else list(rule.children)
-    return (_NODE % (*start, "children", children)).encode()
-
-
-def _filled(items: list[bytes], rows: np.ndarray, numbers: np.ndarray, count: int) -> list[bytes]:
-    """For each of `count` rows, its items with their numbers put in."""
-    bounds = itertools.pairwise(rows.searchsorted(np.arange(count + 1)).tolist())
-    template = b"\n".join([b", ".join(items[start:end]) for start, end in bounds])
-    return (template % tuple(numbers.ravel().tolist())).split(b"\n")
+def _filled(
+    items: list[bytes], rows: np.ndarray, numbers: np.ndarray, widths: np.ndarray | int, count: int
+) -> list[bytes]:
+    """For each of `count` rows, its items, each filled with the first of its numbers."""
+    is_taken = np.broadcast_to(np.arange(numbers.shape[1]) < np.c_[widths], numbers.shape)
+    taken, bounds = tuple(numbers[is_taken].tolist()), rows.searchsorted(np.arange(count + 1))
+    firsts = np.append(0, is_taken.cumsum())[bounds * numbers.shape[1]]
+    return [
+        b", ".join(items[start:end]) % taken[first:last]
+        for (start, first), (end, last) in itertools.pairwise(zip(bounds.tolist(), firsts.tolist()))
+    ]
 
 
 def _links(phrases: np.ndarray, rules: Sequence[Rule]) -> np.ndarray:
@@ -132,16 +154,16 @@ def _links(phrases: np.ndarray, rules: Sequence[Rule]) -> np.ndarray:
     return links.T[np.lexsort(links[::-1])]
 
 
-def _doubts(found: Candidates, derivations: Derivations, layout: Layout) -> list[list[str]]:
+def _doubts(found: Candidates, derivations: Derivations, layout: Layout) -> list[list[bytes]]:
     """Each translation's words to check, which are those of its phrases."""
 
-    def in_phrase(rule: Rule, row: int) -> list[str]:
+    def in_phrase(rule: Rule, row: int) -> list[bytes]:
         alone = Hypothesis(found.source, found.words(row), rule.features, layout, lambda: [rule])
-        return alone.words_to_check
+        return list(map(_dumps, alone.words_to_check))
 
-    uses, rules, rows = derivations
+    uses, rules, rows, _ = derivations
     words = [() if rule.children else in_phrase(rule, row) for rule, row in zip(rules, rows)]
-    doubts: list[list[str]] = [[] for _ in found.texts]
+    doubts: list[list[bytes]] = [[] for _ in found.texts]
     doubtful = uses[np.array(list(map(bool, words)))[uses["rule"]]]
     for row, rule in doubtful[["row", "rule"]].tolist():
         doubts[row] += words[rule]
