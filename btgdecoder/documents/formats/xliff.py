@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 from xml.parsers import expat
@@ -48,12 +49,24 @@ class _Element:
     def named(self, *names: str) -> list[_Element]:
         return [x for x in self.children if isinstance(x, _Element) and x.name in names]
 
+    def descendants(self) -> Iterator[_Element]:
+        for child in self.children:
+            if isinstance(child, _Element):
+                yield from (child, *child.descendants())
+
+    @property
+    def marked(self) -> dict[str | None, _Element]:
+        """The segments of a seg-source or its target."""
+        marks = (x for x in self.named("mrk") if x.attributes.get("mtype") == "seg")
+        return {mark.attributes.get("mid"): mark for mark in marks}
+
 
 class _Unit(NamedTuple):
     element: _Element  # A trans-unit, or in version 2 a segment.
     source: _Element
     target: _Element | None
     reflows: bool
+    kept: Sequence[range]  # Stretches of the document that are not to be translated.
 
     @property
     def state(self) -> str:
@@ -62,25 +75,39 @@ class _Unit(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        """Tools fill a new target with its source."""
-        if self.element.attributes.get("approved") == "yes" or self.state in (
-            "final",
-            "signed-off",
-        ):
+        return self.awaits(self.source, self.target)
+
+    def awaits(self, source: _Element, target: _Element | None) -> bool:
+        """Whether it, or a part of it, is untranslated. Tools fill a target with its source."""
+        is_approved = self.element.attributes.get("approved") == "yes"
+        if is_approved or self.state in ("final", "signed-off"):
             return False
-        text = _plain(self.target).strip() if self.target else ""
+        text = _plain(target).strip() if target else ""
         if self.state in _UNTRANSLATED:
-            return text in ("", _plain(self.source).strip())
-        return not (text or (self.target and self.target.named("x", "ph", "g", "pc")))
+            return text in ("", _plain(source).strip())
+        return not (text or (target and target.named("x", "ph", "g", "pc")))
+
+
+class _Gap(NamedTuple):
+    """A marked segment that a target lacks, and where its translation goes."""
+
+    start: int
+    end: int
+    passage: Passage
 
 
 def read(path: PathLike, language: str, encoding: str) -> Document:
     document, root = _parse(path)
-    for unit in filter(lambda unit: unit.is_open, _units(root)):
-        passage = Passage(_content(unit.source), unit.reflows)
-        if passage.texts:
-            fill = partial(_fill, document.text, unit, passage)
-            document.segments.append(Segment(unit.element.start, passage.texts, fill))
+    for unit in _units(root):
+        if unit.is_open:
+            passage = Passage(_free_content(unit), unit.reflows)
+            texts, fill = passage.texts, partial(_fill, document.text, unit, passage)
+        else:
+            gaps = _gaps(document.text, unit)
+            texts = [text for gap in gaps for text in gap.passage.texts]
+            fill = partial(_fill_gaps, document.text, unit, gaps)
+        if texts:
+            document.segments.append(Segment(unit.element.start, texts, fill))
     is_old = not root.attributes.get("version", "1").startswith("2")
     name = "target-language" if is_old else "trgLang"
     for element in root.named("file") if is_old else [root]:
@@ -154,18 +181,49 @@ def _languages(document: Document, root: _Element) -> tuple[str, str]:
     return found[0], found[1]
 
 
-def _units(element: _Element, translates: bool = True, reflows: bool = True) -> Iterator[_Unit]:
+def _units(
+    element: _Element, translates: bool = True, reflows: bool = True, kept: Sequence[range] = ()
+) -> Iterator[_Unit]:
     given = element.attributes
     translates = given.get("translate", "yes" if translates else "no") == "yes"
     reflows = given.get("xml:space", "default" if reflows else "preserve") == "default"
     if element.name not in ("trans-unit", "segment"):
+        kept = _kept(element) if element.name == "unit" else ()
         for child in element.named(
             "file", "body", "group", "unit", "bin-unit", "trans-unit", "segment"
         ):
-            yield from _units(child, translates, reflows)
+            yield from _units(child, translates, reflows, kept)
     elif translates and (sources := element.named("source", "seg-source")):
         reflows &= sources[0].attributes.get("xml:space") != "preserve"
-        yield _Unit(element, sources[-1], next(iter(element.named("target")), None), reflows)
+        yield _Unit(element, sources[-1], next(iter(element.named("target")), None), reflows, kept)
+
+
+def _kept(unit: _Element) -> list[range]:
+    """From each `<sm translate="no"/>` to its `<em/>`, which may be in a later segment."""
+    sources = (x for part in unit.named("segment", "ignorable") for x in part.named("source"))
+    marks = [mark for source in sources for mark in source.descendants()]
+    ends = {x.attributes.get("startRef"): x.end for x in marks if x.name == "em"}
+    starts = (x for x in marks if x.name == "sm" and x.attributes.get("translate") == "no")
+    return [range(x.start, ends.get(x.attributes.get("id"), x.start)) for x in starts]
+
+
+def _free_content(unit: _Unit) -> Iterator[Inline]:
+    """The source. What is kept from an earlier segment, or into a later one, is a fixed code."""
+    source = unit.source
+    start = max((x.stop for x in unit.kept if source.start in x), default=source.inside)
+    end = min((x.start for x in unit.kept if source.closing in x), default=source.closing)
+    if start >= end:
+        return
+    yield Code(slice(source.inside, start), Role.FIXED)
+    position = source.inside
+    for piece in _content(source):  # Text has no place of its own, but lies after a code.
+        if isinstance(piece, Code) and isinstance(piece.markup, slice):
+            position = piece.markup.stop
+            if start < position <= end:
+                yield piece
+        elif start <= position <= end:
+            yield piece
+    yield Code(slice(end, source.closing), Role.FIXED)
 
 
 def _content(element: _Element) -> Iterator[Inline]:
@@ -194,18 +252,19 @@ def _fill(text: str, unit: _Unit, passage: Passage, drafts: Sequence[Draft]) -> 
     pieces = passage.translated([draft.text for draft in drafts])
     if pieces is None:
         return None
-    edits, is_sure = [], all(draft.confidence == 1 for draft in drafts)
+    edits, state = [], _state(drafts)
     tag = unit.source.tag.removesuffix(unit.source.name) + "target"
     given = dict(unit.target.attributes) if unit.target else {}
     given |= {
         k: v for k, v in unit.source.attributes.items() if k.startswith(("xml:space", "xmlns"))
     }
     if unit.element.name == "trans-unit":
-        given["state"] = "translated" if is_sure else "needs-review-translation"
+        given["state"] = state
         is_known = all(draft.origin == "memory" for draft in drafts)
         given["state-qualifier"] = "leveraged-tm" if is_known else "leveraged-mt"
     else:
-        states = {"state": "translated"} | ({} if is_sure else {"subState": "btg:needs-review"})
+        review = {} if state == "translated" else {"subState": "btg:needs-review"}
+        states = {"state": "translated"} | review
         edits = [set_attribute(text, unit.element.start, *each) for each in states.items()]
     opening = "".join(f' {key}="{escape(value, quote=True)}"' for key, value in given.items())
     parts = [f"<{tag}{opening}>", *written(pieces, escape), f"</{tag}>"]
@@ -218,16 +277,52 @@ def _fill(text: str, unit: _Unit, passage: Passage, drafts: Sequence[Draft]) -> 
     ]
 
 
+def _gaps(text: str, unit: _Unit) -> list[_Gap]:
+    """It has none if the target has words outside its segments, which may translate any of them."""
+    source, target = unit.source, unit.target
+    if not (target and (theirs := target.marked)):
+        return []
+    outside = replace(target, children=[x for x in target.children if x not in theirs.values()])
+    if any(map(str.isalpha, _plain(outside))):
+        return []
+    gaps, position = [], target.inside
+    for mid, mark in source.marked.items():
+        own, pieces = theirs.get(mid), list(_content(replace(mark, children=[mark])))
+        if own:
+            position = own.end
+        elif position == target.inside:
+            pieces.append(" " * text[mark.end].isspace())
+        else:
+            pieces.insert(0, " " * text[mark.start - 1].isspace())
+        passage = Passage(pieces, unit.reflows)
+        if passage.texts and unit.awaits(mark, own):
+            gaps.append(_Gap(own.start if own else position, position, passage))
+    return sorted(gaps, key=lambda gap: (gap.start, gap.end))
+
+
+def _fill_gaps(
+    text: str, unit: _Unit, gaps: Sequence[_Gap], drafts: Sequence[Draft]
+) -> list[Edit] | None:
+    assert unit.target
+    edits, translations = [], (draft.text for draft in drafts)
+    for start, end, passage in gaps:
+        pieces = passage.translated(list(itertools.islice(translations, len(passage.texts))))
+        if pieces is None:
+            return None
+        edits.append(Edit(start, end, written(pieces, escape)))
+    if not unit.state.startswith("needs-review"):  # The other segments may still need theirs.
+        edits.append(set_attribute(text, unit.target.start, "state", _state(drafts)))
+    return edits
+
+
+def _state(drafts: Sequence[Draft]) -> str:
+    is_sure = all(draft.confidence == 1 for draft in drafts)
+    return "translated" if is_sure else "needs-review-translation"
+
+
 def _pairs(source: _Element, target: _Element, reflows: bool) -> Iterator[tuple[str, str]]:
     """One for each marked segment, or else for the whole."""
-    marked = [
-        {
-            x.attributes.get("mid"): x
-            for x in side.named("mrk")
-            if x.attributes.get("mtype") == "seg"
-        }
-        for side in (source, target)
-    ]
+    marked = source.marked, target.marked
     sides = [(each, marked[1][mid]) for mid, each in marked[0].items() if mid in marked[1]]
     for pair in sides or [(source, target)]:
         numbers: dict[str, int] = {}

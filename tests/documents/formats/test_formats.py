@@ -282,6 +282,49 @@ def test_xliff_2_is_filled(translated):
     )
 
 
+def test_xliff_2_keeps_what_is_marked_across_segments(translated):
+    start, end = '<sm id="m" translate="no"/>', '<em startRef="m"/>'
+    sources = f"Run {start}ls a.", "Then b.", f"And c{end} now.", "Go."
+    segments = "".join(f"<segment><source>{each}</source></segment>" for each in sources)
+    found = translated("xliff", shout, re.sub("(?s)<segment>.*</segment>", segments, XLIFF_2))
+    targets = re.findall("<target>(.*?)</target>", found)
+    assert targets == [f"RUN {start}ls a.", f"And c{end} NOW.", "GO."]
+
+
+def segmented(target, state="translated"):
+    """`[1 a]` is a marked segment."""
+    source = "<source>One. Two. Six.</source><seg-source>[1 One.] [2 Two.] [3 Six.]</seg-source>"
+    text = f'<trans-unit id="1">{source}<target state="{state}">{target}</target></trans-unit>'
+    text = re.sub(r"\[(\d) (.*?)\]", r'<mrk mtype="seg" mid="\1">\2</mrk>', text)
+    return f'<xliff version="1.2"><file target-language="ru"><body>{text}</body></file></xliff>'
+
+
+@pytest.mark.parametrize(
+    ("target", "state"),
+    [
+        ("[1 ] [2 Theirs.] [3 ]", "translated"),
+        ("[2 Theirs.]", "translated"),
+        ('[2 Theirs.] <mrk mid="3" mtype="seg"/>', "needs-translation"),
+        ("[1 One.] [2 Theirs.] [3 Six.]", "new"),
+    ],
+)
+def test_a_half_filled_target_is_completed(translated, target, state):
+    whole = segmented("[1 ONE.] [2 Theirs.] [3 SIX.]", "needs-review-translation")
+    assert translated("xlf", shout, segmented(target, state)) == whole
+
+
+@pytest.mark.parametrize(
+    ("target", "state"),
+    [
+        ("[1 Theirs.] [2 ]", "final"),
+        ("[1 Theirs.] And theirs.", "translated"),
+        ("[1 Theirs.] [2 Two.] [3 Six.]", "translated"),
+    ],
+)
+def test_a_persons_segments_are_left(translated, target, state):
+    assert translated("xlf", shout, segmented(target, state)) is None
+
+
 def test_a_catalogue_is_filled_and_marked(translated):
     found = translated("po", lambda text: shout(text) + "!" * text.startswith("5"))
     assert PO[PO.index('msgid "Done"') : PO.index("#: a.py")] in found
