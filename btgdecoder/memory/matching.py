@@ -35,7 +35,7 @@ def find_match(
     keys = _keys(line, template)
     for file, languages in (corrections, text.languages), (corpus, OF_CORPUS):
         pairs = file.with_keys(keys, languages) if file else ()
-        for match in _matches(line, template, pairs, text, file is corrections):
+        for match in _matches(line, template, pairs, text, file is corrections) if pairs else ():
             if not (match.is_correction or text.obeys_glossary(line, match.text)):
                 continue
             if match.plurals_agree:

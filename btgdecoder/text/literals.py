@@ -14,6 +14,7 @@ from btgdecoder.text.syntaxes import ICU, POSITIONAL, SYNTAXES
 from btgdecoder.text.writing import UNSPACED
 
 _ROWS = [f"row{number}" for number in range(len(SYNTAXES))]
+_WORD_ROW = next(row for row, each in enumerate(SYNTAXES) if "?P<word>" in each.pattern)
 
 # Words and compounds, but not camelCase or Q&A; e.g.; 64-bit; 1st and 1990s.
 _PROSE = regex.compile(
@@ -36,7 +37,7 @@ _HOLDS_POSITIONAL = regex.compile(
 def _scanner(finds_words: bool) -> regex.Pattern[str]:
     """Most of a text is plain words, which are passed over before any row is tried."""
     plain = r"[\s,]++" if finds_words else r"[\s,]++|\p{L}[\p{Ll}\p{Lo}\p{M}]*+(?=[,.]?(?:\s|$))"
-    skipped = rf"(?:[{UNSPACED}，。、]++|{plain})(*SKIP)(*FAIL)"
+    skipped = rf"(?:[{UNSPACED}，。、；：！？（）“”《》]++|{plain})(*SKIP)(*FAIL)"
     rows = (f"(?:{syntax.pattern})(?P<{row}>)" for row, syntax in zip(_ROWS, SYNTAXES))
     return regex.compile("|".join([skipped, *rows]), regex.V1 | regex.MULTILINE)
 
@@ -80,7 +81,8 @@ def _scan(line: str, all_words: bool) -> Iterator[Span]:
         if text == "x" and narrowed[position : position + 1] == "%":
             continue
         end = start + len(text)
-        span = Span(start, end, line[start:end], **SYNTAXES[match.group(*_ROWS).index("")].role)
+        row = _WORD_ROW if match["word"] else match.group(*_ROWS).index("")  # Which is slow.
+        span = Span(start, end, line[start:end], **SYNTAXES[row].role)
         if span.pair == ICU["pair"]:
             if not (open_messages or span.opens):  # Only inside one does a brace end a branch.
                 position = start + 1

@@ -65,6 +65,8 @@ def narrow(line: str) -> str:
 
 
 def _narrow_run(run: re.Match[str]) -> str:
+    if run[0] in _CHINESE_PUNCTUATION:  # As most are.
+        return run[0]
     parts = _PROSE_IN_RUN.split(run[0])
     for index, part in enumerate(parts):
         if inside := part.strip(_CHINESE_PUNCTUATION):

@@ -134,9 +134,10 @@ def translate_line(
         sources = [found.source for found in sentences if found.source.words]
     if sentences[0].values[0, -1] and text.settings.source_language is None:
         _notice_raw_text(system, sentences[0].source.words)
-    if len(sentences) == 1 and text.is_plain:
+    if len(sentences) == 1 and (text.is_plain or n == 1):  # Nothing to combine or to compare.
         found, choices = sentences[0], _EACH_ALONE[: len(sentences[0].texts)]
-        return LineResult(system, found.texts, found.values, found.totals, sentences, choices)
+        texts = found.texts if text.is_plain else [text.finish(line, sources, [found.output(0)])]
+        return LineResult(system, texts, found.values, found.totals, sentences, choices)
 
     choices, totals = _best_combinations([sentence.totals for sentence in sentences], n)
     features = np.sum([found.values[chosen] for found, chosen in zip(sentences, choices.T)], axis=0)

@@ -108,6 +108,9 @@ def _add_word(
     spans: list[Span], line: str, token: Token, known: Container[str], source: Writing | None
 ) -> None:
     text, start, end = token
+    if source and text.isalpha() and (key := source.lower(text)) in known:  # As most are.
+        spans.append(Span(start, end, line[start:end], words=(key,)))
+        return
     kind = Kind.WORD if text[0].isalpha() or _HAS_LETTER.search(text) else Kind.MARK
     if source is None:
         spans.append(Span(start, end, text, kind, (text,)))

@@ -13,7 +13,7 @@ from btgdecoder.text.input.capitals import read_capitals
 from btgdecoder.text.input.covering import cover, find_protected
 from btgdecoder.text.input.glossary import Glossary
 from btgdecoder.text.input.markup import Markup, read_markup
-from btgdecoder.text.input.sentences import cut_to_length, find_sentences
+from btgdecoder.text.input.sentences import MAX_PIECE_WORDS, cut_to_length, find_sentences
 from btgdecoder.text.input.zones import constraints
 from btgdecoder.text.settings import TextSettings
 from btgdecoder.text.source import MAX_SENTENCE_WORDS, Forced, Source
@@ -65,7 +65,9 @@ def prepare_line(
 
     splitting = source if settings.split_sentences else None
     sentences = pieces = find_sentences(line, spans, pairs, splitting, abbreviations)
-    if source or sum(len(span.words) for span in spans) > MAX_SENTENCE_WORDS:
+    if sum([len(span.words) for span in spans]) > (
+        MAX_PIECE_WORDS if source else MAX_SENTENCE_WORDS
+    ):
         pieces = [piece for sentence in sentences for piece in cut_to_length(spans, sentence)]
     capitals = {
         sentence.start: not source or read_capitals(spans[sentence.start : sentence.stop], source)

@@ -24,12 +24,15 @@ _QUANTITY = re.compile(
     r"(?:\s?(?P<day>[0-3]?[0-9])\s?[日号號])?(?![0-9]))"
     rf"|^[\s#>*-]{{0,20}}(?P<item>[0-9]{{1,3}})(?:、(?!\s*[0-9])|[.)）](?=[{HAN}]))"
 )
+_MAY_HOLD_QUANTITY = re.compile(
+    r"[0-9０-９]\s?[十百千万萬亿億月、.)）．]"
+)  # Far quicker to rule out.
 _UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 _LEAP_YEAR = 2000
 
 
 def find_quantities(line: str, target: Locale) -> Iterator[Span]:
-    for match in _QUANTITY.finditer(narrow(line)):
+    for match in _QUANTITY.finditer(narrow(line)) if _MAY_HOLD_QUANTITY.search(line) else ():
         if match["item"]:  # Of a list.
             space = "" if line[match.end() : match.end() + 1].isspace() else " "
             span = Span.forced(match.start("item"), match.end(), f"{match['item']}.{space}")

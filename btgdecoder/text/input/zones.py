@@ -17,6 +17,9 @@ def constraints(
     spans: list[Span], brackets: list[tuple[int, int]], markup: Markup, pieces: list[range]
 ) -> Iterator[tuple[list[Zone], list[int]]]:
     """The zones and the ordered words of each piece of a line."""
+    if not (brackets or markup.zones or markup.walls or any(x.fixed or x.ordered for x in spans)):
+        yield from (([], []) for _ in pieces)  # As in most lines.
+        return
     zones = [_spans_under(spans, *zone) for zone in markup.zones]
     walled = [_spans_under(spans, *wall) for wall in markup.walls]
     walled += [(index, index) for index, span in enumerate(spans) if _is_wall(span)]

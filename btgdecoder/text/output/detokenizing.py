@@ -10,7 +10,7 @@ from btgdecoder.text.input.preparing import RawSource
 from btgdecoder.text.literals import find_codes
 from btgdecoder.text.output.casing import CasingModel
 from btgdecoder.text.output.pieces import Piece
-from btgdecoder.text.output.spacing import gap
+from btgdecoder.text.output.spacing import spaced
 from btgdecoder.text.output.typography import punctuate
 from btgdecoder.text.spans import Kind, edges
 from btgdecoder.text.writing import Writing
@@ -27,9 +27,9 @@ def detokenize(
     pieces = _remaining(pieces)
     _restore_case(pieces, model, writing)
     punctuate(pieces, model.marks, writing)
-    parts = _spaced(pieces := _remaining(pieces), model, writing)
+    parts = spaced(pieces := _remaining(pieces), model, writing)
     if _drop_stray_codes(pieces, parts):
-        parts = _spaced(pieces := _remaining(pieces), model, writing)
+        parts = spaced(pieces := _remaining(pieces), model, writing)
     return with_accelerator(pieces, parts, key, writing) if key else "".join(parts)
 
 
@@ -39,16 +39,6 @@ def _remaining(pieces: list[Piece]) -> list[Piece]:
         if not piece.text:
             following.sentence = following.sentence or piece.sentence
     return [piece for piece in pieces if piece.text]
-
-
-def _spaced(pieces: list[Piece], model: CasingModel, writing: Writing) -> list[str]:
-    """Each piece's text, and between each two their gap."""
-    parts = [piece.text for piece in pieces[:1]]
-    for index, (left, right) in enumerate(itertools.pairwise(pieces)):
-        is_last = index + 2 == len(pieces) or pieces[index + 2].sentence
-        after = "" if is_last else pieces[index + 2].word
-        parts += gap(left, right, after, model, writing), right.text
-    return parts
 
 
 def _orient_quotes(pieces: list[Piece]) -> None:
@@ -83,9 +73,9 @@ def _is_own_quote(piece: Piece) -> bool:
 def _drop_stray_commas(pieces: list[Piece]) -> None:
     """Phrases that meet can each bring a mark: a comma gives way to the mark after it."""
     for piece, following in itertools.pairwise(pieces):
-        is_stray = following.word in (",", "。") or (piece.sentence and not piece.repeats)
-        if piece.word == "," and is_stray and not piece.literal:
-            piece.text = ""
+        if piece.word == "," and not piece.literal:
+            is_stray = following.word in (",", "。") or (piece.sentence and not piece.repeats)
+            piece.text = "" if is_stray else piece.text
 
 
 def _drop_stray_codes(pieces: list[Piece], parts: list[str]) -> bool:
@@ -116,9 +106,9 @@ def _restore_case(pieces: list[Piece], model: CasingModel, writing: Writing) -> 
                 piece.text = writing.upper(piece.text)
             elif wants_capital and not writing.is_wide and _starts_small(piece.text):
                 piece.text = writing.capitalize(piece.text)
-        is_code = piece.literal and piece.text[0].isascii()  # Not a picture.
-        if wants_capital and not piece.silent and (is_word or piece.closes or is_code):
-            wants_capital = False
+        if wants_capital and not piece.silent:
+            is_code = piece.literal and piece.text[0].isascii()  # Not a picture.
+            wants_capital = not (is_word or piece.closes or is_code)
         if span and (piece.repeats or not is_word):
             # A stop may lie inside a quotation, which the search saw whole.
             wants_capital |= span.capital_after or (span.text == "。" and piece.word in ".。")

@@ -15,10 +15,20 @@ _WIDE_MARK = regex.compile("[\u3001-\u3020\uff01-\uff5e“”‘’…—]")
 _NEEDS_NO_SPACE = regex.compile(f"[{UNSPACED}\u3001-\u3020\uff01-\uff5e]")
 
 
-def gap(left: Piece, right: Piece, after: str, model: CasingModel, writing: Writing) -> str:
+def spaced(pieces: list[Piece], model: CasingModel, writing: Writing) -> list[str]:
+    """Each piece's text, and between each two their gap."""
+    parts, is_plain = [" "] * (2 * len(pieces) - 1), list(map(_is_plain_word, pieces))
+    parts[::2] = [piece.text for piece in pieces]
+    for index, right in enumerate(pieces[1:], 1):
+        if right.sentence or not (is_plain[index - 1] and is_plain[index]):  # As few are.
+            is_last = index + 1 == len(pieces) or pieces[index + 1].sentence
+            after = "" if is_last else pieces[index + 1].word
+            parts[2 * index - 1] = _gap(pieces[index - 1], right, after, model, writing)
+    return parts
+
+
+def _gap(left: Piece, right: Piece, after: str, model: CasingModel, writing: Writing) -> str:
     """`after` is the word that follows `right` in its sentence."""
-    if _is_plain_word(left) and _is_plain_word(right) and not right.sentence:  # As most are.
-        return " "
     kept = _source_gap(left, right, writing)
     if kept is not None:
         return kept
@@ -108,7 +118,8 @@ def _as_asked(piece: Piece, writing: Writing) -> str:
         return "0"
     if piece.text[0] == "⟦":
         return ANY_WORD
-    if UNSPACED_LETTER.match(piece.text) and UNSPACED_LETTER.match(piece.text[-1]):
+    text = piece.text
+    if text >= _FIRST_UNSPACED and UNSPACED_LETTER.match(text) and UNSPACED_LETTER.match(text[-1]):
         return piece.text if writing.is_unspaced else ANY_WORD
     if span and span.kind is Kind.MARK and not _is_prose(piece):
         stood_apart = span.touches_before is not None or span.touches_after is not None
