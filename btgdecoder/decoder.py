@@ -87,7 +87,7 @@ class Decoder:
 
     def translate(self, line: str, *, tm: TranslationMemory | None = None) -> str:
         """The best translation of a line."""
-        return self._translate(line, 1, tm).texts[0]
+        return self.result(line, 1, tm).texts[0]
 
     def translate_stream(
         self, lines: Iterable[str], threads: int = 1, *, tm: TranslationMemory | None = None
@@ -97,7 +97,7 @@ class Decoder:
 
     def nbest(self, line: str, n: int, *, tm: TranslationMemory | None = None) -> list[Translation]:
         """Up to `n` distinct translations: the one from `translate`, then the rest, best first."""
-        return self._translate(line, n, tm).translations()
+        return self.result(line, n, tm).translations()
 
     def translate_document(
         self,
@@ -132,7 +132,8 @@ class Decoder:
 
         learn_pairs(self.system, self.text, [(source, correction)], 1, tm)
 
-    def _translate(self, line: str, n: int, tm: TranslationMemory | None) -> LineResult:
+    def result(self, line: str, n: int, tm: TranslationMemory | None) -> LineResult:
+        """What `nbest` is made from. It is for this package, and may change."""
         steadily = self.system.models.steadily
         return steadily(translate_line, self.system, self.text, line, n, tm, self.corpus)
 

@@ -23,6 +23,10 @@ class InputError(BtgError):
         place = ":".join(str(part) for part in (path, line) if part is not None)
         super().__init__(f"{place}: {problem}" if place else problem)
 
+    def at(self, path: str | os.PathLike[str], line: int) -> InputError:
+        """Blame this line, unless a file is blamed already."""
+        return self if self.path else InputError(self.problem, path, line)
+
 
 class Changed(InputError):
     """A model's file is no longer the one that was loaded."""

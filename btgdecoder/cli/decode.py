@@ -174,7 +174,7 @@ def _post_edited(
             if line.strip() and correction.strip():
                 decoder.learn(line, correction, memory)
         except InputError as error:
-            raise error if error.path else InputError(error.problem, name, number + 1) from None
+            raise error.at(name, number + 1) from None
     if any(map(str.strip, corrections)):
         raise InputError("has more lines than the input; give one for each", name)
 
@@ -195,7 +195,7 @@ def _answer(
     try:
         result = translate_line(decoder.system, decoder.text, line, wanted, memory, decoder.corpus)
     except InputError as error:
-        raise error if error.path else InputError(error.problem, name, number + 1) from None
+        raise error.at(name, number + 1) from None
     return _Answer(
         json_line(line, result) if args.format == "jsonl" else f"{result.texts[0]}\n".encode(),
         nbest_lines(number, result) if args.nbest_file else b"",

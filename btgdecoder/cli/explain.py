@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> None:
                 if args.html:
                     page.add(report)
         except InputError as error:
-            raise error if error.path else InputError(error.problem, name, number) from None
+            raise error.at(name, number) from None
         if not args.html:
             _show(drawings.pop())
     if args.html:

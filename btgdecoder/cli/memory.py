@@ -38,9 +38,8 @@ def run(args: argparse.Namespace) -> None:
         memory.export(args.export)
         log.info(f"Wrote {args.export}")
     else:
-        for entry in memory.entries():
-            if any(args.find.casefold() in text.casefold() for text in entry[-2:]):
-                # Quoted, so that a tab, a line break or a terminal's code stays text.
-                texts = (json.dumps(text, ensure_ascii=False) for text in entry[-2:])
-                line = "\t".join([str(entry.number), entry.added, "→".join(entry[2:4]), *texts])
-                sys.stdout.buffer.write(f"{line}\n".encode())
+        for entry in memory.find(args.find):
+            # Quoted, so that a tab, a line break or a terminal's code stays text.
+            texts = (json.dumps(text, ensure_ascii=False) for text in entry[-2:])
+            line = "\t".join([str(entry.number), entry.added, "→".join(entry[2:4]), *texts])
+            sys.stdout.buffer.write(f"{line}\n".encode())

@@ -68,6 +68,10 @@ class NewEntry(NamedTuple):
     lesson: Lesson = Lesson()
 
 
+class NoSuchEntry(InputError):
+    """A memory has no entry with that number."""
+
+
 def is_memory_file(path: PathLike) -> bool:
     with suppress(OSError), open(path, "rb") as file:
         return file.read(16) == b"SQLite format 3\0"
@@ -125,7 +129,7 @@ class MemoryFile:
                     0 < number < 2**63 and (row := database.execute(find, [number]).fetchone())
                 ):
                     problem = f"has no entry {number}; list them with btg memory"
-                    raise InputError(problem, self._name)
+                    raise NoSuchEntry(problem, self._name)
                 database.execute(delete, (number, *row))
             database.execute("UPDATE state SET forgotten = forgotten + 1")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from btgdecoder.features.proposals import NO_PROPOSALS, Proposals
 from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.search.candidates import Rule
 from btgdecoder.text.source import Source
+from btgdecoder.translating.known import Known
 from btgdecoder.translating.lines import LineResult, sentences_of, translate_line
 
 _CHOICES = 8
@@ -69,10 +71,12 @@ class Explainer:
     def translate(self, line: str, n: int) -> SystemReport:
         """A known sentence is explained as the search would have translated it."""
         system, text, memory = self.system, self.text, self._memories[0]
-        result, sentences = translate_line(system, text, line, 1, *self._memories), []
-        for source in sentences_of(system, text, line):
+        result, sentences = translate_line(system, text, line, n, *self._memories), []
+        results = itertools.cycle(result.sentences)  # A known line has one for all its sentences.
+        for source, found in zip(sentences_of(system, text, line), results):
             source = replace(source, memory=memory.view(text.languages)) if memory else source
-            found = system.search(source, n)
+            if isinstance(found, Known):
+                found = system.search(source, n)
             derivations = [Derivation.of(found, index) for index in range(len(found.texts))]
             sentences.append(SentenceReport(source, derivations, found.proposals))
         return SystemReport(self, result.texts[0], sentences, _origin(result))

@@ -53,10 +53,6 @@ def _add_source_chances(table: TableArrays, target_chances: np.ndarray, out: np.
 
 @inlined
 def id_of(lexicon: Lexicon, key: np.uint64) -> int:
-    low, high = 0, len(lexicon.by_key)
-    while low < high:
-        middle = (low + high) >> 1
-        if lexicon.sorted_keys[middle] == key:
-            return lexicon.by_key[middle]
-        low, high = (middle + 1, high) if lexicon.sorted_keys[middle] < key else (low, middle)
-    return NEW
+    place = np.searchsorted(lexicon.sorted_keys, key)
+    is_found = place < len(lexicon.by_key) and lexicon.sorted_keys[place] == key
+    return lexicon.by_key[place] if is_found else NEW

@@ -50,6 +50,13 @@ class TranslationMemory:
         """Oldest first, each with its `number`, `added`, languages, `source` and `target`."""
         return self.file.entries()
 
+    def find(self, text: str) -> Iterator[MemoryEntry]:
+        """The entries that hold this on either side, in any case."""
+        text = text.casefold()
+        return (
+            x for x in self.entries() if text in x.source.casefold() or text in x.target.casefold()
+        )
+
     def forget(self, *numbers: int) -> None:
         """Erase these entries, and all that they taught."""
         self.file.forget(numbers)

@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from btgdecoder.documents.formats import CONTEXT_END, SUFFIXES
 from btgdecoder.documents.languages import is_right_to_left
-from btgdecoder.errors import InputError
+from btgdecoder.documents.memory_file import NoSuchEntry
 from btgdecoder.explaining.explanation import Explainer, explain_line
 from btgdecoder.explaining.page import Page
 from btgdecoder.resources import give_back_freed_memory
@@ -98,21 +98,17 @@ def why(call: Call) -> Json:
 
 def search_memory(call: Call) -> Json:
     """The newest entries that hold the text."""
-    wanted, count = call.fields.text("q", "").casefold(), 0
-    newest = deque[Json](maxlen=_MOST_ENTRIES)
-    for entry in call.memory.entries():
-        if wanted in entry.source.casefold() or wanted in entry.target.casefold():
-            count += 1
-            newest.appendleft(entry._asdict() | {"source": entry.source.replace(CONTEXT_END, ": ")})
+    count, newest = 0, deque[Json](maxlen=_MOST_ENTRIES)
+    for entry in call.memory.find(call.fields.text("q", "")):
+        count += 1
+        newest.appendleft(entry._asdict() | {"source": entry.source.replace(CONTEXT_END, ": ")})
     return {"count": count, "entries": list(newest)}
 
 
 def forget(call: Call) -> Json:
     try:
         call.memory.forget(call.fields.number("number", 2**63 - 1))
-    except InputError as error:
-        if not error.problem.startswith("has no entry"):
-            raise
+    except NoSuchEntry:
         raise HTTPException(404, "your memory has no such entry; search it again") from None
     return {"success": True}
 

@@ -59,7 +59,7 @@ def translate(call: Call) -> Json:
 def _text(served: Served, tm: TranslationMemory | None, text: str, n: int) -> list[str]:
     # A system for tokenised text would take a line break for a space.
     lines = [text] if served.is_raw else text.split("\n")
-    lists = [served.translate(line, n, tm).texts for line in lines]
+    lists = [served.decoder.result(line, n, tm).texts for line in lines]
     ranks = range(max(map(len, lists)))
     return ["\n".join(each[min(rank, len(each) - 1)] for each in lists) for rank in ranks]
 

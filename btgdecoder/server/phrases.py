@@ -11,7 +11,7 @@ from btgdecoder.search.candidates import Candidates
 from btgdecoder.server.systems import Served
 from btgdecoder.text.input.preparing import RawSource
 from btgdecoder.text.source import Output, Source
-from btgdecoder.translating.known import Known
+from btgdecoder.translating.known import Known, parts_of
 from btgdecoder.translating.lines import sentences_of
 
 Place = tuple[int, int] | None  # In characters.
@@ -21,19 +21,16 @@ _MOST_CHOICES, _MOST_BUILT, _LIST_SIZE = 8, 4, 30
 
 def split_line(served: Served, line: str, tm: TranslationMemory | None) -> list[str]:
     """The parts that a memory would look up, and so those that are worth correcting."""
-    decoder, settings = served.decoder, served.decoder.text.settings
-    if not served.is_raw or settings.escaped or (settings.markup and "<" in line):
-        return [line]
+    decoder = served.decoder
     if find_match(line, decoder.text, tm.file if tm else None, decoder.corpus):
         return [line]
     sources = decoder.system.models.steadily(sentences_of, decoder.system, decoder.text, line)
-    raw = [each for each in sources if isinstance(each, RawSource) and not each.accelerator]
-    return [line[each.spans[0].start : each.spans[-1].end] for each in raw] or [line]
+    return [sentence for sentence, _ in parts_of(line, decoder.text, sources)] or [line]
 
 
 def describe_sentence(served: Served, line: str, tm: TranslationMemory | None) -> dict[str, Any]:
     """Each side is a list of [text, the number of its phrase or None]."""
-    result = served.translate(line, 1, tm)
+    result = served.decoder.result(line, 1, tm)
     best, searched = result.translation(0), [x for x in result.sentences if x.source.words]
     source_words, target_words, phrases = list[str](), list[str](), list[dict[str, Any]]()
     source_spans, target_spans = [], []
@@ -62,7 +59,8 @@ def choices(
     served: Served, line: str, part: int, span: tuple[int, int], tm: TranslationMemory | None
 ) -> list[str]:
     """A phrase's translations: those of the n-best list, which fit here, and then the table's."""
-    searched = [x for x in served.translate(line, _LIST_SIZE, tm).sentences if x.source.words]
+    result = served.decoder.result(line, _LIST_SIZE, tm)
+    searched = [x for x in result.sentences if x.source.words]
     if part >= len(searched) or not span[0] < span[1] <= len(searched[part].source.words):
         return []
     found, source = searched[part], searched[part].source

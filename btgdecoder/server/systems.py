@@ -15,7 +15,6 @@ from btgdecoder.memory.translation_memory import TranslationMemory
 from btgdecoder.resources import give_back_freed_memory
 from btgdecoder.server.logs import describe, server_log
 from btgdecoder.system.config import files_of, load_config
-from btgdecoder.translating.lines import LineResult, translate_line
 
 _WATCH_SECONDS = 1.0
 
@@ -34,12 +33,7 @@ class Served:
         memory = TranslationMemory()
         self.decoder.learn("a b", "c d", memory)
         for each in None, memory:
-            self.translate("a b a", 2, each)
-
-    def translate(self, line: str, n: int, memory: TranslationMemory | None) -> LineResult:
-        decoder = self.decoder
-        steadily, corpus = decoder.system.models.steadily, decoder.corpus
-        return steadily(translate_line, decoder.system, decoder.text, line, n, memory, corpus)
+            self.decoder.result("a b a", 2, each)
 
     def table_choices(self, words: tuple[str, ...]) -> list[list[str]]:
         """The table's translations of a phrase, best first."""

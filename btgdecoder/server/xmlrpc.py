@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from typing import Any, NoReturn
 from xml.parsers import expat
 from xmlrpc.client import (
@@ -19,6 +18,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from btgdecoder.documents.formats.tags import FORBIDDEN
 from btgdecoder.errors import InputError
 from btgdecoder.server import limits
 from btgdecoder.server.calls import Call, answer
@@ -26,8 +26,6 @@ from btgdecoder.server.fields import Fields
 from btgdecoder.translating.lines import LineResult
 
 Struct = dict[str, Any]
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 async def endpoint(request: Request) -> Response:
@@ -50,7 +48,7 @@ def translate(call: Call) -> Struct:
         raise InputError("text is too long for such an n-best list; ask for a shorter one")
     for name in [*filter(fields.flag, ("sg", "topt")), *filter(fields.get, ("weights", "lambda"))]:
         raise InputError(f"{name} is not supported; leave it out")
-    result = call.candidates(default="")[0].translate(text, max(n, 1), call.tm)
+    result = call.candidates(default="")[0].decoder.result(text, max(n, 1), call.tm)
     reply = {"text": result.texts[0], **_alignments(result, 0, fields)}
     if n:
         reply["nbest"] = [
@@ -142,7 +140,7 @@ def _check_shape(body: bytes) -> None:
 
 def _written(reply: tuple[Struct] | Fault) -> Response:
     # A correction may hold what XML cannot, and a parser turns a bare CR into LF.
-    text = _NOT_XML.sub("\ufffd", dumps(reply, methodresponse=True)).replace("\r", "&#13;")
+    text = FORBIDDEN.sub("\ufffd", dumps(reply, methodresponse=True)).replace("\r", "&#13;")
     return Response(text, media_type="text/xml")
 
 

@@ -120,7 +120,7 @@ def _translate(
     try:
         drafts = [translate(text, segment.context) for text in segment.texts]
     except InputError as error:
-        raise error if error.path else document.error(error.problem, segment.position) from None
+        raise error.at(document.path, document.line_of(segment.position)) from None
     return drafts, segment.fill(drafts)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,15 +68,21 @@ def recall_sentences(
 ) -> list[Known | Source]:
     """A line's sentences: each known, or else ready for the search with a view of the memory."""
     sources = text.prepare(line, system.models.known)
-    view, settings = memory and memory.view(text.languages), text.settings
-    has_parts = len(sources) > 1 and all(settings.writings) and not settings.escaped
+    view, parts = memory and memory.view(text.languages), parts_of(line, text, sources)
+    known = [find_known(sentence, system, text, memory, corpus, part) for sentence, part in parts]
+    return [
+        found or (replace(source, memory=view) if view else source)
+        for source, found in itertools.zip_longest(sources, known)
+    ]
 
-    def known(source: Source) -> Known | None:
-        if not (has_parts and isinstance(source, RawSource)) or source.accelerator:
-            return None
-        if settings.markup and "<" in line:  # Positions are those of the line without it.
-            return None
-        sentence = line[source.spans[0].start : source.spans[-1].end]
-        return find_known(sentence, system, text, memory, corpus, source)
 
-    return [known(each) or (replace(each, memory=view) if view else each) for each in sources]
+def parts_of(
+    line: str, text: TextProcessor, sources: Sequence[Source]
+) -> list[tuple[str, RawSource]]:
+    """Each sentence of a line as it is written, or none if the line is only looked up whole."""
+    settings, raw = text.settings, [each for each in sources if isinstance(each, RawSource)]
+    if len(raw) < 2 or not all(settings.writings):
+        return []
+    if settings.escaped or raw[0].accelerator or (settings.markup and "<" in line):
+        return []  # Positions are those of the line without these.
+    return [(line[each.spans[0].start : each.spans[-1].end], each) for each in raw]

@@ -11,6 +11,7 @@ from wcwidth import wcswidth
 from btgdecoder.cli import main
 from btgdecoder.explaining.terminal import branches
 from btgdecoder.search.candidates import Rule
+from btgdecoder.system.system import System
 
 SENTENCE = "我 在 家 工作 。"
 
@@ -26,6 +27,13 @@ def explain(configs, capsys, monkeypatch):
         return captured.err if status else captured.out
 
     return run
+
+
+def test_a_sentence_is_searched_once(explain, monkeypatch):
+    searched, search = [], System.search
+    monkeypatch.setattr(System, "search", lambda *given: searched.append(given) or search(*given))
+    explain("-c", "free.yaml", SENTENCE)
+    assert len(searched) == 1
 
 
 def test_the_tree_shows_merges_places_and_other_translations(explain):
