@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 
 from btgdecoder.kernels import inner
@@ -41,7 +42,11 @@ def to_panels(matrices: np.ndarray) -> np.ndarray:
 def add_product(out: np.ndarray, left: np.ndarray, panels: np.ndarray) -> None:
     """out += left @ right, where `panels` is `to_panels(right)`."""
     tall_rows, wide_panels = len(left) // 4 * 4, len(panels) // 4 * 4
-    for panel in range(len(panels)):
+    large_panels = wide_panels if _has_large_registers() else 0
+    for panel in range(0, large_panels, 4):
+        for row in range(0, tall_rows, 4):
+            _add_large_tile(out, left, panels, row, panel)
+    for panel in range(large_panels, len(panels)):
         for row in range(0, tall_rows, 4):
             _add_tall_tile(out, left, panels, row, panel)
     for row in range(tall_rows, len(left)):
@@ -49,6 +54,17 @@ def add_product(out: np.ndarray, left: np.ndarray, panels: np.ndarray) -> None:
             _add_wide_tile(out, left, panels, row, panel)
         for panel in range(wide_panels, len(panels)):
             _add_small_tile(out, left, panels, row, panel)
+
+
+def _has_large_registers() -> bool:
+    """Whether the processor that is compiled for can hold a large tile. No sum depends on it."""
+    return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+
+
+@overload(_has_large_registers, inline="always")
+def _compile_has_large_registers() -> Any:
+    answer = _has_large_registers()
+    return lambda: answer
 
 
 def _tile_adder(rows: int, width: int) -> Callable[..., None]:
@@ -111,6 +127,7 @@ def _emit_tile(
         builder.store(builder.load(total), cell, align=4)
 
 
+_add_large_tile = _tile_adder(4, 4)
 _add_tall_tile = _tile_adder(4, 1)
 _add_wide_tile = _tile_adder(1, 4)
 _add_small_tile = _tile_adder(1, 1)

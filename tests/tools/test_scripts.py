@@ -12,6 +12,7 @@ from tools import (
     benchmark,
     build_demo,
     check_phrase_table,
+    losses,
     memory_benchmark,
     raw_text_bleu,
     search_errors,
@@ -37,6 +38,17 @@ def test_reranking_never_lowers_the_score(run):
     status, output = run(search_errors, "-c", "maxent.yaml", *TEXTS, "--rerank", "{beam: 2}")
     first, reranked = map(float, re.findall(r"mean score (\S+),", output))
     assert status == 0 and reranked >= first
+
+
+def test_a_narrow_table_limit_shows_among_the_losses(run):
+    def past_the_limit(limit):
+        flags = "--set", f"search.table_limit={limit}"
+        _, output = run(losses, "-c", "maxent.yaml", *TEXTS, *flags)
+        oracles = list(map(float, re.findall(r"best of \d+: (\S+)", output)))
+        assert oracles[-1] > oracles[0] > 10
+        return float(re.search(r"(\S+)% past the table limit", output)[1])
+
+    assert past_the_limit(1) > past_the_limit(0) == 0
 
 
 def test_raw_text_is_scored_three_ways(run):
