@@ -36,6 +36,14 @@ def offered(search: Search, source: Source, words: Sequence[str]) -> set[str]:
     return {word for word, found in zip(words, np.isin(search.ids_of(words), ids)) if found}
 
 
+def fate(book: Phrasebook, source: Source, output: Derivation, reference: list[str]) -> str:
+    """Pruning is to blame only for a reference that would have won."""
+    verdict = judge(book, source, [output], reference)
+    if verdict.outcome == "pruned" and verdict.derivation:
+        return "pruned" if verdict.derivation.total > output.total else "scores lower"
+    return verdict.outcome
+
+
 def oracle_bleu(lists: Sequence[np.ndarray]) -> float:
     """Each sentence in turn takes the candidate that is best for the corpus's BLEU."""
     chosen = np.array([rows[0] for rows in lists], np.float64)
@@ -66,7 +74,7 @@ def main() -> None:
     for source, texts in zip(*pairs):
         found, words = system.search(source, max(SIZES)), texts[0].split()
         lists.append(bleu_statistics(found.texts, texts))
-        outcomes[judge(book, source, [Derivation.of(found, 0)], words).outcome] += 1
+        outcomes[fate(book, source, Derivation.of(found, 0), words)] += 1
         rungs = [set(found.words(0)), set(" ".join(found.texts).split())]
         rungs += [offered(limited, source, words), offered(unlimited, source, words), set(words)]
         for word in words:
