@@ -19,6 +19,7 @@ import numpy as np
 
 from btgdecoder import Decoder
 from btgdecoder.cli.arguments import add_overrides, add_threads
+from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.escaping import unescape
 from btgdecoder.text.source import Source
@@ -105,7 +106,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     system = Decoder(args.config, settings(args.reordering_table) + args.overrides).system
     ours = [
         Best(found.texts[0], found.features[0], found.totals[0])
-        for found in system.search_all(sources, 1, args.threads)
+        for found in map_in_order(system.search, sources, args.threads)
     ]
     return 0 if judge(ours, theirs, may_better=reorders) else 1
 

@@ -12,6 +12,7 @@ from sacrebleu.metrics import BLEU
 
 from btgdecoder import Decoder
 from btgdecoder.cli.arguments import add_overrides, add_threads
+from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.text.source import Source
 
@@ -30,7 +31,7 @@ def main() -> None:
 
     start = time.process_time()
     sources = (Source(decoder.text.source_words(line)) for line in lines)
-    plain = [found.texts[0] for found in decoder.system.search_all(sources, 1, args.threads)]
+    plain = [found.texts[0] for found in map_in_order(decoder.system.search, sources, args.threads)]
     middle = time.process_time()
     finished = list(decoder.translate_stream(lines, args.threads))
     end = time.process_time()

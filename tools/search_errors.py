@@ -41,7 +41,8 @@ def main() -> None:
         system = Decoder(args.config, [f"search={settings}"]).system
         system.search(sources[0])
         started, firsts, bests = time.process_time(), [], []
-        for found in system.search_all(sources, RERANKED if args.rerank else 1):
+        for source in sources:
+            found = system.search(source, RERANKED if args.rerank else 1)
             for choices, index in (firsts, 0), (bests, found.totals.argmax()):
                 choices.append((found.texts[index], found.totals[index]))
         speed = len(sources) / (time.process_time() - started)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,6 @@ import numpy as np
 from btgdecoder.errors import InputError
 from btgdecoder.features.layout import MEMORY, Layout
 from btgdecoder.memory.repairing import with_repair
-from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.rescoring.ranking import Ranking, Rescorer, RescoringModel
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.search.models import LM_WEIGHT, Models
@@ -67,11 +66,6 @@ class System:
         if source.memory is not None and (repaired := with_repair(source, found)):
             found = search(repaired, size)
         return self.ranking.rank(found, n)
-
-    def search_all(
-        self, sources: Iterable[Source], n: int = 1, threads: int = 1
-    ) -> Iterator[Candidates]:
-        return map_in_order(lambda source: self.search(source, n), sources, threads)
 
     def with_weights(self, vector: Sequence[float] | np.ndarray) -> System:
         """The same models under other weights."""

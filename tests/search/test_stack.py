@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from btgdecoder.features.capacity import Capacity
+from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.search import search as worker
 from btgdecoder.text.source import Forced, Source, Zone
 from oracles.btg import TOLERANCE, assert_same_ranking, random_sentence
@@ -130,8 +131,9 @@ def test_results_depend_on_neither_room_nor_threads_nor_history(tmp_path, monkey
     rng = np.random.default_rng(4)
     system = RandomSystem.make(rng, ALL, tmp_path).system.with_search(**NARROW[1])
     sources = [Source(random_sentence(rng, length)) for length in [0, *rng.integers(0, 25, 40)]]
-    expected = [found.texts for found in system.search_all(sources, 20)]
+    expected = [system.search(source, 20).texts for source in sources]
 
     monkeypatch.setattr(worker, "Capacity", lambda: Capacity(*[4] * len(Capacity._fields)))
-    cramped = system.with_weights(system.weights).search_all(sources[::-1], 20, threads=3)
-    assert [found.texts for found in cramped] == expected[::-1]
+    cramped = system.with_weights(system.weights)
+    found = map_in_order(lambda source: cramped.search(source, 20).texts, sources[::-1], 3)
+    assert list(found) == expected[::-1]

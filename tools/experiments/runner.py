@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
+from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.storage.files import write_text
@@ -158,7 +159,7 @@ class Runner:
         return np.hstack([weights[key] for key in BUILT_IN_KEYS], dtype=np.float64)
 
     def _translate(self, system: System, test: TestSet) -> list[str]:
-        found = system.search_all(test.sources, 1, self.threads)
+        found = map_in_order(system.search, test.sources, self.threads)
         return [one.texts[0] for one in progress(found, test.name, len(test.sources))]
 
     def _write_output(self, row: Row, seed: int, test: TestSet, lines: Sequence[str]) -> None:
