@@ -11,10 +11,12 @@ from btgdecoder.kernels import inlined, kernel
 from btgdecoder.search.candidates import Candidates, Rule, Sequences, Trees, phrase_rule
 from btgdecoder.search.forest import BOUNDARY, NONE
 
+MERGES = "straight", "inverted"
 USE = np.dtype(
     [
         ("row", np.int32),  # Of the translation.
-        ("rule", np.int32),
+        ("rule", np.int32),  # A merge has none: negative, this picks its kind from MERGES.
+        ("features", np.int32),
         ("step", np.int32),
         ("source", np.int32, 2),
         ("target", np.int32, 2),
@@ -27,36 +29,37 @@ class Derivations(NamedTuple):
     """`uses` has the items of `Candidates.rules` for each translation in turn."""
 
     uses: np.ndarray
-    rules: list[Rule]  # Each has the target span and the children of its first use.
+    rules: list[Rule]  # Phrases and sequences, each with the target span of its first use.
     rows: list[int]  # Those first uses' translations.
-    features: np.ndarray  # Those of the rules, as one array.
+    features: np.ndarray  # The rows that uses name.
 
 
 def derivations_of(found: Candidates) -> Derivations:
     """Of a sentence that has words."""
     if not isinstance(found, Trees | Sequences):  # A known sentence is one rule.
         (rule,) = found.rules(0)
-        uses = np.array([(0, 0, 0, rule.source, rule.target, 0)], USE)
+        uses = np.array([(0, 0, 0, 0, rule.source, rule.target, 0)], USE)
         return Derivations(uses, [rule], [0], rule.features[None])
     length = len(found.source.words)
     room = np.zeros(2 * length * len(found.roots), USE)
     walk = _walk_trees if isinstance(found, Trees) else _walk_sequences
     uses, features = walk(found.steps, found.step_features, found.roots, room)
-    shared, firsts, uses["rule"] = np.unique(uses["rule"], return_index=True, return_inverse=True)
+    shared, firsts, places = np.unique(uses["features"], return_index=True, return_inverse=True)
+    first, features = uses.take(firsts), features[shared]
+    is_merge = (first["children"][:, 0] > 0) & isinstance(found, Trees)
+    kinds = (found.steps["label"][first["step"]] == INVERTED) - len(MERGES)
+    uses["features"] = places
+    uses["rule"] = np.where(is_merge, kinds, np.cumsum(~is_merge) - 1)[places]
 
-    first, features, rules = uses[firsts], features[shared], []
+    first, rules = first.compress(~is_merge), []
     spans = (zip(*first[name].T.tolist()) for name in ("source", "target", "children"))
-    labels = found.steps["label"][first["step"]].tolist()
-    for step, label, own, source, target, children in zip(
-        first["step"].tolist(), labels, features, *spans
+    for step, own, source, target, children in zip(
+        first["step"].tolist(), features[~is_merge], *spans
     ):
         if not children[0]:
             entry, *_, link_start, link_end = found.steps[step].tolist()
             links = found.links[link_start:link_end]
             rules.append(phrase_rule(entry, source, target, links, own, found.proposals))
-        elif walk is _walk_trees:
-            kind = "inverted" if label == INVERTED else "straight"
-            rules.append(Rule(kind, source, target, children, own, []))
         else:
             phrases = tuple(range(1, children[1] + 1))
             rules.append(Rule("sequence", (0, length), target, phrases, own, []))
@@ -67,7 +70,7 @@ def derivations_of(found: Candidates) -> Derivations:
 def _walk_trees(
     steps: np.ndarray, sums: np.ndarray, roots: np.ndarray, uses: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The uses, and each rule's own features. A rule is a step, or after those a root."""
+    """The uses, and the own features of each step, and after those of each root."""
     own = np.empty((len(steps) + len(roots), sums.shape[1]))
     bare, sizes = np.arange(len(steps)), np.ones(len(steps), np.int32)  # Without <s> and </s>.
     for index, step in enumerate(steps):
@@ -94,13 +97,13 @@ def _walk_trees(
                 _place(tree[other], row, steps, step.second, position + steps[first].length)
                 use.children[0] = other if step.label == INVERTED else one
                 use.children[1] = one if step.label == INVERTED else other
-        tree[0].rule = len(steps) + row  # It takes what the joins with <s> and </s> have added.
+        tree[0].features = len(steps) + row  # It takes what the joins with <s> and </s> have added.
         for column in range(sums.shape[1]):
             total = 0.0
             for use in tree:
                 total += own[use.step, column]
             rest = np.rint((sums[root, column] - total) * 1e9) / 1e9
-            own[tree[0].rule, column] = own[tree[0].step, column] + rest
+            own[tree[0].features, column] = own[tree[0].step, column] + rest
         count += len(tree)
     return uses[:count], own
 
@@ -109,7 +112,7 @@ def _walk_trees(
 def _walk_sequences(
     steps: np.ndarray, sums: np.ndarray, roots: np.ndarray, uses: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Likewise. A phrase's rule is the step that adds it."""
+    """Likewise. A phrase has the features of the step that adds it."""
     own, depths = sums.copy(), np.zeros(len(steps), np.int32)
     for index, step in enumerate(steps):
         if step.first != NONE:
@@ -125,13 +128,13 @@ def _walk_sequences(
         while depths[index]:
             step, use = steps[index], uses[count + depths[index]]
             _place(use, row, steps, step.second, steps[step.first].length)
-            use.rule, index = index, step.first
+            use.features, index = index, step.first
         count += depths[root]
     return uses[:count], own
 
 
 @inlined
 def _place(use: np.record, row: int, steps: np.ndarray, step: int, position: int) -> None:
-    use.row, use.rule, use.step = row, step, step
+    use.row, use.features, use.step = row, step, step
     use.source[0], use.source[1] = steps[step].start, steps[step].end
     use.target[0], use.target[1] = position, position + steps[step].length
