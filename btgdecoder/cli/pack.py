@@ -47,8 +47,8 @@ def run(args: argparse.Namespace) -> None:
         )
     path = args.output or args.list
     with open_pack(path) as packed:
-        for name, file in packed.files.items():
-            description = "".join(filter(str.isprintable, file.description))
-            print(f"{packed.size_of(name) / 1e6:8,.1f} MB  {name:<22}  {description}")
-    print(f"{os.path.getsize(path) / 1e6:8,.1f} MB  {path}")
+        rows = [(packed.size_of(name), name, x.description) for name, x in packed.files.items()]
+        for size, name, description in [*rows, (os.path.getsize(path), "in all", packed.summary)]:
+            line = f"{size / 1e6:8,.1f} MB  {name:<22}  {description}"
+            print("".join(filter(str.isprintable, line)))
     print("Phrase pairs and n-grams are pieces of the training text, and can be read out.")

@@ -51,9 +51,22 @@ def is_pack(path: PathLike) -> bool:
 
 def rounded(array: np.ndarray, step: float) -> np.ndarray:
     """As it will come out of a pack."""
-    if array.size <= _EXACT_ITEMS:
+    if not _rounds(array, step):
         return array
-    return np.rint(array / step).astype(np.int32).astype(array.dtype) * step
+    return _from_steps(_in_steps(array, step), step, array.dtype)
+
+
+def _rounds(array: np.ndarray, step: float) -> bool:
+    """Not if it is small, or has a value, such as infinity, that no number of steps reaches."""
+    return step > 0 and array.size > _EXACT_ITEMS and float(np.abs(array).max()) < step * 2**30
+
+
+def _in_steps(array: np.ndarray, step: float) -> np.ndarray:
+    return np.rint(np.divide(array, step, dtype=np.float32)).astype(np.int32)
+
+
+def _from_steps(steps: np.ndarray, step: float, kind: np.dtype) -> np.ndarray:
+    return np.multiply(steps, step, dtype=np.float32).astype(kind, copy=False)
 
 
 class PackWriter:
@@ -73,10 +86,10 @@ class PackWriter:
 
     def put_array(self, name: str, array: np.ndarray, step: float = 0.0) -> None:
         """With a `step`, a large array is rounded to multiples of it."""
-        step = step if array.size > _EXACT_ITEMS else 0.0
+        step = step if _rounds(array, step) else 0.0
         self.arrays[name] = {"type": array.dtype.str, "shape": array.shape, "step": step}
         if step:
-            steps = np.rint(array / step).astype(np.int32)
+            steps = _in_steps(array, step)
             array = ((steps << 1) ^ (steps >> 31)).astype("<u4")  # 0, -1, 1, -2 become 0, 1, 2, 3.
         with self.open(name) as member:
             for plane in array.ravel().view(np.uint8).reshape(-1, array.itemsize).T:
@@ -84,13 +97,14 @@ class PackWriter:
 
 
 @contextmanager
-def writing_pack(path: Path) -> Iterator[PackWriter]:
+def writing_pack(path: Path, summary: str) -> Iterator[PackWriter]:
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_FIRST), f"{VERSION}\n")
         pack = PackWriter(archive)
         yield pack
+        index = {"summary": summary, "files": pack.files, "arrays": pack.arrays}
         with pack.open(_INDEX) as member:
-            member.write(json.dumps({"files": pack.files, "arrays": pack.arrays}).encode())
+            member.write(json.dumps(index).encode())
         archive.comment = bytes(SEAL.size)
     os.truncate(path, path.stat().st_size - SEAL.size)
     seal(path)
@@ -100,6 +114,7 @@ class Pack:
     def __init__(self, archive: zipfile.ZipFile, checksum: str) -> None:
         self._archive, self.checksum = archive, checksum
         index = json.loads(self.read(_INDEX))
+        self.summary = str(index["summary"])
         self.files = {name: PackedFile(*index["files"][name]) for name in index["files"]}
         self.arrays: dict[str, dict[str, Any]] = dict(index["arrays"])
         if not all(map(_NAME.fullmatch, self.files)):  # They become names in the cache.
@@ -119,9 +134,7 @@ class Pack:
         planes = np.frombuffer(self.read(name), np.uint8).reshape(stored.itemsize, -1)
         array = np.stack(list(planes), axis=1).view(stored).reshape(shape)
         if step:
-            steps = (array >> 1).view("<i4") ^ -(array & 1).view("<i4")
-            array = steps.astype(kind)
-            array *= step
+            return _from_steps((array >> 1).view("<i4") ^ -(array & 1).view("<i4"), step, kind)
         return array
 
     def size_of(self, name: str) -> int:

@@ -53,9 +53,9 @@ def pack(
         raise InputError("is a pack already; pack the system that it was made from", config)
     decoder = Decoder(config, overrides)
     check_outputs([output], decoder.files)
-    if is_device(output):
-        raise InputError("is a pipe or a device; name a file to write", output)
     whole = decoder.system.config
+    for path in filter(is_device, [output, *files_of(whole)]):  # Loading has used such an input up.
+        raise InputError("is a pipe or a device; name an ordinary file", path)
     kept = replace(
         whole,
         # A model that is switched off may have kept its path.
@@ -69,7 +69,7 @@ def pack(
     with (
         atomic_path(output, copy_of=files_of(kept)) as scratch,
         Resources().scratch(output) as folder,
-        writing_pack(scratch) as writer,
+        writing_pack(scratch, _summary(kept)) as writer,
     ):
         packer = _Packer(writer, decoder.system, max_pairs, folder)
         decoder.system.models.steadily(packer.add_system, kept)
@@ -78,6 +78,12 @@ def pack(
             "The known sentences are left out, since they are the corpus itself, so the pack "
             "will translate those afresh. To include them, add --known-sentences."
         )
+
+
+def _summary(config: Config) -> str:
+    languages = config.text.source_language, config.text.target_language
+    source, target = (f"raw {tag}" if tag else "tokenised text" for tag in languages)
+    return f"a system from {source} to {target}"
 
 
 class _Packer:

@@ -28,7 +28,7 @@ def language_model(folder, random, order, keep=lambda ngram: True):
 
 
 def through_a_pack(folder, put, take):
-    with writing_pack(folder / "pack") as pack:
+    with writing_pack(folder / "pack", "") as pack:
         put(pack)
     with open_pack(folder / "pack") as pack:
         take(pack, "it", folder / "unpacked")
@@ -61,6 +61,7 @@ def test_a_network_is_rounded_by_size_and_type_alone(tmp_path):
     exact = {
         "small": random.normal(size=(50, 3)).astype(np.float32),
         "keys": random.integers(-(2**62), 2**62, 70_000),
+        "mask": np.float32([0.3, -np.inf] * 40_000),
         "zeros": np.zeros(70_000, np.float32),
         "empty": np.zeros((0, 4), np.float32),
         "scalar": np.float32(0.1),
@@ -77,6 +78,17 @@ def test_a_network_is_rounded_by_size_and_type_alone(tmp_path):
         assert arrays["large"].dtype == np.float32 and arrays["large"][0, 0, 0] == 0
         assert 0 < np.abs(arrays["large"] - large).max() < large.std() / 120
     assert (tmp_path / "pack").stat().st_size < exact["keys"].nbytes + large.nbytes / 3
+
+
+def test_half_precision_is_rounded_without_overflow(tmp_path):
+    array = np.zeros(2_000_000, np.float16)
+    array[0] = 3
+    np.savez(tmp_path / "model.npz", array=array)
+    path = through_a_pack(
+        tmp_path, lambda pack: pack_network(pack, "it", tmp_path / "model.npz"), unpack_network
+    )
+    with np.load(path) as arrays:
+        np.testing.assert_array_equal(arrays["array"], array, strict=True)
 
 
 def rows_of(table):

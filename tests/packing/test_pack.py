@@ -95,6 +95,7 @@ def test_known_sentences_go_in_only_on_request(capsys):
     assert Decoder("system.pack").corpus is None
     assert main([*command, "--known-sentences"]) == 0
     listing = capsys.readouterr().out
+    assert "from raw en to raw de" in listing
     assert "your corpus" in listing and Decoder("system.pack").corpus
     assert main(["pack", "--list", "system.pack"]) == 0
     assert capsys.readouterr().out == listing
@@ -112,6 +113,15 @@ def test_a_pack_needs_nothing_else_and_takes_overrides():
     assert Decoder("system.pack", ["text.glossary=terms.tsv"]).translate("wombat") == "Tier"
     assert main(["cache", "--clear"]) == 0
     assert os.listdir("cache") == []
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs names for pipes")
+def test_a_glossary_from_a_pipe_is_not_packed_empty(demo):
+    reading, writing = os.pipe()
+    with open(writing, "w", encoding="utf-8") as pipe:
+        pipe.write("布什\tshrub\n")
+    with open(reading), pytest.raises(InputError, match="is a pipe"):
+        pack(demo / "flat.yaml", "system.pack", overrides=[f"text.glossary=/dev/fd/{reading}"])
 
 
 def test_it_is_unpacked_once_for_each_of_its_states(packed, demo, capsys):

@@ -177,6 +177,12 @@ def test_a_memory_keeps_every_entry_and_what_it_taught(release):
     assert_decodes_to(flags, "memory/expected.nbest")
 
 
+@pytest.mark.parametrize("name", ["maxent", "lexicalized"])
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_pack_gives_the_same_translations_and_features(release, name):
+    assert_decodes_to(f"-c packs/{name}.pack -i systems/input.zh", f"packs/{name}.nbest")
+
+
 def assert_decodes_to(flags, expected):
     assert main(f"decode {flags} --nbest 1 --nbest-file nbest".split()) == 0
     now, then = (Path(path).read_text("utf-8") for path in ("nbest", expected))

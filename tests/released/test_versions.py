@@ -6,6 +6,7 @@ import importlib
 import json
 import re
 import struct
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,10 @@ def of_memory(path):
     return struct.unpack_from(">I", path.read_bytes(), 60)[0]  # SQLite's user_version.
 
 
+def of_pack(path):
+    return int(zipfile.Path(path, "btgdecoder-pack").read_text())
+
+
 def of_json(path):
     data = path.read_bytes()
     return json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)["version"]
@@ -50,6 +55,7 @@ STORED = {
     "storage.model_file.VERSION": ("*/neural.npz", of_network),
     "text.output.casing.VERSION": ("*/casing.json.gz", of_json),
     "documents.memory_file.VERSION": ("*/*.tm", of_memory),
+    "packing.archive.VERSION": ("packs/*.pack", of_pack),
     "pipeline.folder.VERSION": ("*/btg-train.json", of_json),
     "tuning.folder.VERSION": ("*.tuning/tuning.json", of_json),
 }
