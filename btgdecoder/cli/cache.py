@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
         return
     entries = list_entries()
     for entry in entries:
-        print(f"{_megabytes(entry.size):>12}  {entry.kind:<14}  {entry.source}")
+        print(f"{_megabytes(entry.size):>12}  {entry.kind:<22}  {entry.source}")
     log.info("%s in %s", _megabytes(sum(entry.size for entry in entries)), cache_folder())
 
 

@@ -20,7 +20,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from btgdecoder.errors import InputError
-from btgdecoder.storage.files import PathLike, check_expansion
+from btgdecoder.storage.files import PathLike, check_expansion, check_readable
 from btgdecoder.storage.integrity import SEAL, MappedFile, seal
 
 VERSION = 1
@@ -146,9 +146,10 @@ class Pack:
 @contextmanager
 def open_pack(path: PathLike) -> Iterator[Pack]:
     """Whatever in it proves unreadable during the block becomes an InputError."""
-    file = MappedFile(path)
+    check_readable(path)
     if not is_pack(path):
         raise InputError("is not a pack; make one with btg pack -c CONFIG -o FILE", path)
+    file = MappedFile(path)
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()

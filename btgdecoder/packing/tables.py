@@ -19,7 +19,7 @@ from btgdecoder.phrases.compiling.storage import (
 from btgdecoder.sorting.ragged import starts_of
 from btgdecoder.storage.integrity import seal
 
-_STEP = 1 / 16  # Of a natural logarithm.
+_STEP = 1 / 32  # Of a natural logarithm.
 
 
 def pack_table(pack: PackWriter, name: str, table: StoredTable) -> None:

@@ -12,7 +12,7 @@ DEFAULT_MAX_LENGTH = 7
 LONGEST_MAX_LENGTH = 20
 # Trimming drops the pairs that are seen once and have more words than this, both sides together.
 # A small table takes little room, and has fewer short pairs to stand in for them, so it is spared.
-LONGEST_SINGLETON, MOST_UNTRIMMED_PAIRS = 7, 5_000_000
+LONGEST_SINGLETON, MOST_UNTRIMMED_PAIRS = 9, 5_000_000
 
 # A pair whose phrases occur once each, and together, has the significance alpha = ln(sentences).
 _EPSILONS = {"alpha+epsilon": 0.001, "alpha-epsilon": -0.001}

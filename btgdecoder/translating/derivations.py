@@ -40,8 +40,7 @@ def derivations_of(found: Candidates) -> Derivations:
         (rule,) = found.rules(0)
         uses = np.array([(0, 0, 0, 0, rule.source, rule.target, 0)], USE)
         return Derivations(uses, [rule], [0], rule.features[None])
-    length = len(found.source.words)
-    room = np.zeros(2 * length * len(found.roots), USE)
+    room = np.zeros(2 * len(found.source.words) * len(found.roots), USE)
     walk = _walk_trees if isinstance(found, Trees) else _walk_sequences
     uses, features = walk(found.steps, found.step_features, found.roots, room)
     shared, firsts, places = np.unique(uses["features"], return_index=True, return_inverse=True)
@@ -62,7 +61,7 @@ def derivations_of(found: Candidates) -> Derivations:
             rules.append(phrase_rule(entry, source, target, links, own, found.proposals))
         else:
             phrases = tuple(range(1, children[1] + 1))
-            rules.append(Rule("sequence", (0, length), target, phrases, own, []))
+            rules.append(Rule("sequence", source, target, phrases, own, []))
     return Derivations(uses, rules, first["row"].tolist(), features)
 
 
@@ -122,12 +121,14 @@ def _walk_sequences(
 
     count = 0
     for row, root in enumerate(roots):
-        _place(uses[count], row, steps, root, 0)
-        uses[count].children[0], uses[count].children[1] = 1, depths[root] - 1
+        whole = uses[count]
+        _place(whole, row, steps, root, 0)
+        whole.source[0], whole.children[0], whole.children[1] = 0, 1, depths[root] - 1
         index = steps[root].first
         while depths[index]:
             step, use = steps[index], uses[count + depths[index]]
             _place(use, row, steps, step.second, steps[step.first].length)
+            whole.source[1] = max(whole.source[1], use.source[1])
             use.features, index = index, step.first
         count += depths[root]
     return uses[:count], own

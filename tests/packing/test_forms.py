@@ -125,7 +125,7 @@ def test_pruning_keeps_the_likeliest_pairs_within_reach(
     )
     table = PhraseTable.load(path)
     assert rows_of(table) == {
-        pair: (rounded(np.float32(rows[pair][0]), 1 / 16).tolist(), rows[pair][1])
+        pair: (rounded(np.float32(rows[pair][0]), 1 / 32).tolist(), rows[pair][1])
         for pair in expected
     }
     prefixes = {source[:end] for source, _ in expected for end in range(len(source) + 1)}

@@ -76,7 +76,7 @@ def test_orientations_follow_their_pairs_through_pruning_and_rounding(monkeypatc
     lines = read_lines(FROZEN / "training/reordering-table.gz")
     expected = join(lines, LexicalizedType.parse(settings.type), system.models.table)
     assert len(expected) < 450
-    assert np.load(settings.path) == pytest.approx(expected, abs=1 / 32)
+    assert np.load(settings.path) == pytest.approx(expected, abs=1 / 64)
     with pytest.raises(InputError, match="packed with another phrase table"):
         Decoder("system.pack", [TWO_TABLES])
 
@@ -147,6 +147,7 @@ def test_it_is_unpacked_once_for_each_of_its_states(packed, demo, capsys):
         ("pack -c {0}/flat.yaml -o {0}/flat.yaml", "also an input"),
         ("pack -c {0}/flat.yaml", "-o FILE"),
         ("pack --list {0}/flat.yaml", "not a pack"),
+        ("pack --list {0}", "cannot be read"),
     ],
 )
 def test_commands(packed, demo, capsys, command, refusal):

@@ -86,6 +86,6 @@ def test_trimming_drops_long_singletons_from_large_tables_only(tmp_path, monkeyp
     whole = lines()
     assert lines(trim=True) == whole
     monkeypatch.setattr("btgdecoder.phrases.training.MOST_UNTRIMMED_PAIRS", len(whole) - 1)
-    kept = [x for x in whole if not x.endswith(b" 1") or sum(map(len, pair_of(x))) <= 7]
+    kept = [x for x in whole if not x.endswith(b" 1") or sum(map(len, pair_of(x))) <= 9]
     assert lines(trim=True) == kept != whole
     assert lines() == whole
