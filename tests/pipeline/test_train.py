@@ -92,6 +92,14 @@ def test_pruning_is_a_setting_and_memory_is_not(run):
         assert set(lines("system/phrase-table.gz")) < whole
 
 
+def test_a_large_table_is_trimmed_unless_that_is_declined(run, monkeypatch):
+    monkeypatch.setattr("btgdecoder.phrases.training.MOST_UNTRIMMED_PAIRS", 0)
+    run(f"{ALIGNED} {DEV} --max-length 7")
+    trimmed = set(lines("system/phrase-table.gz"))
+    assert "extract" in run(f"{ALIGNED} {DEV} --max-length 7 --no-trim")
+    assert trimmed < set(lines("system/phrase-table.gz"))
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [("--memory 500M", "give --memory 600M"), ("--significance high", "unknown significance")],

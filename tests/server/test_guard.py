@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from btgdecoder import Decoder
 from btgdecoder.server import limits
-from btgdecoder.server.systems import Served
 
 FORM = "q=茶&s=Oolong&source=zh&target=en".encode()
 ANN, BOB = "anns-key-0123456789", "bobs-key-0123456789"
@@ -91,8 +91,8 @@ def test_a_full_queue_answers_without_waiting(client, monkeypatch):
         released.wait()
         return translate(*arguments)
 
-    translate, arrived, released = Served.translate, threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(Served, "translate", held)
+    translate, arrived, released = Decoder.result, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(Decoder, "result", held)
     monkeypatch.setattr(limits, "MAX_UNDER_WAY", 2)
     with ThreadPoolExecutor(2) as pool:
         waiting = [pool.submit(client.translate, "茶") for _ in range(2)]
@@ -107,14 +107,14 @@ def test_a_full_queue_answers_without_waiting(client, monkeypatch):
 
 
 def test_a_sentence_waits_behind_no_long_request(client, monkeypatch):
-    def held(served, line, *arguments):
+    def held(decoder, line, *arguments):
         if line != "茶":
             arrived.release()
             released.wait()
-        return translate(served, line, *arguments)
+        return translate(decoder, line, *arguments)
 
-    translate, arrived, released = Served.translate, threading.Semaphore(0), threading.Event()
-    monkeypatch.setattr(Served, "translate", held)
+    translate, arrived, released = Decoder.result, threading.Semaphore(0), threading.Event()
+    monkeypatch.setattr(Decoder, "result", held)
     with ThreadPoolExecutor(8) as pool:
         long = [pool.submit(client.translate, " " * 5000) for _ in range(8)]
         for _ in range(3):  # All that their lane has.
@@ -125,7 +125,7 @@ def test_a_sentence_waits_behind_no_long_request(client, monkeypatch):
 
 
 def test_a_crash_shows_its_place_and_no_text(client, monkeypatch, caplog):
-    monkeypatch.setattr(Served, "translate", lambda self, line, n, tm: {}[line])
+    monkeypatch.setattr(Decoder, "result", lambda self, line, n, tm: {}[line])
     with caplog.at_level(logging.DEBUG):
         reply = client.post("translate", q="secret")
     assert reply.status == 500 and "KeyError at test_guard.py" in caplog.text
