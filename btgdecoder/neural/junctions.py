@@ -69,9 +69,11 @@ class JointModel(PhraseScorer):
 
     def score_phrases(self, sentence: Sentence, options: Options, out: np.ndarray) -> None:
         reading, ids = sentence.scratch.of(self._make_reading), self._table.target_ids
-        new = {word: len(ids) + index for index, word in enumerate(sentence.new_words)}
-        copies = [new.get(word) or ids.get(word, -1) for word in sentence.words]
-        reading.fields.copies[: len(copies)] = copies
+        copies = reading.fields.copies[: len(sentence.words)]
+        copies[:] = ids.ids(sentence.words)
+        if sentence.new_words:
+            new = {word: len(ids) + index for index, word in enumerate(sentence.new_words)}
+            copies[:] = list(map(new.get, sentence.words, copies.tolist()))
         _score_phrases(reading, sentence.once(self._reader.read), len(copies), options, out)
 
     def in_search(self, scratch: Scratch, column: int, weights: np.ndarray) -> WeightedJunctions:

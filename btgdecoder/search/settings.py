@@ -63,8 +63,8 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     },
     "fast": {
         "beam": 3,
-        "table_limit": 4,
-        "max_span": 8,
+        "table_limit": 5,
+        "max_span": 16,
         "left_branching": None,
         "merge_threshold": 0.85,
     },
