@@ -35,7 +35,7 @@ DESIGNS = {
 }
 # Multiples of a design's width, and of its passes.
 _SCALES = {"small": (2 / 3, 1 / 2), "base": (1, 1), "large": (5 / 3, 2)}
-_FEW_WORDS = 250_000  # A smaller corpus gains from twice the passes, and has the time for them.
+_FEW_WORDS = 2_000_000  # A smaller corpus has the time for more passes, and gains from up to twice.
 _AUTOENCODER_WEIGHT = 0.6  # Like the heads', chosen on Chinese-English.
 
 
@@ -56,8 +56,8 @@ def train_encoder(
     data = trainer.data
     encoder = EncoderLearner(data, design.heads, design.size, rng, vectors[0])
     autoencoders = DerivationLearner(data, rng, vectors) if design.autoencoder_passes else None
-    is_small = data.source_counts.sum() < _FEW_WORDS
-    trainer.train(encoder, trainer.passes(design.size.passes * (2 if is_small else 1)), rng)
+    longer = min(max(_FEW_WORDS / data.source_counts.sum(), 1), 2)
+    trainer.train(encoder, trainer.passes(round(longer * design.size.passes)), rng)
     scores = {name: weight for head in design.heads for name, weight in head.scores.items()}
     parts = {"encoder": encoder.arrays()}
     if autoencoders:

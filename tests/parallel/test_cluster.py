@@ -120,7 +120,7 @@ def test_training_gives_the_local_files_though_a_worker_is_killed(btg, cluster, 
 def test_alignment_and_counting_go_to_the_workers(btg, cluster):
     train = "train --source dev.f --target dev.e --tokenized --models flat -o system"
     assert btg(train, cluster)[0] == 0
-    assert tasks(cluster, b"phrases.alignment") == 2 and tasks(cluster, b"lm.counting")
+    assert tasks(cluster, b"phrases.alignment") == 1 and tasks(cluster, b"lm.counting")
 
 
 @pytest.mark.parametrize("optimizer", ["mert", "mira"])

@@ -1,28 +1,18 @@
 import random
-import subprocess
-import time
+from collections import Counter
 
+import numpy as np
 import pytest
 
 from btgdecoder.cli import main
-from btgdecoder.errors import BtgError, InputError
+from btgdecoder.errors import InputError
 from btgdecoder.phrases import alignment
+from btgdecoder.phrases.aligning import agreement, hmm, pair_counts
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import Text
+from oracles.hmm import expectations
 
 WORDS = ["NULL", "UNKNOWN_WORD", "<s>", "|||", "0", "a\u00a0b", "#", "😀", "的", "x", "y", "z"]
-
-
-@pytest.fixture
-def children(monkeypatch):
-    started, start = [], subprocess.Popen
-
-    def record(*arguments, **options):
-        started.append(start(*arguments, **options))
-        return started[-1]
-
-    monkeypatch.setattr(subprocess, "Popen", record)
-    return started
 
 
 def test_finds_planted_links_whatever_the_spelling_or_threads(tmp_path):
@@ -43,9 +33,7 @@ def test_finds_planted_links_whatever_the_spelling_or_threads(tmp_path):
 
 
 def links(source, target, **options):
-    return [
-        link for run in alignment.align(source, target, **options) for link in run.links.tolist()
-    ]
+    return [x for part in alignment.align(source, target, **options) for x in part.values.tolist()]
 
 
 def random_texts(pairs):
@@ -61,15 +49,14 @@ def test_a_large_corpus_is_aligned_in_equal_parts_whatever_the_memory(monkeypatc
     (whole,) = alignment.cut_into_parts(*texts)
     monkeypatch.setattr(alignment, "PART_BYTES", whole.memory - 1)
     monkeypatch.setattr(alignment, "_PAIRS_AT_ONCE", 3)
-    assert [part[:3] for part in alignment.cut_into_parts(*texts)] == [(0, 10, 10), (10, 20, 10)]
+    assert [part[:2] for part in alignment.cut_into_parts(*texts)] == [(0, 10), (10, 20)]
     assert links(*texts, resources=Resources(2, 400 << 20)) == expected
 
 
-def test_too_little_memory_is_refused_before_any_aligner_starts(children):
+def test_too_little_memory_is_refused():
     text = Text.from_sentences([WORDS])
-    with pytest.raises(InputError, match="give --memory 400M or more"):
-        links(text, text, resources=Resources(2, 300 << 20))
-    assert not children
+    with pytest.raises(InputError, match="give --memory 300M or more"):
+        links(text, text, resources=Resources(2, 200 << 20))
 
 
 @pytest.mark.parametrize("lines", ["", "\n\n"])
@@ -85,22 +72,57 @@ def test_the_seed_decides_doubtful_links():
     assert first == again != other
 
 
-def test_an_interrupt_leaves_no_process(monkeypatch, children):
-    def interrupt(self):
-        while len(children) < 2:
-            time.sleep(0.01)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("concurrent.futures.Future.result", interrupt)
-    text = Text.from_sentences([WORDS * 20] * 500)
-    with pytest.raises(KeyboardInterrupt):
-        links(text, text, resources=Resources(2))
-    assert len(children) == 2 and all(child.returncode for child in children)
+def test_threads_that_share_a_batch_change_no_link():
+    chance = random.Random(1)
+    sides = [[chance.choices(WORDS, k=40) for _ in range(500)] for _ in "fe"]
+    texts = [Text.from_sentences(side) for side in sides]
+    assert links(*texts, resources=Resources(1)) == links(*texts, resources=Resources(3)) != []
 
 
-def test_a_killed_aligner_is_reported(monkeypatch):
-    start = alignment.Aligner.__init__
-    monkeypatch.setattr(alignment.Aligner, "__init__", lambda self: start(self) or self.kill())
-    text = Text.from_sentences([WORDS])
-    with pytest.raises(BtgError, match="aligner stopped .*memory"):
-        links(text, text)
+def test_new_inflections_are_linked_by_their_stems():
+    chance, stems = (
+        random.Random(1),
+        {"walk": "gehe", "talk": "rede", "look": "sehe", "hear": "höre"},
+    )
+    sources = [chance.sample(sorted(stems), 2) for _ in range(40)] + [["walked", "talked"]]
+    targets = [[stems[word] for word in words] for words in sources[:-1]] + [["redete", "gehete"]]
+    assert links(*map(Text.from_sentences, (sources, targets)))[-2:] == [[0, 1], [1, 0]]
+
+
+def test_posteriors_and_jump_counts_equal_those_of_whole_matrices():
+    rng, trellis = np.random.default_rng(0), hmm.make_trellis(70)
+    for words, positions in (70, 70), (1, 1), (3, 30), (40, 31), (5, 2), (9, 63):
+        emissions, unlinked = rng.random((words, positions)) ** 8, rng.random(words) / 10
+        jumps = (rng.random(hmm.FAR + 1) + 0.01).astype(np.float32)
+        columns = slice(hmm.FIRST, hmm.FIRST + positions)
+        trellis.emissions[:words, columns], trellis.unlinked[:words] = emissions, unlinked
+        trellis.jump_sums[:] = 0
+        hmm.forward_backward(trellis, jumps, words, positions)
+        posteriors, counts = expectations(emissions, unlinked, jumps, hmm.REACH)
+        assert trellis.posteriors[:words, columns] == pytest.approx(posteriors, abs=1e-4)
+        assert trellis.jump_sums.sum(axis=1) * jumps[:-1] == pytest.approx(counts, abs=1e-3)
+
+
+def test_counts_are_the_sums_of_the_shares_left_in():
+    source, target = map(Text.from_sentences, random_texts(12))
+    model, rng = agreement.make_model(source, target), np.random.default_rng(0)
+    model.shares[:] = rng.integers(3, size=len(model.shares))
+    pairs, room = pair_counts.with_room(model.pairs, 2000)
+    model, expected = model._replace(pairs=pairs), Counter()
+    assert agreement.count_links(model, np.arange(12), 1, room)[0] == 12
+    agreement.count_links(model, np.arange(4), -1, 0)
+    fs, es = (side.forms[side.words].reshape(12, 5, -1) for side in model.sides)
+    for (pair, i, j), share in np.ndenumerate(model.shares.reshape(12, 5, 5)):
+        for ids in zip(fs[pair, i], es[pair, j]) if pair >= 4 else ():
+            expected[pair_counts.key_of(*ids)] += int(share)
+    assert +Counter(dict(pairs.tolist())) == +expected
+    assert [side.linked.sum() for side in model.sides] == [expected.total()] * 2
+
+
+def test_a_full_table_forgets_its_rarest_pairs(monkeypatch):
+    monkeypatch.setattr(pair_counts, "MOST_SLOTS", 64)
+    table = np.zeros(64, pair_counts.PAIR)
+    for number in range(1, 41):
+        pair_counts.add(table, np.uint64(number), number)
+    table, room = pair_counts.with_room(table, 10)
+    assert room >= 10 and sorted(filter(None, table["count"])) == list(range(32, 41))

@@ -1,1 +1,1 @@
-"""The aligner, and joining its two directions."""
+"""The word aligner: two hidden Markov models, one for each direction, trained to agree."""
