@@ -10,6 +10,7 @@ import numpy as np
 
 from btgdecoder.explaining.derivation import Derivation
 from btgdecoder.explaining.phrasebook import Pair, Phrasebook, matching_pairs, pair_rule
+from btgdecoder.features.bigrams import score_words
 from btgdecoder.rescoring.hypothesis import Hypothesis
 from btgdecoder.search.candidates import Rule
 from btgdecoder.text.source import Source
@@ -57,6 +58,9 @@ class ForcedDecoder(ABC):
         system, features = self._system, np.sum([rule.features for rule in rules], axis=0) + more
         scores = [lm.sentence_score(self.target) for lm in system.models.lms]
         features[system.layout.keys["lm"]] = scores
+        table, columns, _ = self._search.bigrams
+        score_words(table, self._search.ids_of(self.target), own := np.zeros(len(columns)))
+        features[columns] = own
         if self.is_whole(Derivation(self.target, rules, features, 0.0)):
             in_order = _in_target_order(rules)
             whole = Hypothesis(self.source, self.target, features, system.layout, lambda: in_order)

@@ -92,7 +92,8 @@ def pair_rule(search: Search, pair: Pair) -> Rule:
     """With the features that depend on no neighbour."""
     features, table = np.zeros(len(search.weights) + 1), search.store.table
     _add_features(search.workspace, pair.option, features)
-    features[search.models.layout.keys["lm"]] = 0  # They belong to the whole sentence.
+    # These belong to the whole sentence.
+    features[search.models.layout.keys["lm"]] = features[search.bigrams.columns] = 0
     links = table.links[slice(*table.link_starts[max(pair.entry, 0) :][:2])]
     return phrase_rule(pair.entry, pair.source, pair.target, links, features)
 

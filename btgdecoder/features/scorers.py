@@ -13,10 +13,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from btgdecoder.features.bigrams import Bigrams, make_bigrams
 from btgdecoder.features.layout import Feature
 from btgdecoder.features.options import Options
 from btgdecoder.features.proposals import Proposals
-from btgdecoder.features.sentence import Sentence
+from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.text.source import Source
 
 
@@ -47,6 +48,13 @@ class PhraseScorer(Model, ABC):
     @abstractmethod
     def score_phrases(self, sentence: Sentence, options: Options, out: np.ndarray) -> None:
         """Set out[column, row] for the rows from FIRST_OPTION. `options` is pinned."""
+
+
+class BigramScorer(PhraseScorer, ABC):
+    """For either search, which takes one. It also leaves its scores in `scratch.of(make_table)`."""
+
+    def make_table(self, scratch: Scratch) -> Bigrams:
+        return make_bigrams(len(self.feature.scores))
 
 
 class InversionScorer(Model, ABC):

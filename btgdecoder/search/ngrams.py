@@ -1,7 +1,8 @@
 """A system's language models, as one. A string has a row of states, one for each model.
 
 The number of models is part of the tuple's type, so one model compiles to no loop at all, and
-another number is one more cached compilation.
+another number is one more cached compilation. With a BigramScorer the row has one more state,
+whose keys are the string's first and last words.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.bigrams import Bigrams, row_of
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix, slot_of
 from btgdecoder.lm import state
@@ -19,6 +21,7 @@ from btgdecoder.lm.probing import Tables
 
 _JUNCTION_SLOTS = 1 << 14
 _JUNCTION = np.dtype([("key", np.uint64), ("score", np.float64)])
+_NO_WORD, _MARKER = 2**31, 2**31 + 1  # Beyond any id.
 
 
 class WeightedModel(NamedTuple):
@@ -30,8 +33,15 @@ class WeightedModel(NamedTuple):
     junctions: np.ndarray  # What it lately added where two strings met, by their states.
 
 
+class WeightedBigrams(NamedTuple):
+    table: Bigrams
+    columns: np.ndarray  # Empty without a BigramScorer.
+    weights: np.ndarray
+
+
 class LanguageModels(NamedTuple):
     models: tuple[WeightedModel, ...]
+    bigrams: WeightedBigrams
     target: np.ndarray  # The phrase in hand.
     joined: np.ndarray  # One state, which nothing reads.
 
@@ -42,6 +52,7 @@ def make_language_models(
     columns: np.ndarray,
     weights: np.ndarray,
     phrase_length: int,
+    bigrams: WeightedBigrams,
 ) -> LanguageModels:
     weighted = tuple(
         WeightedModel(
@@ -54,11 +65,12 @@ def make_language_models(
         )
         for model, own_ids, column in zip(models, ids, columns.tolist(), strict=True)
     )
-    return LanguageModels(weighted, np.empty(phrase_length, np.int32), np.empty(1, state.STATE))
+    target = np.empty(phrase_length, np.int32)
+    return LanguageModels(weighted, bigrams, target, np.empty(1, state.STATE))
 
 
 def make_states(lms: LanguageModels, strings: int) -> np.ndarray:
-    return np.empty((strings, len(lms.models)), state.STATE)
+    return np.empty((strings, len(lms.models) + bool(len(lms.bigrams.columns))), state.STATE)
 
 
 @inlined
@@ -73,6 +85,9 @@ def score_phrase(
             lms.target[position] = model.ids[target[position]]
         scores[index] = state.score_words(model.tables, lms.target, len(target), states[index])
         total += model.weight * scores[index]
+    if len(lms.bigrams.columns):
+        states[-1].left_key = target[0] if len(target) else _NO_WORD
+        states[-1].right_key = target[-1] if len(target) else _NO_WORD
     return total
 
 
@@ -88,6 +103,8 @@ def score_markers(
         lms.target[0] = model.end_id
         end_scores[index] = state.score_words(model.tables, lms.target, 1, end[index])
         total += model.weight * end_scores[index]
+    if len(lms.bigrams.columns):
+        begin[-1].left_key = begin[-1].right_key = end[-1].left_key = end[-1].right_key = _MARKER
     return total
 
 
@@ -95,12 +112,18 @@ def score_markers(
 def join(lms: LanguageModels, before: np.ndarray, after: np.ndarray, out: np.ndarray) -> None:
     for index in range(len(lms.models)):
         state.join(lms.models[index].tables, before[index], after[index], out[index])
+    if len(lms.bigrams.columns):
+        first, last = before[-1].left_key, after[-1].right_key
+        out[-1].left_key = after[-1].left_key if first == _NO_WORD else first
+        out[-1].right_key = before[-1].right_key if last == _NO_WORD else last
 
 
 @inlined
 def copy_states(lms: LanguageModels, states: np.ndarray, out: np.ndarray) -> None:
     for index in range(len(lms.models)):
         out[index] = states[index]
+    if len(lms.bigrams.columns):
+        out[-1] = states[-1]
 
 
 @inlined
@@ -109,6 +132,10 @@ def junction_score(lms: LanguageModels, before: np.ndarray, after: np.ndarray) -
     total = lms.models[0].weight * _junction(lms, 0, before, after)
     for index in range(1, len(lms.models)):
         total += lms.models[index].weight * _junction(lms, index, before, after)
+    row = _bigram(lms, before, after)
+    if row:
+        for own, weight in enumerate(lms.bigrams.weights):
+            total += weight * lms.bigrams.table.values[row, own]
     return total
 
 
@@ -118,6 +145,8 @@ def add_junction_features(
 ) -> None:
     for index in range(len(lms.models)):
         features[lms.models[index].column] += _junction(lms, index, before, after)
+    for own, column in enumerate(lms.bigrams.columns):
+        features[column] += lms.bigrams.table.values[_bigram(lms, before, after), own]
 
 
 @inlined
@@ -135,7 +164,7 @@ def right_key(lms: LanguageModels, states: np.ndarray) -> np.uint64:
     key = states[0].right_key
     for index in range(1, len(lms.models)):
         key = mix(key, states[index].right_key)
-    return key
+    return mix(key, states[-1].right_key) if lms.bigrams.table.size[0] else key
 
 
 @inlined
@@ -143,7 +172,15 @@ def both_keys(lms: LanguageModels, states: np.ndarray) -> np.uint64:
     key = right_key(lms, states)
     for index in range(len(lms.models)):
         key = mix(states[index].left_key, key)
-    return key
+    return mix(states[-1].left_key, key) if lms.bigrams.table.size[0] else key
+
+
+@inlined
+def _bigram(lms: LanguageModels, before: np.ndarray, after: np.ndarray) -> int:
+    if not lms.bigrams.table.size[0]:
+        return 0
+    last, first = np.int64(before[-1].right_key), np.int64(after[-1].left_key)
+    return row_of(lms.bigrams.table, last, first)  # type: ignore[arg-type]
 
 
 @inlined

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from btgdecoder.features.bigrams import make_bigrams
 from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.layout import MEMORY
 from btgdecoder.features.penalties import PHRASE_PENALTY, WORD_PENALTY
 from btgdecoder.features.proposals import NO_PROPOSALS, Proposals, joined
-from btgdecoder.features.scorers import PhraseScorer
+from btgdecoder.features.scorers import BigramScorer, PhraseScorer
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.kernels import CapacityExceeded
 from btgdecoder.kernels.pointers import pin
 from btgdecoder.search.candidates import Candidates
 from btgdecoder.search.kbest import KBest, make_kbest
 from btgdecoder.search.models import Models, shares
-from btgdecoder.search.ngrams import make_language_models
+from btgdecoder.search.ngrams import WeightedBigrams, make_language_models
 from btgdecoder.search.options import collect_options, make_collector
 from btgdecoder.search.phrases import PhraseWeights, make_store
 from btgdecoder.search.replay import STEP, Columns, Replay, make_replay
@@ -139,7 +140,12 @@ class Search(ABC):
         self.capacity, self.scratch = capacity, Scratch(capacity)
         ids = [np.pad(own, (0, capacity.words)) for own in models.lm_ids]
         lm_columns = layout.indices(models.lm_features)
-        lms = make_language_models(models.lms, ids, lm_columns, weights, capacity.phrase_length)
+        own = models.columns_of(readers := models.of_kind(BigramScorer))
+        table = self.scratch.of(readers[0].make_table) if readers else make_bigrams(0)
+        self.bigrams = WeightedBigrams(table, own, weights[own])
+        lms = make_language_models(
+            models.lms, ids, lm_columns, weights, capacity.phrase_length, self.bigrams
+        )
         words, phrases = layout.indices([WORD_PENALTY, PHRASE_PENALTY]).tolist()
         columns = Columns(layout.indices(models.table_features), words, phrases, len(weights))
         own_weights = PhraseWeights(weights[columns.table], weights[words], weights[phrases])
