@@ -37,8 +37,10 @@ NO_PROPOSALS = Proposals(np.empty(0, PROPOSAL), _NO_WORDS, _NO_WORDS, np.empty((
 
 def joined(parts: Sequence[Proposals], widths: Sequence[int]) -> Proposals:
     """Several proposers' proposals, with the `widths` columns of each side by side."""
-    if len(parts) == 1 and len(parts[0].rows):
-        return parts[0]
+    if len(parts[0].rows) and not any(len(part.rows) for part in parts[1:]):
+        values = np.zeros((len(parts[0].rows), 2, sum(widths)))
+        values[:, :, : widths[0]] = parts[0].values
+        return parts[0]._replace(values=values)
     rows = np.concatenate([part.rows for part in parts])
     values, row, word, column = np.zeros((len(rows), 2, sum(widths))), 0, 0, 0
     for part, width in zip(parts, widths):
