@@ -38,7 +38,7 @@ from btgdecoder.text.corpus import AlignedCorpus, read_aligned
 from btgdecoder.text.output.casing import train_casing
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.processing import TextProcessor
-from btgdecoder.tuning.calibration import calibrate
+from btgdecoder.tuning.calibration import attempts_of, calibrate
 from btgdecoder.tuning.development import development_set
 from btgdecoder.tuning.post_editing import tune_memory
 from btgdecoder.tuning.tune import tune_system
@@ -232,13 +232,13 @@ class TrainingPlan:
             seeds = range(recipe.seed, recipe.seed + recipe.runs)
             tuned, _ = tune_system(system, *pairs, files.tuning(model), seeds, (), resources)
             system, folder = system.with_weights(tuned.weights), files.tuning(f"{model}-memory")
-            memory = None
+            memory, attempts = None, attempts_of(system, pairs[0], resources)
             if not self.overlap.chooses_dev:  # Scattered pairs teach nothing about one another.
-                memory = tune_memory(system, *pairs, folder, recipe.seed, resources)
+                memory = tune_memory(system, *pairs, attempts, folder, recipe.seed, resources)
             finished = replace(
                 config,
                 weights=system.config.weights | {MEMORY: memory},
-                confidence=calibrate(system, *pairs, resources),
+                confidence=calibrate(attempts, pairs[1]),
                 checksums={path: checksum(path) for path in files_of(config)},
             )
             write_config(finished, output)

@@ -84,17 +84,17 @@ def _entry(
         text.target_words(correction, line, vocabulary, lower) for lower in (True, False)
     )
     cased = cased if len(cased) == len(words) else words
-    lesson = study(system, sources, words, cased, view, compares=number >= 0)
+    lesson = _study(system, sources, words, cased, view, compares=number >= 0)
     return NewEntry(line, correction, keys_of(line), lesson)
 
 
-def study(
+def _study(
     system: System,
     sources: Sequence[Source],
     target: Sequence[str],
     cased: Sequence[str],
     view: Snapshot,
-    compares: bool = True,
+    compares: bool,
 ) -> Lesson:
     """Of a line's sentences and its translation's words."""
     system = system.remembering

@@ -7,12 +7,14 @@ from dataclasses import replace
 
 from btgdecoder.features.layout import MEMORY
 from btgdecoder.memory.index import GrowingIndex
+from btgdecoder.memory.learning import make_lesson
+from btgdecoder.memory.phrases import MemoryPhrases
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
 from btgdecoder.storage.files import PathLike
 from btgdecoder.system.system import System
 from btgdecoder.text.source import Source
-from btgdecoder.translating.teaching import study
+from btgdecoder.tuning.calibration import Attempt
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import TuningFolder
 from btgdecoder.tuning.loop import tune_weights
@@ -24,13 +26,17 @@ ROUNDS = 3
 
 
 def replayed(
-    system: System, sources: Sequence[Source], references: Sequence[Sequence[str]]
+    system: System,
+    sources: Sequence[Source],
+    references: Sequence[Sequence[str]],
+    attempts: Sequence[Attempt],
 ) -> list[Source]:
     """Each sentence with a memory of those before it."""
     index, sizes = GrowingIndex(), range(len(sources))
-    for source, (reference, *_) in zip(sources, references):
+    models = system.models.table, system.models.of_kind(MemoryPhrases)[0].lexicon
+    for source, (reference, *_), attempt in zip(sources, references, attempts):
         words = reference.split()
-        index.extend([study(system, [source], words, words, index.view)])
+        index.extend([make_lesson(source.words, words, words, *models, index.view, attempt.output)])
     return [replace(each, memory=index.view._replace(size=n)) for each, n in zip(sources, sizes)]
 
 
@@ -38,6 +44,7 @@ def tune_memory(
     system: System,
     sources: Sequence[Source],
     references: Sequence[Sequence[str]],
+    attempts: Sequence[Attempt],
     folder: PathLike,
     seed: int,
     resources: Resources,
@@ -47,7 +54,7 @@ def tune_memory(
         return None
     log.info("Tuning a memory's weights, with each reference as a correction.")
     system = system.remembering
-    sources = system.models.steadily(replayed, system, sources, references)
+    sources = system.models.steadily(replayed, system, sources, references, attempts)
     # References change no term on purpose, and seldom repeat one another closely.
     rare = [
         index

@@ -25,7 +25,7 @@ from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.source import Source
 from btgdecoder.translating.batches import decode_each
-from btgdecoder.tuning.calibration import calibrate
+from btgdecoder.tuning.calibration import attempts_of, calibrate
 from btgdecoder.tuning.development import checked_set
 from btgdecoder.tuning.fingerprint import fingerprint
 from btgdecoder.tuning.folder import Tuned, TuningFolder
@@ -83,7 +83,7 @@ def tune(
     path = folder or f"{output}.tuning"
     tuned, work = tune_system(system, sources, targets, path, seeds, fixed, resources, optimizer)
     system = system.with_weights(tuned.weights)
-    confidence = calibrate(system, sources, targets, resources)
+    confidence = calibrate(attempts_of(system, sources, resources), targets)
     write_config(replace(system.config, confidence=confidence), output)
     if folder is None:
         work.remove()
