@@ -13,10 +13,14 @@ from typing import Any, NamedTuple
 from btgdecoder.errors import BtgError, InputError
 from btgdecoder.storage.files import PathLike
 
-VERSION = 1
+VERSION = 2  # Version 1 has no machine_words. It gains them when it is added to.
 _APPLICATION = int.from_bytes(b"btgm", "big")
 _PATIENCE = 60  # Seconds to wait for another process.
 _MOST_VARIANTS, _PAGE = 20, 5000
+_UPGRADE = (
+    "ALTER TABLE entries ADD machine_words TEXT NOT NULL DEFAULT ''",
+    f"PRAGMA user_version = {VERSION}",
+)
 _SCHEMA = (
     """CREATE TABLE entries (
         number INTEGER PRIMARY KEY AUTOINCREMENT, added TEXT NOT NULL,
@@ -29,7 +33,7 @@ _SCHEMA = (
     "CREATE INDEX by_template ON entries (template_key)",
     "CREATE TABLE state AS SELECT 0 AS forgotten",
     f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {VERSION}",
+    *_UPGRADE,
 )
 _IN_LANGUAGES = "source_language = ? AND target_language = ?"
 
@@ -53,6 +57,7 @@ class Lesson(NamedTuple):
     target_words: str = ""
     cased_words: str = ""  # The target's.
     links: bytes = b""
+    machine_words: str = ""  # The system's own translation, if that was compared.
 
 
 class State(NamedTuple):
@@ -109,8 +114,11 @@ class MemoryFile:
             f"SELECT source, target FROM entries WHERE source_key = ? AND {_IN_LANGUAGES} "
             "ORDER BY number DESC LIMIT 1"
         )
-        insert, count = f"INSERT INTO entries VALUES (NULL{', ?' * 11})", 0
+        insert, count = f"INSERT INTO entries VALUES (NULL{', ?' * 12})", 0
         with self._changing() as database:
+            if database.execute("PRAGMA user_version").fetchone() == (1,):
+                for statement in _UPGRADE:
+                    database.execute(statement)
             for source, target, keys, lesson in entries:
                 found = database.execute(latest, (keys[0], *languages)).fetchall()
                 if found != [(source, target)]:
@@ -162,7 +170,10 @@ class MemoryFile:
 
     def lessons(self, languages: Languages, after: int, last: int) -> list[Lesson]:
         """As plain tuples, which are quicker to make."""
-        rows = f"SELECT {', '.join(Lesson._fields)} FROM entries WHERE number > ? AND number <= ?"
+        columns = ", ".join(Lesson._fields)
+        if self._ask("PRAGMA user_version") == [(1,)]:
+            columns = columns.replace("machine_words", "''")
+        rows = f"SELECT {columns} FROM entries WHERE number > ? AND number <= ?"
         return self._ask(f"{rows} AND {_IN_LANGUAGES} ORDER BY number", after, last, *languages)
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from btgdecoder.documents.memory_file import Lesson
-from btgdecoder.kernels import inlined, inner
+from btgdecoder.kernels import inlined, inner, slicing
 from btgdecoder.kernels.hashing import mix
 from btgdecoder.kernels.pointers import pin
 from btgdecoder.lm.probing import hash_word
@@ -46,6 +46,7 @@ class Chains(NamedTuple):
 class Index(NamedTuple):
     source: Chains
     target: Chains
+    machine: Chains  # The system's own translations, which are never looked up.
 
 
 class Snapshot(NamedTuple):
@@ -61,19 +62,22 @@ class GrowingIndex:
     """For one writer at a time."""
 
     def __init__(self) -> None:
-        self.view = Snapshot(
-            pin(Index(_chains(SOURCE_ORDER, 0, 0), _chains(TARGET_ORDER, 0, 0))), [], 0
-        )
+        sides = (_chains(order, 0, 0) for order in (SOURCE_ORDER, TARGET_ORDER, 0))
+        self.view = Snapshot(pin(Index(*sides)), [], 0)
 
     def extend(self, lessons: list[Lesson]) -> None:
         if not lessons:
             return
         pinned, known, size, _ = self.view
-        sources, targets, _, links = zip(*lessons)
-        texts = ["\n".join([*side, ""]).encode() for side in (sources, targets)]
+        sources, targets, _, links, machine = zip(*lessons)
+        texts = [
+            np.frombuffer("\n".join([*side, ""]).encode(), np.uint8)
+            for side in (sources, targets, machine)
+        ]
         index, total = pinned.fields, size + len(lessons)
+        # A word ends at a space or a newline, and so does an entry. NumPy counts fastest.
         ends = [
-            int(side.starts[size]) + text.count(b" ") + 2 * text.count(b"\n") + SOURCE_ORDER
+            int(side.starts[size] + np.count_nonzero(text <= _SPACE)) + len(lessons) + SOURCE_ORDER
             for side, text in zip(index, texts)
         ]
         is_full = any(end > len(side.tokens) for side, end in zip(index, ends))
@@ -81,7 +85,7 @@ class GrowingIndex:
             larger = [_enlarged(side, size, end, total) for side, end in zip(index, ends)]
             pinned = pin(index := Index(*larger))
         for side, text in zip(index, texts):
-            _add_words(side, np.frombuffer(text, np.uint8), size)
+            _add_words(side, text, size)
             _chain(side, 0 if pinned is not self.view.pinned else size, total)
         counts = np.fromiter(map(len, links), np.int64, len(links)) // LINK.itemsize
         _add_links(pinned, np.frombuffer(b"".join(links), LINK, counts.sum()), counts, size)
@@ -109,6 +113,11 @@ def _enlarged(side: Chains, size: int, tokens: int, entries: int) -> Chains:
     larger.tokens[: side.starts[size]] = side.tokens[: side.starts[size]]
     larger.starts[: size + 1] = side.starts[: size + 1]
     return larger
+
+
+@slicing
+def tokens_of(side: Chains, entry: int) -> np.ndarray:
+    return side.tokens[side.starts[entry] : side.starts[entry + 1] - 1]
 
 
 @inlined

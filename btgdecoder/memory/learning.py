@@ -69,7 +69,8 @@ def make_lesson(
         [*linked, np.minimum(255 * chances[linked], 255), firmness[linked]], LINK
     )
     texts = map(" ".join, (source, target, _telling_case(target, cased, table)))
-    return Lesson(*texts, links.tobytes())  # type: ignore[call-arg,arg-type]
+    own = " ".join(machine.words if machine else ())
+    return Lesson(*texts, links.tobytes(), own)  # type: ignore[call-arg,arg-type]
 
 
 @kernel

@@ -29,18 +29,19 @@ from btgdecoder.text.source import Source
 
 # The first two count source words. The last four are only for a pair that the table lacks.
 _SCORES = {
-    "close match": 2.4,
+    "close match": 1.0,
     "term": 30.0,
-    "new pairs": -5.4,
-    "new pairs' words": 1.3,
-    "new pairs' share": 4.4,
-    "new pairs' links": 0.6,
+    "new pairs": -6.6,
+    "new pairs' words": 0.2,
+    "new pairs' share": 0.3,
+    "new pairs' links": 0.1,
 }
 _CLOSENESS, _TERM, _NEW, _NEW_WORDS, _SHARE, _LINKS = range(len(_SCORES))
 _COLUMNS = len(_SCORES)
 
 _WIDEST, _WIDEST_MATCH = 5, 30  # Of any phrase, and of the whole of a stretch that matches.
 _UNRELATED = 0.4  # Any two sentences can be this similar.
+_LEAST_SHARE = 0.18  # A rarer pair would only cost time.
 
 _PAIR = np.dtype(
     [
@@ -77,13 +78,12 @@ class MemoryPhrases(Proposer):
         if values[:, 0, _TERM].any():
             chances = self.lexicon.source_chances[self._source_ids.ids(source.words)]
             _fade_terms(view.pinned, view.size, keys, chances, rows, entries, values)
-        lessons = [view.lessons[entry] for entry in entries.tolist()]
         new_words = []
         for at in np.flatnonzero(words == NEW).tolist():
             owner = rows["target_end"].searchsorted(at, "right")
             offset = rows[owner]["cased_start"] + at - rows[owner]["target_start"]
-            new_words.append(lessons[owner][1].split(" ")[offset])
-        cased = [lesson[2] for lesson in lessons]
+            new_words.append(view.lessons[entries[owner]][1].split(" ")[offset])
+        cased = [view.lessons[entry][2] for entry in entries.tolist()]
         return Proposals(rows, words, places, values, new_words, cased, closest)
 
 
@@ -99,10 +99,13 @@ def _propose(index: Index, lexicon: Lexicon, keys: np.ndarray, size: int) -> tup
         totals[:] = 0
         sentence = _Query(keys, is_present, pairs[count:], totals)
         found, nearest = _find_pairs(index, sentence, start, size)
-        for row in range(count, count + found):
-            starts[row] = start
-            _score(pairs[row], totals, values[row])
-        count, closest = count + found, nearest if nearest > closest else closest
+        for pair in pairs[count : count + found]:
+            is_usual = pair.count >= _LEAST_SHARE * (totals[pair.width, 0] + 1)
+            if is_usual or pair.terms or pair.similarity > _UNRELATED:
+                pairs[count], starts[count] = pair, start
+                _score(pair, totals, values[count])
+                count += 1
+        closest = nearest if nearest > closest else closest
 
     rows, entries, end = np.empty(count, PROPOSAL), np.empty(count, np.int32), 0
     words = np.empty(pairs["length"][:count].sum(), np.int32)

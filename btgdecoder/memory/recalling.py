@@ -6,17 +6,33 @@ fitted to each sentence, so a memory of another subject has little say.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from btgdecoder.features.sentence import Sentence
 from btgdecoder.kernels import inlined, inner, kernel
-from btgdecoder.memory.index import NOWHERE, SAMPLE, Index, newest_of, older_of
+from btgdecoder.kernels.hashing import slot_of
+from btgdecoder.kernels.pointers import pin
+from btgdecoder.memory.index import (
+    NOWHERE,
+    SAMPLE,
+    Index,
+    newest_of,
+    older_of,
+    tokens_of,
+    word_keys,
+)
+from btgdecoder.memory.lexicon import Lexicon
+from btgdecoder.storage.vocabulary import Vocabulary
 
 _MOST_LINKS = 3  # Of one occurrence.
 _NEARBY = 300  # Words back, for which a subject lasts.
 _UNRELATED, _RELATED = 0.15, 0.35  # Of relevance.
 _PRIOR_WORDS, _PRIOR_SHARE, _ITERATIONS = 4, 0.25, 5
+_MEASURED = 100  # The latest entries, on which the system is judged.
+_FEW_MISSES, _MANY_MISSES, _MOST_NEED = 0.33, 0.46, 1.5  # Shares of a correction's words.
+_USUAL_WORDS = 200  # Imagined, with middling misses and the right length.
 
 TRANSLATION = np.dtype([("key", np.uint64), ("share", np.float32)])
 
@@ -26,6 +42,50 @@ class Recalled(NamedTuple):
     beliefs: np.ndarray  # By position: that the word is drawn from the memory.
     relevance: float  # The memory's share of the mixture.
     say: float  # From 0 for an unrelated memory, to 1.
+
+
+class Reading(NamedTuple):
+    """What a memory's scorers share."""
+
+    keys: np.ndarray  # Of the source's words,
+    new_keys: np.ndarray  # and of its options' new words.
+    chances: np.ndarray
+    translations: np.ndarray  # This and the next three are as in Recalled.
+    beliefs: np.ndarray
+    relevance: float
+    say: float
+    need: float  # 0 where the system does well by itself, and 1 where it does badly.
+    length_ratio: float  # The logarithm of the corrections' length over the system's.
+
+
+class MemoryReader:
+    def __init__(self, lexicon: Lexicon, source_ids: Vocabulary) -> None:
+        self.lexicon, self._source_ids = pin(lexicon), source_ids
+
+    def read(self, sentence: Sentence) -> Reading:
+        """Call it through `sentence.once`."""
+        view: Any = sentence.source.memory
+        keys, new_keys = word_keys(sentence.words), word_keys(sentence.new_words)
+        chances = self.lexicon.fields.source_chances[self._source_ids.ids(sentence.words)]
+        recalled = recall(view.pinned, view.size, keys, chances)
+        return Reading(keys, new_keys, chances, *recalled, *_judge(view.pinned, view.size))
+
+
+@kernel
+def _judge(index: Index, size: int) -> tuple[float, float]:
+    """A Reading's `need` and `length_ratio`."""
+    ours = theirs = _USUAL_WORDS
+    misses, met = _USUAL_WORDS * (_FEW_MISSES + _MANY_MISSES) / 2, np.full(4096, -1, np.int32)
+    for entry in range(max(size - _MEASURED, 0), size):
+        own, corrected = tokens_of(index.machine, entry), tokens_of(index.target, entry)
+        if len(own):
+            ours, theirs = ours + len(own), theirs + len(corrected)
+            for token in own:
+                met[slot_of(token.key, met)] = entry
+            for token in corrected:
+                misses += met[slot_of(token.key, met)] != entry
+    need = (misses / theirs - _FEW_MISSES) / (_MANY_MISSES - _FEW_MISSES)
+    return min(max(need, 0.0), _MOST_NEED), np.log(theirs / ours)
 
 
 @kernel

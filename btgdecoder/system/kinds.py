@@ -161,9 +161,12 @@ def _reader(model: ModelFile, words: ModelWords) -> SentenceReader:
 def with_memory(models: Loaded[Models]) -> Models:
     """The same models, and those that read a sentence's memory."""
     from btgdecoder.memory.lexicon import make_lexicon
+    from btgdecoder.memory.neighbours import Neighbours
     from btgdecoder.memory.phrases import MemoryPhrases
+    from btgdecoder.memory.recalling import MemoryReader
     from btgdecoder.memory.words import MemoryWords
 
     table, lexicon = models.value.table, models.value.steadily(make_lexicon, models.value)
     proposers = MemoryPhrases(lexicon, table.source_ids), Repairs(table.target_ids)
-    return models.value.with_more([*proposers, MemoryWords(lexicon, table.source_ids)])
+    reader = MemoryReader(lexicon, table.source_ids)
+    return models.value.with_more([*proposers, MemoryWords(reader), Neighbours(reader)])

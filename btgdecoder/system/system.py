@@ -25,6 +25,8 @@ from btgdecoder.system.kinds import with_memory
 from btgdecoder.system.loading import load_models
 from btgdecoder.text.source import Source
 
+_FIRST_SCORES = 13  # Of a memory, in older configs. They were tuned without the rest.
+
 
 class System:
     """Its copies share its models, or in another process load them once."""
@@ -91,6 +93,8 @@ class System:
         own = [model.feature for model in self._own_features]
         self.layout = layout = Layout([*self.models.layout.features, *own])
         given = {k: v for k, v in config.weights.items() if k != MEMORY or k in layout.keys}
+        if isinstance(own_memory := given.get(MEMORY), tuple) and len(own_memory) == _FIRST_SCORES:
+            given[MEMORY] = *own_memory, *[0.0] * (layout.widths[MEMORY] - _FIRST_SCORES)
         weights = layout.vector(given, error)
         if MEMORY in layout.keys and given.get(MEMORY) is None:  # In scale with the others.
             weights[layout.keys[MEMORY]] *= abs(weights[layout.keys["lm"]].sum()) / LM_WEIGHT

@@ -94,3 +94,43 @@ def link_posteriors(ratios, jumps, unaligned):
             last = row or last
         sums[alignment, range(columns)] += weight
     return (sums / sums.sum(axis=0))[1:]
+
+
+def judgement(targets, machine):
+    """How much the system needs the memory, and ln of the corrections' length over its own."""
+    compared = [(ours, theirs) for ours, theirs in zip(machine[-100:], targets[-100:]) if ours]
+    lengths = [200 + sum(len(pair[side]) for pair in compared) for side in (0, 1)]
+    misses = 79 + sum(word not in ours for ours, theirs in compared for word in theirs)
+    need = np.clip((misses / lengths[1] - 0.33) / 0.13, 0, 1.5)
+    return need, math.log(lengths[1] / lengths[0])
+
+
+def neighbours(sources, words, chances):
+    """The similarity of each entry that is read, if they are at most 64."""
+    ngrams = [words[i : i + n] for n in (1, 2) for i in range(len(words) - n + 1)]
+    found = {entry for ngram in ngrams for entry, _ in occurrences(sources, ngram)[:8]}
+    rarities = dict(zip(words, np.clip(-np.log(chances) - 3, 0.1, 8)))
+    return {
+        entry: sum(rarities.get(word, 0) for word in set(sources[entry]))
+        / sum(rarities.values())
+        * (2 / (1 + len(sources[entry]) / len(words)))
+        for entry in found | set(range(len(sources))[-16:])
+    }
+
+
+def neighbour_scores(entries, machine, similarities, need, words, ngram):
+    """Of a word or bigram: added lately, added for the sentence's own words, and kept."""
+    sums, total = np.zeros(3), 0.4
+    for entry, similarity in similarities.items():
+        source, target, links = entries[entry]
+        theirs, ours = (occurrences([x], ngram) for x in (target, machine[entry] or target))
+        similarity *= 1 if machine[entry] else min(need, 1)
+        total += similarity * bool(theirs or ours)
+        if theirs and ours:
+            sums[2] += similarity
+        elif theirs:
+            places = range(theirs[-1][1], theirs[-1][1] + len(ngram))
+            linked = [sorted(i for i, j in links if j == place) for place in places]
+            share = np.mean([bool(own) and source[own[0]] in words for own in linked])
+            sums[:2] += similarity * np.array([20 / (19 + len(entries) - entry), share])
+    return sums / total

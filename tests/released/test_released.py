@@ -173,8 +173,15 @@ def test_a_system_gives_the_same_translations_and_features(release, name):
 def test_a_memory_keeps_every_entry_and_what_it_taught(release):
     rows = [tuple(line.split("\t")) for line in read_lines("memory/corrections.tsv")]
     assert [entry[-2:] for entry in TranslationMemory("memory/mine.tm").entries()] == rows[1:]
-    flags = "-c memory/system.yaml --tm memory/mine.tm -i memory/input.en"
-    assert_decodes_to(flags, "memory/expected.nbest")
+    flags, path = "-c memory/system.yaml -i memory/input.en --tm", Path("memory/mine.tm")
+    before = path.read_bytes()
+    assert_decodes_to(f"{flags} {path}", "memory/expected.nbest")
+    assert_decodes_to(f"{flags} memory/version-2.tm", "memory/expected.nbest")
+    assert path.read_bytes() == before
+    decoder, tm = Decoder("memory/system.yaml"), TranslationMemory(path)
+    decoder.learn("Show the hill", "Zeige den Berg", tm)
+    compared = [bool(lesson[4]) for lesson in tm.view(decoder.text.languages).lessons]
+    assert compared == [False] * len(rows[1:]) + [True]
 
 
 @pytest.mark.parametrize("name", ["maxent", "lexicalized"])
@@ -186,6 +193,7 @@ def test_a_pack_gives_the_same_translations_and_features(release, name):
 def assert_decodes_to(flags, expected):
     assert main(f"decode {flags} --nbest 1 --nbest-file nbest".split()) == 0
     now, then = (Path(path).read_text("utf-8") for path in ("nbest", expected))
+    now = re.sub(r"(memory0=(?: \S+){13}).*?(?= Unknown)", r"\1", now)  # Later scores weigh 0.
     assert NUMBER.sub("", now) == NUMBER.sub("", then)
     now, then = (list(map(float, NUMBER.findall(text))) for text in (now, then))
     assert now == pytest.approx(then, abs=1e-3)
