@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,6 @@ _BATCHES, _PIECES = 16, 8  # Threads share out a batch's pieces, and so change n
 WHOLE = 255  # A share is a byte.
 LINKED = 50  # The least share of a link.
 AGREEMENT = 0.7  # Of a share, the part that is the product of two posteriors, not their mean.
-UNLINKED = 0.2  # The odds that a word comes from nothing.
 PRIOR, UNLINKED_PRIOR, TWIN_PRIOR = 3e-4, 0.05, 1.0  # Links that are taken as seen.
 AFFIX_PRIOR = 3.0  # Likewise, shared out as words that begin alike would, and again for endings.
 DAMPING = 0.7  # How quickly a word that draws more than one link is made less attractive.
@@ -57,7 +57,7 @@ class Side(NamedTuple):
     forms: np.ndarray  # [word id, form]: ids that no other form has.
     twins: np.ndarray  # By word id: the other side's id for the same spelling, or -1.
     linked: np.ndarray  # By form's id: the sum of its shares.
-    unlinked: np.ndarray  # By word id, and last for all words: how often it comes from nothing.
+    unlinked: np.ndarray  # By word id: how often it comes from nothing.
     own_unlinked: np.ndarray  # By position in the corpus, as is the next.
     appeal: np.ndarray
 
@@ -105,9 +105,17 @@ def find_links(
 
 def make_model(source: Text, target: Text) -> Model:
     starts = starts_of(source.lengths * target.lengths * is_usable(source.lengths, target.lengths))
+    source, target = _with_own_words(source), _with_own_words(target)
     sides = _make_side(source, target.vocabulary), _make_side(target, source.vocabulary)
     shares, pairs = np.zeros(starts[-1], np.uint8), np.zeros(1, pair_counts.PAIR)
     return Model(sides, shares, starts, pairs, np.ones((2, FAR + 1), np.float32))
+
+
+def _with_own_words(text: Text) -> Text:
+    """A part of a corpus comes with the vocabulary of the whole."""
+    is_used = np.bincount(text.words, minlength=len(text.vocabulary)) > 0
+    ids = np.cumsum(is_used, dtype=np.int32) - 1
+    return Text(list(compress(text.vocabulary, is_used)), ids[text.words], text.starts)
 
 
 def _make_side(text: Text, others: Sequence[str]) -> Side:
@@ -116,12 +124,12 @@ def _make_side(text: Text, others: Sequence[str]) -> Side:
         ids.setdefault(x, len(ids)) for word in text.vocabulary for x in enumerate(_forms(word))
     ]
     return Side(
-        np.array(text.words),
+        text.words,
         np.array(text.starts),
         np.array(forms, np.int32).reshape(-1, FORMS),
         np.array([other_ids.get(word, -1) for word in text.vocabulary], np.int32),
         np.zeros(len(ids), np.int64),
-        np.zeros(len(text.vocabulary) + 1),
+        np.zeros(len(text.vocabulary)),
         np.zeros(len(text.words), np.float32),
         np.ones(len(text.words), np.float32),
     )
@@ -160,7 +168,6 @@ def count_links(whole: Model, sentences: np.ndarray, sign: int, room: int) -> tu
         for side in (source, target):
             for position in range(side.starts[sentence], side.starts[sentence + 1]):
                 side.unlinked[side.words[position]] += sign * side.own_unlinked[position]
-                side.unlinked[-1] += sign * side.own_unlinked[position]
     return len(sentences), room
 
 
@@ -210,7 +217,7 @@ def _realign(
 @inlined
 def _read_side(side: Side, other: Side, sentence: int, trellis: Trellis, out: np.ndarray) -> None:
     """By position: each form's factor when the word is given, and then when it is explained."""
-    first, all_unlinked = side.starts[sentence], side.unlinked[-1]
+    first = side.starts[sentence]
     for position in range(side.starts[sentence + 1] - first):
         word = side.words[first + position]
         linked = side.linked[side.forms[word, WORD]] / WHOLE
@@ -220,8 +227,8 @@ def _read_side(side: Side, other: Side, sentence: int, trellis: Trellis, out: np
             alike = side.linked[side.forms[word, form]] / WHOLE
             out[position, form] = given * AFFIX_PRIOR / (alike + AFFIX_PRIOR)
             out[position, FORMS + form] = (linked + 1) / (alike + 1)
-        unlinked = UNLINKED * (side.unlinked[word] + UNLINKED_PRIOR)
-        trellis.unlinked[position] = unlinked / (all_unlinked + UNLINKED_PRIOR * len(side.forms))
+        unlinked = side.unlinked[word] + UNLINKED_PRIOR
+        trellis.unlinked[position] = unlinked / (len(side.words) + UNLINKED_PRIOR * len(side.forms))
 
 
 @inlined
