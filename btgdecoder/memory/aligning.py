@@ -1,8 +1,8 @@
 """Aligning one new sentence pair, with no training.
 
 Each two words get a likelihood ratio: from the table's pairs that fit, from their meeting in
-earlier entries, and otherwise from both being left over. An HMM in each direction (Vogel, Ney and
-Tillmann, 1996) adds that neighbours tend to stay neighbours, and their posteriors are averaged.
+earlier entries, and otherwise from both being left over. The corpus aligner's HMM, in each
+direction, adds that neighbours tend to stay neighbours, and the two posteriors are averaged.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import numpy as np
 from btgdecoder.kernels import inner, kernel
 from btgdecoder.memory.index import NOWHERE, Chains, Index, Snapshot, newest_of, older_of, word_keys
 from btgdecoder.memory.lexicon import NEW, STEM_LETTERS, Lexicon
+from btgdecoder.phrases.aligning.hmm import FAR, FIRST, REACH, forward_backward, make_trellis
 from btgdecoder.phrases.compiling.storage import LINK_BASE, TableArrays
 from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, next_node
 
@@ -21,7 +22,9 @@ _MOST_ENTRIES = 500  # Of one source phrase.
 _SAMPLE = 16  # Of a word's earlier entries.
 _BY_STEM, _BY_MEETING, _LEFT_OVER = 0.3, 0.3, 0.5  # What each kind of evidence counts for.
 _TAKEN = 0.1  # A word with a link this strong is not left over.
-_UNALIGNED = 0.2  # The chance that a word has no link.
+_UNALIGNED = 0.25  # The odds that a word has no link.
+_JUMPS = (0.02 + 0.45 ** abs(np.arange(FAR + 1) - REACH - 1)).astype(np.float32)
+_JUMPS[REACH + 1] = 4.0  # To the next word.
 
 
 def link_chances(
@@ -45,8 +48,7 @@ def link_chances(
     left_over = np.outer(free[0] * (choices + 1) ** -0.3, free[1] * chances**-0.3)
     meetings = _BY_MEETING * _meetings(view.pinned, *keys, view.size) ** 2 * np.outer(*free)
     ratios = (evidence + meetings) / np.maximum(chances, 1e-4) + _LEFT_OVER * left_over * hints
-    forward = _posteriors(ratios, _jumps(len(source)))
-    return (forward + _posteriors(ratios.T.copy(), _jumps(len(target))).T) / 2, evidence
+    return (_posteriors(ratios) + _posteriors(ratios.T).T) / 2, evidence
 
 
 @inner
@@ -129,36 +131,10 @@ def _find_entries(side: Chains, keys: np.ndarray, size: int, out: np.ndarray) ->
             place = older_of(side, keys, word, 1, place)
 
 
-def _jumps(length: int) -> np.ndarray:
-    """[last word linked, next one], counted from 1."""
-    gaps = abs(np.arange(length + 1) - np.arange(length + 1)[:, None] - 1)
-    jumps = np.where(gaps, 0.45**gaps, 4.0) + 0.02
-    jumps[:, 0] = 0.0
-    return (1 - _UNALIGNED) * jumps / jumps.sum(axis=1, keepdims=True)
-
-
-@kernel
-def _posteriors(ratios: np.ndarray, jumps: np.ndarray) -> np.ndarray:
-    """That each column is linked to each row. A state is the last row linked, counted from 1."""
-    rows, columns = ratios.shape
-    forward, linked = np.zeros((columns + 1, rows + 1)), np.zeros((columns, rows + 1))
-    forward[0, 0] = 1.0
-    for column in range(columns):
-        for last in range(rows + 1):
-            for row in range(1, rows + 1):
-                linked[column, row] += forward[column, last] * jumps[last, row]
-        linked[column, 1:] *= ratios[:, column]
-        forward[column + 1] = linked[column] + _UNALIGNED * forward[column]
-        total = forward[column + 1].sum()
-        forward[column + 1] /= total
-        linked[column] /= total
-    posteriors, backward = np.zeros((rows, columns)), np.ones(rows + 1)
-    for column in range(columns - 1, -1, -1):
-        backward /= (forward[column + 1] * backward).sum()
-        posteriors[:, column] = linked[column, 1:] * backward[1:]
-        ahead = backward[1:] * ratios[:, column]
-        for last in range(rows + 1):
-            backward[last] *= _UNALIGNED
-            for row in range(1, rows + 1):
-                backward[last] += jumps[last, row] * ahead[row - 1]
-    return posteriors
+def _posteriors(ratios: np.ndarray) -> np.ndarray:
+    """That each row is linked to each column."""
+    (words, positions), trellis = ratios.shape, make_trellis(max(ratios.shape))
+    own = np.s_[:words, FIRST : FIRST + positions]
+    trellis.emissions[own], trellis.unlinked[:] = ratios, _UNALIGNED
+    forward_backward(trellis, _JUMPS, words, positions)
+    return trellis.posteriors[own].astype(np.float64)

@@ -130,10 +130,3 @@ def test_meetings_are_counted(seed):
             [(SOURCE[i] in source, TARGET[j] in target) for source, target, _ in entries]
         )
         assert value == pytest.approx(2 * held.all(axis=1).sum() / (held.sum() + 1))
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (1, 4), (4, 1), (3, 4), (4, 3)])
-def test_posteriors_sum_over_all_alignments(shape):
-    ratios = np.random.default_rng(1).lognormal(0, 2, shape)
-    expected = plain.link_posteriors(ratios, aligning._jumps(shape[0]), aligning._UNALIGNED)
-    assert aligning._posteriors(ratios, aligning._jumps(shape[0])) == pytest.approx(expected)

@@ -83,19 +83,6 @@ def ngram_scores(targets, phrase, surprisal_of):
     return words, sum(20 / (20 + each) for each in ages if each is not None)
 
 
-def link_posteriors(ratios, jumps, unaligned):
-    """By listing every alignment. `jumps[last, row]` counts rows from 1."""
-    rows, columns = ratios.shape
-    sums = np.zeros((rows + 1, columns))
-    for alignment in itertools.product(range(rows + 1), repeat=columns):
-        weight, last = 1.0, 0
-        for column, row in enumerate(alignment):
-            weight *= jumps[last, row] * ratios[row - 1, column] if row else unaligned
-            last = row or last
-        sums[alignment, range(columns)] += weight
-    return (sums / sums.sum(axis=0))[1:]
-
-
 def judgement(targets, machine):
     """How much the system needs the memory, and ln of the corrections' length over its own."""
     compared = [(ours, theirs) for ours, theirs in zip(machine[-100:], targets[-100:]) if ours]
