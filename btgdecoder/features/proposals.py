@@ -20,6 +20,7 @@ class Proposals(NamedTuple):
     new_words: Sequence[str]
     cased: Sequence[str]  # By row: a text that has its words, from `cased_start`, with capitals.
     closest: tuple[float, int] = 0.0, -1  # The similarity and number of a memory's closest entry.
+    guessed: frozenset[int] = frozenset()  # The source positions whose rows are only guesses.
 
     def cased_words(self, row: int) -> list[str]:
         _, _, first, end, start = self.rows[row].tolist()
@@ -36,7 +37,10 @@ NO_PROPOSALS = Proposals(np.empty(0, PROPOSAL), _NO_WORDS, _NO_WORDS, np.empty((
 
 
 def joined(parts: Sequence[Proposals], widths: Sequence[int]) -> Proposals:
-    """Several proposers' proposals, with the `widths` columns of each side by side."""
+    """Several proposers' proposals, with the `widths` columns of each side by side.
+
+    A guess at a word gives way to any other proposal for it.
+    """
     if len(parts[0].rows) and not any(len(part.rows) for part in parts[1:]):
         values = np.zeros((len(parts[0].rows), 2, sum(widths)))
         values[:, :, : widths[0]] = parts[0].values
@@ -51,6 +55,11 @@ def joined(parts: Sequence[Proposals], widths: Sequence[int]) -> Proposals:
         rows["target_end"][own] += word
         row, word, column = own.stop, word + len(part.words), column + width
     order = np.lexsort((rows["end"], rows["start"]))
+    if guessed := frozenset[int]().union(*(part.guessed for part in parts)):
+        is_guess = np.repeat([bool(x.guessed) for x in parts], [len(x.rows) for x in parts])
+        taken = rows["start"][~is_guess & (rows["end"] == rows["start"] + 1)]
+        order = order[~(is_guess & np.isin(rows["start"], taken))[order]]
+        guessed -= set(taken.tolist())
     cased = [text for part in parts for text in part.cased]
     return Proposals(
         rows[order],
@@ -60,4 +69,5 @@ def joined(parts: Sequence[Proposals], widths: Sequence[int]) -> Proposals:
         [word for part in parts for word in part.new_words],
         [cased[row] for row in order.tolist()],
         max(part.closest for part in parts),
+        guessed,
     )

@@ -30,6 +30,7 @@ _MOST_LINKS = 3  # Of one occurrence.
 _NEARBY = 300  # Words back, for which a subject lasts.
 _UNRELATED, _RELATED = 0.15, 0.35  # Of relevance.
 _PRIOR_WORDS, _PRIOR_SHARE, _ITERATIONS = 4, 0.25, 5
+_SLOTS = 4096  # For a sentence's words, by their keys' lowest bits.
 _MEASURED = 100  # The latest entries, on which the system is judged.
 _FEW_MISSES, _MANY_MISSES, _MOST_NEED = 0.33, 0.46, 1.5  # Shares of a correction's words.
 _USUAL_WORDS = 200  # Imagined, with middling misses and the right length.
@@ -75,10 +76,11 @@ class MemoryReader:
 def _judge(index: Index, size: int) -> tuple[float, float]:
     """A Reading's `need` and `length_ratio`."""
     ours = theirs = _USUAL_WORDS
-    misses, met = _USUAL_WORDS * (_FEW_MISSES + _MANY_MISSES) / 2, np.full(4096, -1, np.int32)
+    misses, met = _USUAL_WORDS * (_FEW_MISSES + _MANY_MISSES) / 2, np.full(_SLOTS, -1, np.int32)
     for entry in range(max(size - _MEASURED, 0), size):
         own, corrected = tokens_of(index.machine, entry), tokens_of(index.target, entry)
-        if len(own):
+        # A lopsided pair is more likely a mistake than a lesson.
+        if len(own) and max(len(own), len(corrected)) <= 2 * min(len(own), len(corrected)) + 3:
             ours, theirs = ours + len(own), theirs + len(corrected)
             for token in own:
                 met[slot_of(token.key, met)] = entry

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from btgdecoder.phrases.aligning.agreement import MAX_WORDS, PASSES, find_links, is_usable
-from btgdecoder.phrases.aligning.pair_counts import MOST_SLOTS, PAIR
+from btgdecoder.phrases.aligning.pair_counts import PAIR, most_slots
 from btgdecoder.progress import log, progress
 from btgdecoder.resources import Resources
 from btgdecoder.sorting.ragged import Ragged
@@ -67,7 +67,8 @@ def align(
     """
     parts = cut_into_parts(source, target)
     largest = max(part.memory for part in parts)
-    counts = 2 * PAIR.itemsize * min(MOST_SLOTS, 2 * largest)  # The old table and the new.
+    slots = most_slots(len(source.words) + len(target.words))
+    counts = 2 * PAIR.itemsize * slots  # The old table and the new.
     vocabularies = _BYTES_AN_ENTRY * (len(source.vocabulary) + len(target.vocabulary))
     resources = (resources or Resources()).fitting(
         _THREAD_BYTES, largest + counts + vocabularies, "aligning this corpus"

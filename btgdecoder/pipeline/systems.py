@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from btgdecoder.phrases.stems import has_stemmer
 from btgdecoder.pipeline import MODELS_OF
 from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe
@@ -52,12 +53,15 @@ def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[st
             features["word_choice"] = FeatureSettings("word_choice", files.classifier(name))
         else:
             reordering.append(ReorderingSettings(settings["model"], files.classifier(name)))
+    text = TextSettings() if recipe.tokenized else TextSettings(*languages, casing=files.casing)
+    if (source := text.writings[0]) and has_stemmer(source.language):
+        features["stems"] = FeatureSettings("stems")
     preset = SearchSettings("default", algorithm=algorithm).preset_values
     return Config(
         (files.phrase_table,),
         (files.language_model,),
         tuple(reordering or [ReorderingSettings()]),
         SearchSettings("default", algorithm=algorithm, **preset),
-        text=TextSettings() if recipe.tokenized else TextSettings(*languages, casing=files.casing),
+        text=text,
         features=features,
     )

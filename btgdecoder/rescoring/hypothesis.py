@@ -85,13 +85,15 @@ class Hypothesis:
 
     @property
     def words_to_check(self) -> list[str]:
-        """Those that were copied, or come from a pair that the table hardly believes in."""
+        """Those copied or guessed, or from a pair that the table hardly believes in."""
         table, words = self._layout.keys["translation"], []
         for rule in self._rules:
             start, end = rule.target
             if rule.kind == "copied":
                 words.append(self._source.as_written(rule.source[0]))
-            elif rule.kind == "table" and rule.features[table].sum() < _DOUBTFUL * (end - start):
+            elif rule.is_guess or (
+                rule.kind == "table" and rule.features[table].sum() < _DOUBTFUL * (end - start)
+            ):
                 words += [word for word in self.words[start:end] if any(map(str.isalnum, word))]
         return words
 

@@ -28,6 +28,7 @@ class Rule:
     features: np.ndarray  # Its own share, with the unknown-word penalty last.
     alignment: list[tuple[int, int]]  # Of a phrase, in the sentence's positions.
     entry: int = -1  # Likewise, as in an option.
+    is_guess: bool = False
 
 
 def phrase_rule(
@@ -49,7 +50,8 @@ def phrase_rule(
         count = max(width, length) if length else 0
         pairs = [(min(i, width - 1), min(i, length - 1)) for i in range(count)]
     alignment = [(source[0] + i, target[0] + j) for i, j in pairs]
-    return Rule(kind, source, target, (), features, alignment, entry)
+    is_guess = kind == "proposed" and source[1] - source[0] == 1 and source[0] in proposals.guessed
+    return Rule(kind, source, target, (), features, alignment, entry, is_guess)
 
 
 @dataclass
@@ -103,7 +105,7 @@ class Candidates(ABC):
                     forced[number] = _find(words, list(span.target), position)
             if rule.kind == "copied":
                 copied[position] = start
-            elif rule.kind == "proposed":
+            elif rule.kind == "proposed" and not rule.is_guess:
                 written.update(
                     enumerate(self.proposals.cased_words(PROPOSED - rule.entry), position)
                 )

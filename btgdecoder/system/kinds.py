@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -58,13 +58,40 @@ def _dictionary(key: str, path: Path, context: Context) -> Model:
     return Dictionary(key, path, context.config.text, context.word_ids, context.table.target_ids)
 
 
-FEATURES: dict[str, Callable[[str, Path, Context], Model]] = {
+def _stems(key: str, context: Context) -> Model:
+    from btgdecoder.phrases.stems import Stems, has_stemmer
+
+    source, _ = context.config.text.writings
+    if not (source and has_stemmer(source.language)):
+        raise InputError(
+            "stems need a text.source_language that Snowball knows; remove them and their weight"
+        )
+    return Stems(key, source.language, context.table, context.word_ids)
+
+
+# Each takes a key, a path if it needs one, and the context.
+FEATURES: dict[str, Callable[..., Model]] = {
     "word_choice": _word_choice,
     "dictionary": _dictionary,
+    "stems": _stems,
 }
 
 
-def installed_feature(key: str, kind: str, path: Path | None) -> Model:
+def load_feature(key: str, kind: str, path: Path | None, context: Context) -> Model:
+    def call(make: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            inspect.signature(make).bind(*arguments)
+        except TypeError:
+            raise InputError(f"a {kind} feature {'takes no' if path else 'needs a'} path") from None
+        return make(*arguments)
+
+    paths = [path] if path else []
+    if kind in FEATURES:
+        return call(FEATURES[kind], key, *paths, context)
+    return RescoringModel(key, call(_installed(kind), *paths))
+
+
+def _installed(kind: str) -> Any:
     """A rescorer that a package offers. So a config names code, but never imports it by itself."""
     from importlib.metadata import entry_points
 
@@ -72,12 +99,7 @@ def installed_feature(key: str, kind: str, path: Path | None) -> Model:
     if kind not in offered.names:
         known = ", ".join([*FEATURES, *sorted(offered.names)])
         raise InputError(f"no feature is of the kind {kind[:40]!r}; choose from {known}")
-    make, arguments = offered[kind].load(), [path] if path else []
-    try:
-        inspect.signature(make).bind(*arguments)
-    except TypeError:
-        raise InputError(f"a {kind} feature {'takes no' if path else 'needs a'} path") from None
-    return RescoringModel(key, make(*arguments))
+    return offered[kind].load()
 
 
 def lexicalized_model(path: Path, type_name: str, context: Context) -> Model:

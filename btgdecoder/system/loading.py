@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -148,12 +148,8 @@ def _load_feature(context: kinds.Context, name: str, settings: FeatureSettings) 
     path = settings.path and _existing(config, f"{key}.path", settings.path)
     with _blaming(config, key):
         check_name(name)
-        if settings.kind not in kinds.FEATURES:
-            return kinds.installed_feature(name, settings.kind, path)
-        if path is None:
-            raise InputError(f"a {settings.kind} feature needs a path")
-        with _naming_damage(path):
-            return kinds.FEATURES[settings.kind](name, path, context)
+        with _naming_damage(path) if path and settings.kind in kinds.FEATURES else nullcontext():
+            return kinds.load_feature(name, settings.kind, path, context)
 
 
 def _check_fit(config: Config, name: str, needed: str) -> None:

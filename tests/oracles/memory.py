@@ -86,6 +86,7 @@ def ngram_scores(targets, phrase, surprisal_of):
 def judgement(targets, machine):
     """How much the system needs the memory, and ln of the corrections' length over its own."""
     compared = [(ours, theirs) for ours, theirs in zip(machine[-100:], targets[-100:]) if ours]
+    compared = [x for x in compared if max(map(len, x)) <= 2 * min(map(len, x)) + 3]
     lengths = [200 + sum(len(pair[side]) for pair in compared) for side in (0, 1)]
     misses = 79 + sum(word not in ours for ours, theirs in compared for word in theirs)
     need = np.clip((misses / lengths[1] - 0.33) / 0.13, 0, 1.5)

@@ -55,7 +55,7 @@ def test_a_large_corpus_is_aligned_in_equal_parts_whatever_the_memory(monkeypatc
 
 def test_too_little_memory_is_refused():
     text = Text.from_sentences([WORDS])
-    with pytest.raises(InputError, match="give --memory 300M or more"):
+    with pytest.raises(InputError, match="give --memory 400M or more"):
         links(text, text, resources=Resources(2, 200 << 20))
 
 
@@ -107,7 +107,7 @@ def test_counts_are_the_sums_of_the_shares_left_in():
     source, target = map(Text.from_sentences, random_texts(12))
     model, rng = agreement.make_model(source, target), np.random.default_rng(0)
     model.shares[:] = rng.integers(3, size=len(model.shares))
-    pairs, room = pair_counts.with_room(model.pairs, 2000)
+    pairs, room = pair_counts.with_room(model.pairs, 2000, 1)
     model, expected = model._replace(pairs=pairs), Counter()
     assert agreement.count_links(model, np.arange(12), 1, room)[0] == 12
     agreement.count_links(model, np.arange(4), -1, 0)
@@ -119,10 +119,9 @@ def test_counts_are_the_sums_of_the_shares_left_in():
     assert [side.linked.sum() for side in model.sides] == [expected.total()] * 2
 
 
-def test_a_full_table_forgets_its_rarest_pairs(monkeypatch):
-    monkeypatch.setattr(pair_counts, "MOST_SLOTS", 64)
+def test_a_full_table_forgets_its_rarest_pairs():
     table = np.zeros(64, pair_counts.PAIR)
     for number in range(1, 41):
         pair_counts.add(table, np.uint64(number), number)
-    table, room = pair_counts.with_room(table, 10)
+    table, room = pair_counts.with_room(table, 10, 64)
     assert room >= 10 and sorted(filter(None, table["count"])) == list(range(32, 41))

@@ -80,6 +80,7 @@ def find_links(
     """As an AlignedCorpus has them, and their starts. `step` is called after each pass."""
     model, room = make_model(source, target), 0
     cells = np.diff(model.share_starts)
+    most = pair_counts.most_slots(len(source.words) + len(target.words))
     usable = np.random.default_rng(seed).permutation(np.flatnonzero(cells))
     batches = [np.sort(batch) for batch in np.array_split(usable, _BATCHES) if len(batch)]
     with ThreadPoolExecutor(threads) as pool:
@@ -92,7 +93,8 @@ def find_links(
                 while len(batch):
                     counted, room = count_links(model, batch, 1, room)
                     if len(batch := batch[counted:]):
-                        pairs, room = pair_counts.with_room(model.pairs, FORMS * cells[batch[0]])
+                        wanted = FORMS * cells[batch[0]]
+                        pairs, room = pair_counts.with_room(model.pairs, wanted, most)
                         model = model._replace(pairs=pairs)
             model.jumps[:] = _jump_weights(jumps)
             step()

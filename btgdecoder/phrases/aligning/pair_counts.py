@@ -8,7 +8,7 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix, next_slot, slot_of
 
 PAIR = np.dtype([("key", np.uint64), ("count", np.int64)])
-MOST_SLOTS = 1 << 24
+_FEWEST_SLOTS, _MOST_SLOTS = 1 << 20, 1 << 24
 FULLEST = 0.7
 
 
@@ -38,11 +38,17 @@ def add(table: np.ndarray, key: np.uint64, amount: int) -> bool:
     return is_new
 
 
-def with_room(table: np.ndarray, wanted: int) -> tuple[np.ndarray, int]:
+def most_slots(words: int) -> int:
+    """For a text of so many words. The pairs past these are too rare to matter."""
+    return min(max(1 << (8 * words).bit_length(), _FEWEST_SLOTS), _MOST_SLOTS)
+
+
+def with_room(table: np.ndarray, wanted: int, most: int) -> tuple[np.ndarray, int]:
     """A table that can take `wanted` more pairs at least, and how many it can take."""
     least, size = 1, len(table)
     while 2 * (kept := np.count_nonzero(table["count"] >= least)) + wanted > FULLEST * size:
-        least, size = (least, 2 * size) if size < MOST_SLOTS else (2 * least, size)
+        grows = size < most or wanted > FULLEST * size
+        least, size = (least, 2 * size) if grows else (2 * least, size)
     roomy = np.zeros(size, PAIR)
     _copy(table, roomy, least)
     return roomy, int(FULLEST * size) - int(kept)

@@ -1,0 +1,80 @@
+"""Guessing at a word that the table lacks, from another form of it that the table has."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Container
+from functools import cached_property
+
+import numpy as np
+from Stemmer import Stemmer
+
+from btgdecoder.features.layout import Feature
+from btgdecoder.features.proposals import NO_PROPOSALS, PROPOSAL, Proposals
+from btgdecoder.features.scorers import Proposer
+from btgdecoder.phrases.table import ROOT, PhraseTable, next_node
+from btgdecoder.text.source import Source
+
+_MOST_TRANSLATIONS, _SHORTEST_STEM = 8, 3
+_CAPITALIZES_NOUNS = {"de"}
+
+
+def has_stemmer(language: str) -> bool:
+    try:
+        return bool(Stemmer(language))
+    except KeyError:
+        return False
+
+
+class Stems(Proposer):
+    """`known` has the words that the table translates. The stemmers are Snowball's."""
+
+    def __init__(self, key: str, language: str, table: PhraseTable, known: Container[str]) -> None:
+        self.feature = Feature.named(key, {"same stem": 0.9})  # The mean of the entry's scores.
+        self._language, self._table, self._known = language, table, known
+
+    def knows(self, word: str) -> bool:
+        return False  # Known parts are surer than a guess.
+
+    def propose(self, source: Source) -> Proposals:
+        table, rows, targets, values, texts = self._table.arrays, [], list[int](), [], []
+        for position, word in enumerate(source.words):
+            if word in self._known or self._is_name(source, position):
+                continue
+            for entry in self._entries(word):
+                target = table.target_words[slice(*table.target_starts[entry : entry + 2])]
+                rows.append((position, position + 1, len(targets), len(targets) + len(target), 0))
+                targets += target.tolist()
+                values.append([[table.scores[entry].mean()]] * 2)
+                texts.append(" ".join(map(self._table.target_ids.word, target)))
+        if not rows:
+            return NO_PROPOSALS
+        spans = np.array(rows, PROPOSAL)
+        places = np.repeat(spans["start"], spans["target_end"] - spans["target_start"])
+        arrays = spans, np.array(targets, np.int32), places, np.array(values, np.float64)
+        return Proposals(*arrays, (), texts, guessed=frozenset(spans["start"].tolist()))
+
+    def _is_name(self, source: Source, position: int) -> bool:
+        written = source.as_written(position)
+        may_have_capital = position == 0 or self._language in _CAPITALIZES_NOUNS
+        return not (written.isalpha() and (own := written[may_have_capital:]) == own.lower())
+
+    def _entries(self, word: str) -> list[int]:
+        """The best of the known form that is most like the word."""
+        stem, table = Stemmer(self._language).stemWord(word), self._table.arrays
+        forms = [form for form in self._forms.get(stem, ()) if form in self._known]
+        if not forms or len(stem) < _SHORTEST_STEM:
+            return []
+        form = min(forms, key=lambda x: (-len(os.path.commonprefix([x, word])), len(x), x))
+        node = next_node(table, ROOT, self._table.source_ids[form])
+        first, end = table.entry_starts[node : node + 2]
+        best = np.argsort(-table.scores[first:end].mean(axis=1), kind="stable")
+        return (first + best[:_MOST_TRANSLATIONS]).tolist()
+
+    @cached_property
+    def _forms(self) -> dict[str, list[str]]:
+        words, forms = list(filter(str.isalpha, self._table.source_ids)), defaultdict(list)
+        for word, stem in zip(words, Stemmer(self._language, 0).stemWords(words)):
+            forms[stem].append(word)
+        return forms

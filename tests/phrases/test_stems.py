@@ -1,0 +1,51 @@
+import pytest
+
+from btgdecoder import Decoder, InputError, TranslationMemory
+
+TABLE = "the die, file datei, upload hochladen, uploads ladungen, bank bank, of von"
+STEMS = "features.stems.kind=stems"
+
+
+@pytest.fixture
+def load(tmp_path, demo):
+    def load(*overrides):
+        return Decoder(tmp_path / "config.yaml", overrides)
+
+    lines = (f"{pair.replace(' ', ' ||| ')} ||| 0.5 0.5 0.5 0.5\n" for pair in TABLE.split(", "))
+    (tmp_path / "table").write_text("".join(lines))
+    (tmp_path / "config.yaml").write_text(
+        f"phrase_table: table\nlanguage_model: {demo / 'lm.binary'}\n"
+        "text: {source_language: en, target_language: de}\nsearch: {max_inversion: 0}\n"
+    )
+    return load
+
+
+def test_a_new_form_is_translated_like_the_nearest_and_is_to_be_checked(load):
+    assert load().translate("the files uploaded") == "die files uploaded"
+    best = load(STEMS).nbest("the files uploaded", 1)[0]
+    assert (best.text, best.unknown_words) == ("die datei hochladen", [])
+    assert best.words_to_check == ["datei", "hochladen"]
+
+
+def test_names_are_left_alone(load):
+    assert load(STEMS).translate("Files of Banks") == "Datei von Banks"
+
+
+def test_a_guess_gives_way_to_a_dictionary_and_to_a_memory(load, tmp_path):
+    (tmp_path / "words.csv").write_text("files,dateien\n")
+    words = f"features.words={{kind: dictionary, path: {tmp_path / 'words.csv'}}}"
+    best = load(STEMS, words, "weights.words=[-20, 1]").nbest("the files uploaded", 1)[0]
+    assert (best.text, best.words_to_check) == ("die dateien hochladen", ["hochladen"])
+    decoder, memory = load(STEMS), TranslationMemory(tmp_path / "memory")
+    decoder.learn("the files", "die akten", memory)
+    assert decoder.translate("files of the bank", tm=memory) == "akten von die bank"
+    assert decoder.translate("file of the bank", tm=memory) == "datei von die bank"
+
+
+@pytest.mark.parametrize(
+    ("override", "problem"),
+    [("text.source_language=zh", "Snowball knows"), ("features.stems.path={}", "takes no path")],
+)
+def test_what_stems_cannot_use_is_refused(load, tmp_path, override, problem):
+    with pytest.raises(InputError, match=problem):
+        load(STEMS, override.format(tmp_path / "table"))
