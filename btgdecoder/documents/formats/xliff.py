@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 from xml.parsers import expat
@@ -30,6 +32,7 @@ _ROLES = {"bpt": Role.OPENS, "bx": Role.OPENS, "sc": Role.OPENS, "sm": Role.OPEN
 _ROLES |= {"ept": Role.CLOSES, "ex": Role.CLOSES, "ec": Role.CLOSES, "em": Role.CLOSES}
 _ROLES["it"] = Role.FIXED
 _UNTRANSLATED = "new", "needs-translation", "initial"
+_FLAGGED = "needs-", "x-"  # A tool's own state may mean anything, "rejected" too.
 
 
 @dataclass(slots=True)
@@ -54,11 +57,48 @@ class _Element:
             if isinstance(child, _Element):
                 yield from (child, *child.descendants())
 
+    def placed(self) -> Iterator[tuple[_Element | str, int, int]]:
+        """Each child with its start and end. The parser's pieces of one text are joined."""
+        start, pieces = self.inside, list[str]()
+        for child in self.children:
+            if isinstance(child, str):
+                pieces.append(child)
+                continue
+            if pieces:
+                yield "".join(pieces), start, child.start
+            yield child, child.start, child.end
+            start, pieces = child.end, []
+        if pieces:
+            yield "".join(pieces), start, self.closing
+
+    def outline(self) -> Iterator[tuple[_Element | str, int, int]]:
+        """The segments of a seg-source or its target, and all that is around and between them."""
+        for child, start, end in self.placed():
+            yield child, start, end
+            if isinstance(child, _Element) and child.wraps and not child.is_segment:
+                yield from child.outline()
+
     @property
     def marked(self) -> dict[str | None, _Element]:
-        """The segments of a seg-source or its target."""
-        marks = (x for x in self.named("mrk") if x.attributes.get("mtype") == "seg")
+        marks = (x for x, _, _ in self.outline() if isinstance(x, _Element) and x.is_segment)
         return {mark.attributes.get("mid"): mark for mark in marks}
+
+    @property
+    def is_segment(self) -> bool:
+        return self.name == "mrk" and self.attributes.get("mtype") == "seg"
+
+    @property
+    def wraps(self) -> bool:
+        return self.name in ("g", "pc", "mrk") and self.end > self.inside
+
+    @property
+    def keeps(self) -> bool:
+        given = self.attributes
+        return given.get("translate") == "no" or given.get("mtype") == "protected"
+
+    @property
+    def is_blank(self) -> bool:
+        return all(isinstance(x, str) and x.isspace() for x in self.children)
 
 
 class _Unit(NamedTuple):
@@ -66,7 +106,7 @@ class _Unit(NamedTuple):
     source: _Element
     target: _Element | None
     reflows: bool
-    kept: Sequence[range]  # Stretches of the document that are not to be translated.
+    kept: Sequence[range]  # Stretches of the document that are not to be translated, in order.
 
     @property
     def state(self) -> str:
@@ -89,23 +129,34 @@ class _Unit(NamedTuple):
 
 
 class _Gap(NamedTuple):
-    """A marked segment that a target lacks, and where its translation goes."""
+    """Something of a seg-source that its target lacks, and where that goes."""
 
     start: int
     end: int
     passage: Passage
 
 
+class _Match(NamedTuple):
+    """Where a target has a segment, a code or a tag of its seg-source."""
+
+    start: int
+    end: int
+    filling: Sequence[Inline] = ()  # What replaces it, if it is untranslated.
+    is_code: bool = False
+
+
 def read(path: PathLike, language: str, encoding: str) -> Document:
     document, root = _parse(path)
     for unit in _units(root):
         if unit.is_open:
-            passage = Passage(_free_content(unit), unit.reflows)
+            passage = Passage(_content(unit.source, unit.kept), unit.reflows)
             texts, fill = passage.texts, partial(_fill, document.text, unit, passage)
         else:
-            gaps = _gaps(document.text, unit)
+            gaps = _gaps(unit)
             texts = [text for gap in gaps for text in gap.passage.texts]
             fill = partial(_fill_gaps, document.text, unit, gaps)
+            if gaps and not texts:  # Numbers and codes need no translator.
+                document.edits += fill([]) or ()
         if texts:
             document.segments.append(Segment(unit.element.start, texts, fill))
     is_old = not root.attributes.get("version", "1").startswith("2")
@@ -119,7 +170,7 @@ def read(path: PathLike, language: str, encoding: str) -> Document:
 def read_catalogue(path: PathLike) -> Catalogue:
     (document, root), pairs = _parse(path), list[tuple[str, str]]()
     for unit in _units(root):
-        is_doubtful = unit.state.startswith("needs-") or unit.state == "new"
+        is_doubtful = unit.state.startswith(_FLAGGED) or unit.state == "new"
         is_doubtful |= "needs-review" in unit.element.attributes.get("subState", "")
         if unit.target and not (is_doubtful or unit.is_open):
             pairs += _pairs(unit.source, unit.target, unit.reflows)
@@ -204,44 +255,46 @@ def _kept(unit: _Element) -> list[range]:
     marks = [mark for source in sources for mark in source.descendants()]
     ends = {x.attributes.get("startRef"): x.end for x in marks if x.name == "em"}
     starts = (x for x in marks if x.name == "sm" and x.attributes.get("translate") == "no")
-    return [range(x.start, ends.get(x.attributes.get("id"), x.start)) for x in starts]
+    kept: list[range] = []
+    for mark in starts:
+        start, stop = mark.start, ends.get(mark.attributes.get("id"), mark.start)
+        if kept and start < kept[-1].stop:  # Those that overlap are one.
+            kept[-1] = range(kept[-1].start, max(stop, kept[-1].stop))
+        elif start < stop:
+            kept.append(range(start, stop))
+    return kept
 
 
-def _free_content(unit: _Unit) -> Iterator[Inline]:
-    """The source. What is kept from an earlier segment, or into a later one, is a fixed code."""
-    source = unit.source
-    start = max((x.stop for x in unit.kept if source.start in x), default=source.inside)
-    end = min((x.start for x in unit.kept if source.closing in x), default=source.closing)
-    if start >= end:
-        return
-    yield Code(slice(source.inside, start), Role.FIXED)
-    position = source.inside
-    for piece in _content(source):  # Text has no place of its own, but lies after a code.
-        if isinstance(piece, Code) and isinstance(piece.markup, slice):
-            position = piece.markup.stop
-            if start < position <= end:
-                yield piece
-        elif start <= position <= end:
-            yield piece
-    yield Code(slice(end, source.closing), Role.FIXED)
+def _content(element: _Element, kept: Sequence[range] = ()) -> Iterator[Inline]:
+    """What is kept is a code: a word if it is all here, else fixed, so its parts stay together."""
 
+    def keeper(placed: tuple[_Element | str, int, int]) -> range | None:
+        index = bisect.bisect_right(kept, placed[1], key=lambda x: x.start)
+        return kept[index - 1] if index and placed[2] <= kept[index - 1].stop else None
 
-def _content(element: _Element) -> Iterator[Inline]:
-    for child in element.children:
-        if isinstance(child, str):
-            yield child
-            continue
-        given = child.attributes
-        keeps = given.get("translate") == "no" or given.get("mtype") == "protected"
-        if child.name in ("g", "pc", "mrk") and child.end > child.inside:
-            yield Code(slice(child.start, child.inside), Role.OPENS, "", keeps)
-            yield from _content(child)
-            yield Code(slice(child.closing, child.end), Role.CLOSES)
+    for stretch, group in itertools.groupby(element.placed(), keeper):
+        children, starts, ends = zip(*group)
+        if stretch:
+            is_whole = stretch == range(starts[0], ends[-1])
+            yield Code(slice(starts[0], ends[-1]), Role.WORD if is_whole else Role.FIXED)
         else:
-            is_break = "lb" in (given.get("ctype"), given.get("subType", "").removeprefix("xlf:"))
-            role = _ROLES.get(child.name, Role.BREAK if is_break else Role.WORD)
-            pair = given.get("startRef") or given.get("rid") or given.get("id", "?")
-            yield Code(slice(child.start, child.end), role, pair, keeps)
+            for child in children:
+                yield from _inline(child, kept)
+
+
+def _inline(node: _Element | str, kept: Sequence[range] = ()) -> Iterator[Inline]:
+    if isinstance(node, str):
+        yield node
+    elif node.wraps:
+        yield Code(slice(node.start, node.inside), Role.OPENS, "", node.keeps)
+        yield from _content(node, kept)
+        yield Code(slice(node.closing, node.end), Role.CLOSES)
+    else:
+        given = node.attributes
+        is_break = "lb" in (given.get("ctype"), given.get("subType", "").removeprefix("xlf:"))
+        role = _ROLES.get(node.name, Role.BREAK if is_break else Role.WORD)
+        pair = given.get("startRef") or given.get("rid") or given.get("id", "?")
+        yield Code(slice(node.start, node.end), role, pair, node.keeps)
 
 
 def _plain(element: _Element) -> str:
@@ -277,27 +330,97 @@ def _fill(text: str, unit: _Unit, passage: Passage, drafts: Sequence[Draft]) -> 
     ]
 
 
-def _gaps(text: str, unit: _Unit) -> list[_Gap]:
+def _gaps(unit: _Unit) -> list[_Gap]:
     """It has none if the target has words outside its segments, which may translate any of them."""
     source, target = unit.source, unit.target
-    if not (target and (theirs := target.marked)):
+    if not (target and target.marked and unit.awaits(source, None)):
         return []
-    outside = replace(target, children=[x for x in target.children if x not in theirs.values()])
-    if any(map(str.isalpha, _plain(outside))):
+    texts = {start: (x, end) for x, start, end in target.outline() if isinstance(x, str)}
+    if any(letter.isalpha() for text, _ in texts.values() for letter in text):
         return []
-    gaps, position = [], target.inside
-    for mid, mark in source.marked.items():
-        own, pieces = theirs.get(mid), list(_content(replace(mark, children=[mark])))
-        if own:
-            position = own.end
-        elif position == target.inside:
-            pieces.append(" " * text[mark.end].isspace())
-        else:
-            pieces.insert(0, " " * text[mark.start - 1].isspace())
-        passage = Passage(pieces, unit.reflows)
-        if passage.texts and unit.awaits(mark, own):
-            gaps.append(_Gap(own.start if own else position, position, passage))
+    ours, theirs = _identified(source), _identified(target)
+    owns = {x.start: theirs[key] for key, x in ours.items() if key in theirs}
+    if not any(_lacks(unit, x, owns.get(x.start)) for x in ours.values() if x.is_segment):
+        return []
+    exits = {x.closing: x.end for key, x in theirs.items() if x.wraps and key not in ours}
+    marks = [x.start for x in theirs.values() if x.is_segment]
+    outside = {start for _, start, _ in target.outline()}
+    gaps, position, missing = [], target.inside, list[Inline]()
+    for step in (*_compare(unit, source, owns, outside), _Match(target.closing, target.closing)):
+        if not isinstance(step, _Match):
+            if not (missing and missing[-1] == step):  # The spaces around a code that is left out.
+                missing.append(step)
+            continue
+        is_near = bisect.bisect_left(marks, position) == bisect.bisect_left(marks, step.start)
+        if step.is_code and not (is_near and position <= step.start):
+            continue  # The person moved it, so it does not show where a segment goes.
+        if any(isinstance(piece, Code) for piece in missing):
+            while position in exits:  # Formatting that the person added is not for what follows.
+                position = exits[position]
+            if position in texts:  # Their space stands for the source's, on one side of the gap.
+                between, end = texts[position]
+                if missing[0] == between != missing[-1]:
+                    position, missing = end, missing[1:]
+                elif isinstance(missing[-1], str):
+                    missing.pop()
+            gaps.append(_Gap(position, position, Passage(missing, unit.reflows)))
+        if step.filling:
+            gaps.append(_Gap(step.start, step.end, Passage(step.filling, unit.reflows)))
+        position, missing = step.end, []
     return sorted(gaps, key=lambda gap: (gap.start, gap.end))
+
+
+def _identified(element: _Element) -> dict[tuple[str, str, int], _Element]:
+    """By what a source and its target agree on. An id may be absent or repeated, so they count."""
+    found, counts = {}, Counter[tuple[str, str]]()
+    for each in element.descendants():
+        given = each.attributes
+        key = "seg" if each.is_segment else each.name, given.get("mid") or given.get("id", "")
+        counts[key] += 1
+        found[key[0], key[1], counts[key]] = each
+    return found
+
+
+def _lacks(unit: _Unit, mark: _Element, own: _Element | None) -> bool:
+    """Of a segment with no words, a copy is the translation."""
+    if own is None:
+        return True
+    if any(map(str.isalpha, _plain(mark))):
+        return unit.awaits(mark, own)
+    return own.is_blank and not mark.is_blank
+
+
+def _compare(
+    unit: _Unit, parent: _Element, owns: dict[int, _Element], outside: set[int], keeps: bool = False
+) -> Iterator[_Match | Inline]:
+    """A seg-source in order: where the target has a part of it, or else that part.
+
+    `owns` has the target's elements by where the source's start, and `outside` the starts of those
+    that are in no segment. Nothing is ever put into a person's segment.
+    """
+    for child, start, end in parent.placed():
+        if isinstance(child, str):
+            yield child
+            continue
+        own, copy = owns.get(start), [Code(slice(start, end), Role.FIXED)]
+        whole = copy if keeps else list(_inline(child))
+        is_wrapper = child.wraps and not child.is_segment
+        is_begun = is_wrapper and any(x in owns for _, x, _ in child.outline())
+        if not (own or is_begun):
+            yield from whole
+        elif not (own and own.start in outside):  # Its tags were dropped, or put into a segment.
+            if is_wrapper and child.marked:
+                yield from _compare(unit, child, owns, outside, keeps or child.keeps)
+        elif child.is_segment:
+            yield _Match(own.start, own.end, whole if _lacks(unit, child, own) else ())
+        elif not (is_wrapper and child.marked):
+            yield _Match(own.start, own.end, is_code=True)
+        elif own.is_blank and not is_begun:
+            yield _Match(own.start, own.end, whole)
+        else:
+            yield _Match(own.start, own.inside)
+            yield from _compare(unit, child, owns, outside, keeps or child.keeps)
+            yield _Match(own.closing, own.end)
 
 
 def _fill_gaps(
@@ -310,8 +433,10 @@ def _fill_gaps(
         if pieces is None:
             return None
         edits.append(Edit(start, end, written(pieces, escape)))
-    if not unit.state.startswith("needs-review"):  # The other segments may still need theirs.
-        edits.append(set_attribute(text, unit.target.start, "state", _state(drafts)))
+    # The state is also that of the person's segments, so even a correction never raises it.
+    is_lowered = _state(drafts) != "translated" and not unit.state.startswith(_FLAGGED)
+    if is_lowered or unit.state in _UNTRANSLATED:
+        edits.append(set_attribute(text, unit.target.start, "state", "needs-review-translation"))
     return edits
 
 
@@ -325,6 +450,8 @@ def _pairs(source: _Element, target: _Element, reflows: bool) -> Iterator[tuple[
     marked = source.marked, target.marked
     sides = [(each, marked[1][mid]) for mid, each in marked[0].items() if mid in marked[1]]
     for pair in sides or [(source, target)]:
+        if pair[1].is_blank:
+            continue
         numbers: dict[str, int] = {}
         one, other = ("".join(_as_text(side, numbers)) for side in pair)
         yield (unwrap(one).strip(), unwrap(other).strip()) if reflows else (one, other)

@@ -291,11 +291,39 @@ def test_xliff_2_keeps_what_is_marked_across_segments(translated):
     assert targets == [f"RUN {start}ls a.", f"And c{end} NOW.", "GO."]
 
 
-def segmented(target, state="translated"):
-    """`[1 a]` is a marked segment."""
-    source = "<source>One. Two. Six.</source><seg-source>[1 One.] [2 Two.] [3 Six.]</seg-source>"
-    text = f'<trans-unit id="1">{source}<target state="{state}">{target}</target></trans-unit>'
+@pytest.mark.parametrize(
+    "source",
+    [
+        'Aa <pc id="1">bb {kept</pc> kept} cc',
+        'Aa {kept <pc id="1">kept} bb</pc> cc',
+        '<pc id="1">Aa <pc id="2">bb {kept</pc> kept</pc> kept <pc id="3">kept} cc</pc>',
+        'Aa <sc id="1"/>bb {kept<ec startRef="1"/> kept} cc',
+        'Aa {kept <sm id="n" translate="no"/>kept} kept<em startRef="n"/> bb',
+        'Aa {kept &amp; <pc id="1">kept</pc>} bb',
+    ],
+)
+def test_xliff_2_keeps_what_is_marked_across_tags(translated, source):
+    source = source.replace("{", '<sm id="m" translate="no"/>').replace("}", '<em startRef="m"/>')
+    found = translated("xliff", shout, re.sub("Hi .*</mrk>", source, XLIFF_2))
+    target = re.sub(r"\b(Aa|bb|cc)\b", lambda word: word[0].upper(), source)
+    assert f"<target>{target}</target>" in found
+    assert "kept" not in translated.texts[0]
+
+
+def test_what_is_kept_in_one_piece_moves_as_a_word(translated):
+    source = 'Run <sm id="m" translate="no"/>ls<em startRef="m"/> now'
+    translated("xliff", shout, re.sub("Hi .*</mrk>", source, XLIFF_2))
+    assert translated.texts == ["Run {g1} now"]
+
+
+def segmented(target, state="translated", source="[1 One.] [2 Two.] [3 Six.]"):
+    """`[1 a]` is a marked segment, `(1 a)` a `<g>` and `#1` an `<x/>`."""
+    source = f"<source>One. Two. Six.</source><seg-source>{source}</seg-source>"
+    given = f' state="{state}"' if state else ""
+    text = f'<trans-unit id="1">{source}<target{given}>{target}</target></trans-unit>'
     text = re.sub(r"\[(\d) (.*?)\]", r'<mrk mtype="seg" mid="\1">\2</mrk>', text)
+    text = re.sub(r"\((\d) ", r'<g id="\1">', text).replace(")", "</g>")
+    text = re.sub(r"#(\d)", r'<x id="\1"/>', text)
     return f'<xliff version="1.2"><file target-language="ru"><body>{text}</body></file></xliff>'
 
 
@@ -323,6 +351,72 @@ def test_a_half_filled_target_is_completed(translated, target, state):
 )
 def test_a_persons_segments_are_left(translated, target, state):
     assert translated("xlf", shout, segmented(target, state)) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "whole"),
+    [
+        ("[1 a] [2 b] [3 42.]", "[1 x] [2 ] [3 ]", "[1 x] [2 B] [3 42.]"),
+        ("[1 a] [2 b] [3 42.]", "[1 x] [3 42,]", "[1 x] [2 B] [3 42,]"),
+        ("[1 a] [2 b] [3 #1]", "[1 x]", "[1 x] [2 B] [3 #1]"),
+        ("[1 a] #1 [2 b]", "[1 x]", "[1 x] #1 [2 B]"),
+        ("[1 a] #1[2 b]", "[1 x] [2 ]", "[1 x] #1[2 B]"),
+        ("[1 a]#1 [2 b]", "[1 x] [2 ]", "[1 x]#1 [2 B]"),
+        ("#1[1 a] - [2 b]#2", "[2 x]", "#1[1 A] - [2 x]#2"),
+        ("[1 a] #1 [2 b]", "[1 x] #1", "[1 x] #1 [2 B]"),
+        ("[1 a] #1 [2 b] #1 [3 c]", "[1 x] #1", "[1 x] #1 [2 B] #1 [3 C]"),
+        ("[1 a] #1 [2 b]", "[1 x#1]", "[1 x#1] [2 B]"),
+        ("[1 a] #1 [2 b]", "#1 [1 x]", "#1 [1 x] [2 B]"),
+        ("[1 a] #1 [2 b] [3 c]", "[1 x] [3 y] #1", "[1 x] [2 B] [3 y] #1"),
+        ("(1 [1 a] [2 b])", "(1 [1 x] [2 ])", "(1 [1 x] [2 B])"),
+        ("(1 [1 a] [2 b])", "(1 [1 ] [2 ])", "(1 [1 A] [2 B])"),
+        ("(1 (2 [1 a] [2 b])) [3 c]", "(1 (2 [2 x]))", "(1 (2 [1 A] [2 x])) [3 C]"),
+        ("[1 a] (1 [2 b]) [3 c]", "[1 x] (1 [2 ]) [3 ]", "[1 x] (1 [2 B]) [3 C]"),
+        ("[1 a] (1 [2 b]) [3 c]", "[1 x] (1 [2 y]) [3 ]", "[1 x] (1 [2 y]) [3 C]"),
+        ("[1 a] (1 [2 b] [3 c])", "[1 x]", "[1 x] (1 [2 B] [3 C])"),
+        ("[1 a] (1 [2 b])", '[1 x] <g id="1"/>', "[1 x] (1 [2 B])"),
+        ("(1 [1 a] [2 b])", "[1 x]", "[1 x] [2 B]"),
+        ("(1 [1 a] [2 b])", "[1 (1 x)]", "[1 (1 x)] [2 B]"),
+        ("[1 a] [2 b] [3 c]", "[1 x] (5 [2 42])", "[1 x] (5 [2 42]) [3 C]"),
+        ("[1 a] [2 b] [3 c]", "[2 ] [1 x] [3 ]", "[2 B] [1 x] [3 C]"),
+        (
+            '[1 a] <g id="1" translate="no">[2 b]) [3 c]',
+            "[1 x] (1 [2 ])",
+            "[1 x] (1 [2 b]) [3 C]",
+        ),
+    ],
+)
+def test_a_completed_target_has_each_segment_and_code_once(translated, source, target, whole):
+    found = translated("xlf", shout, segmented(target, source=source))
+    assert found == segmented(whole, "needs-review-translation", source)
+    assert translated("xlf", shout, found) is None
+
+
+def test_a_target_that_lacks_only_a_number_gets_it(translated):
+    source, other = "[1 a] [2 42.]", "<trans-unit><source>b</source></trans-unit></body>"
+    found = translated("xlf", shout, segmented("[1 x]", source=source).replace("</body>", other))
+    assert found.startswith(segmented("[1 x] [2 42.]", source=source).partition("</body>")[0])
+
+
+@pytest.mark.parametrize(
+    ("state", "corrected", "guessed"),
+    [
+        ("new", "needs-review-translation", "needs-review-translation"),
+        ("needs-translation", "needs-review-translation", "needs-review-translation"),
+        *[(x, x, x) for x in ("needs-adaptation", "needs-l10n", "needs-review-l10n", "x-rejected")],
+        ("translated", "translated", "needs-review-translation"),
+        ("", "", "needs-review-translation"),
+    ],
+)
+def test_completing_a_target_never_raises_its_state(tmp_path, state, corrected, guessed):
+    path, source = tmp_path / "a.xlf", "(1 [1 a] [2 b])"
+    for draft, after in (Draft("B", "memory", 1), corrected), (Draft("B"), guessed):
+        path.write_text(segmented("(1 [1 x] [2 ])", state, source))
+        document = open_document(path, ("en", "ru"))
+        path.write_bytes(translate_segments(document, lambda *_, draft=draft: draft)[0])
+        assert path.read_text() == segmented("(1 [1 x] [2 B])", after, source)
+        learnt = [("a", "x"), ("b", "B")] if after in ("translated", "") else []
+        assert format_of(path).read_catalogue(path).pairs == learnt
 
 
 def test_a_catalogue_is_filled_and_marked(translated):
@@ -409,6 +503,7 @@ def test_only_finished_translations_are_learnt(tmp_path):
 
     assert pairs("a.po", PO) == [("Done", "A person's")]
     assert pairs("a.xlf", XLIFF_1) == pairs("a.xlf", XLIFF_2) == [("Done", "Theirs")]
+    assert pairs("a.xlf", segmented("(1 [1 Theirs.] [2 ])")) == [("One.", "Theirs.")]
     swapped = XLIFF_2.replace("Done", '<ph id="a"/> <pc id="b">x</pc>')
     swapped = swapped.replace("Theirs", '<pc id="b">y</pc> <ph id="a"/>')
     assert pairs("a.xlf", swapped) == [("{g1} <g2>x</g2>", "<g2>y</g2> {g1}")]
