@@ -161,7 +161,7 @@ def count_links(whole: Model, sentences: np.ndarray, sign: int, room: int) -> tu
             return done, room
         for f in source.words[source.starts[sentence] : source.starts[sentence + 1]]:
             for e in target.words[target.starts[sentence] : target.starts[sentence + 1]]:
-                share, cell = sign * np.int64(model.shares[cell]), cell + 1
+                share, cell = sign * model.shares[cell], cell + 1
                 for form in range(FORMS if share else 0):
                     ids = source.forms[f, form], target.forms[e, form]
                     room -= pair_counts.add(model.pairs, key_of(ids[0], ids[1]), share)
