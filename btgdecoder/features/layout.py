@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 MEMORY = "memory"  # The key of the features that a system has only with a translation memory.
+GUESSES = "guesses"  # The name of a score that counts unknown words which were not copied.
 
 Stage = Literal["search", "rescoring", "fixed"]
 Weights = Mapping[str, float | tuple[float, ...] | None]

@@ -10,14 +10,15 @@ from functools import cached_property
 import numpy as np
 from Stemmer import Stemmer
 
-from btgdecoder.features.layout import Feature
+from btgdecoder.features.layout import GUESSES, Feature
 from btgdecoder.features.proposals import NO_PROPOSALS, PROPOSAL, Proposals
 from btgdecoder.features.scorers import Proposer
 from btgdecoder.phrases.table import ROOT, PhraseTable, next_node
 from btgdecoder.text.source import Source
+from btgdecoder.text.writing import Writing
 
+_SCORES = {GUESSES: 0.0, "same stem": 0.9}  # Their number, and the means of their entries' scores.
 _MOST_TRANSLATIONS, _SHORTEST_STEM = 8, 3
-_CAPITALIZES_NOUNS = {"de"}
 
 
 def has_stemmer(language: str) -> bool:
@@ -30,9 +31,11 @@ def has_stemmer(language: str) -> bool:
 class Stems(Proposer):
     """`known` has the words that the table translates. The stemmers are Snowball's."""
 
-    def __init__(self, key: str, language: str, table: PhraseTable, known: Container[str]) -> None:
-        self.feature = Feature.named(key, {"same stem": 0.9})  # The mean of the entry's scores.
-        self._language, self._table, self._known = language, table, known
+    def __init__(
+        self, key: str, writing: Writing, table: PhraseTable, known: Container[str]
+    ) -> None:
+        self.feature = Feature.named(key, _SCORES)
+        self._writing, self._table, self._known = writing, table, known
 
     def knows(self, word: str) -> bool:
         return False  # Known parts are surer than a guess.
@@ -46,7 +49,7 @@ class Stems(Proposer):
                 target = table.target_words[slice(*table.target_starts[entry : entry + 2])]
                 rows.append((position, position + 1, len(targets), len(targets) + len(target), 0))
                 targets += target.tolist()
-                values.append([[table.scores[entry].mean()]] * 2)
+                values.append([(1.0, table.scores[entry].mean())] * 2)
                 texts.append(" ".join(map(self._table.target_ids.word, target)))
         if not rows:
             return NO_PROPOSALS
@@ -57,12 +60,12 @@ class Stems(Proposer):
 
     def _is_name(self, source: Source, position: int) -> bool:
         written = source.as_written(position)
-        may_have_capital = position == 0 or self._language in _CAPITALIZES_NOUNS
+        may_have_capital = position == 0 or self._writing.capitalizes_nouns
         return not (written.isalpha() and (own := written[may_have_capital:]) == own.lower())
 
     def _entries(self, word: str) -> list[int]:
         """The best of the known form that is most like the word."""
-        stem, table = Stemmer(self._language).stemWord(word), self._table.arrays
+        stem, table = Stemmer(self._writing.language).stemWord(word), self._table.arrays
         forms = [form for form in self._forms.get(stem, ()) if form in self._known]
         if not forms or len(stem) < _SHORTEST_STEM:
             return []
@@ -75,6 +78,6 @@ class Stems(Proposer):
     @cached_property
     def _forms(self) -> dict[str, list[str]]:
         words, forms = list(filter(str.isalpha, self._table.source_ids)), defaultdict(list)
-        for word, stem in zip(words, Stemmer(self._language, 0).stemWords(words)):
+        for word, stem in zip(words, Stemmer(self._writing.language, 0).stemWords(words)):
             forms[stem].append(word)
         return forms

@@ -66,7 +66,7 @@ def _stems(key: str, context: Context) -> Model:
         raise InputError(
             "stems need a text.source_language that Snowball knows; remove them and their weight"
         )
-    return Stems(key, source.language, context.table, context.word_ids)
+    return Stems(key, source, context.table, context.word_ids)
 
 
 # Each takes a key, a path if it needs one, and the context.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from btgdecoder.features.layout import Layout
+from btgdecoder.features.layout import GUESSES, Layout
 from btgdecoder.features.penalties import COPYING_PENALTY
 from btgdecoder.memory.matching import Match
 
@@ -27,7 +27,7 @@ def signs(values: np.ndarray, length: int, layout: Layout, weights: np.ndarray) 
     )
     words = -values[..., keys["word_penalty"].start]
     phrases, one = values[..., keys["phrase_penalty"].start], np.ones_like(words)
-    unknown = values[..., -1] / COPYING_PENALTY
+    unknown = values[..., -1] / COPYING_PENALTY + values @ np.equal(layout.names, GUESSES)
     by_word = np.array([table, order, phrases, unknown, words, one]) / length
     return [one, lm / (words + 1), *by_word]
 

@@ -25,6 +25,7 @@ def test_a_new_form_is_translated_like_the_nearest_and_is_to_be_checked(load):
     best = load(STEMS).nbest("the files uploaded", 1)[0]
     assert (best.text, best.unknown_words) == ("die datei hochladen", [])
     assert best.words_to_check == ["datei", "hochladen"]
+    assert best.confidence < load(STEMS).nbest("the file upload", 1)[0].confidence
 
 
 def test_names_are_left_alone(load):
