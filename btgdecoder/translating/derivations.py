@@ -123,7 +123,8 @@ def _walk_sequences(
     for row, root in enumerate(roots):
         whole = uses[count]
         _place(whole, row, steps, root, 0)
-        whole.source[0], whole.children[0], whole.children[1] = 0, 1, depths[root] - 1
+        whole.source[0] = whole.source[1] = 0  # Only a phrase's step has a span.
+        whole.children[0], whole.children[1] = 1, depths[root] - 1
         index = steps[root].first
         while depths[index]:
             step, use = steps[index], uses[count + depths[index]]

@@ -72,3 +72,14 @@ def test_so_are_raw_lines_with_known_sentences_and_awkward_characters():
     ):
         result = decoder.result(line, 20, memory)
         assert json_line(line, result) == plain_line(line, result.translations())
+
+
+def test_a_sequence_s_span_is_not_read_from_the_steps_that_join(tmp_path):
+    rng = np.random.default_rng(3)
+    system = stack.RandomSystem.make(rng, ("distance",), tmp_path).system
+    line = " ".join(btg.random_sentence(rng, 3))
+    result = translate_line(system, TextProcessor(TextSettings()), line, 5)
+    (found,) = result.sentences
+    found.steps = found.steps.copy()
+    found.steps["end"][found.steps["first"] >= 0] = 99
+    assert json.loads(json_line(line, result))["sentences"][0]["tree"][0]["source"] == [0, 3]

@@ -62,7 +62,7 @@ class Side(NamedTuple):
     appeal: np.ndarray
 
 
-class Model(NamedTuple):
+class Hmms(NamedTuple):
     sides: tuple[Side, Side]
     shares: np.ndarray  # For each sentence pair, [source position, target position].
     share_starts: np.ndarray
@@ -105,12 +105,12 @@ def find_links(
     return np.stack(links, axis=1, dtype=np.int32), starts
 
 
-def make_model(source: Text, target: Text) -> Model:
+def make_model(source: Text, target: Text) -> Hmms:
     starts = starts_of(source.lengths * target.lengths * is_usable(source.lengths, target.lengths))
     source, target = _with_own_words(source), _with_own_words(target)
     sides = _make_side(source, target.vocabulary), _make_side(target, source.vocabulary)
     shares, pairs = np.zeros(starts[-1], np.uint8), np.zeros(1, pair_counts.PAIR)
-    return Model(sides, shares, starts, pairs, np.ones((2, FAR + 1), np.float32))
+    return Hmms(sides, shares, starts, pairs, np.ones((2, FAR + 1), np.float32))
 
 
 def _with_own_words(text: Text) -> Text:
@@ -151,7 +151,7 @@ def _jump_weights(counts: np.ndarray) -> np.ndarray:
 
 
 @inner
-def count_links(whole: Model, sentences: np.ndarray, sign: int, room: int) -> tuple[int, int]:
+def count_links(whole: Hmms, sentences: np.ndarray, sign: int, room: int) -> tuple[int, int]:
     """Add or take away their shares. Returns for how many there was room, and the room left."""
     model = by_reference(whole)
     source, target = model.sides[SOURCE], model.sides[TARGET]
@@ -173,7 +173,7 @@ def count_links(whole: Model, sentences: np.ndarray, sign: int, room: int) -> tu
     return len(sentences), room
 
 
-def realign(model: Model, damps: bool, sentences: np.ndarray) -> np.ndarray:
+def realign(model: Hmms, damps: bool, sentences: np.ndarray) -> np.ndarray:
     """Give these pairs new shares, and count their jumps. Of the model, only theirs changes."""
     lengths = [side.starts[sentences + 1] - side.starts[sentences] for side in model.sides]
     longest = int(np.max(lengths, initial=0))
@@ -189,7 +189,7 @@ def realign(model: Model, damps: bool, sentences: np.ndarray) -> np.ndarray:
 
 @inner
 def _realign(
-    whole: Model,
+    whole: Hmms,
     trellises: tuple[Trellis, Trellis],
     sentences: np.ndarray,
     damps: bool,
@@ -235,7 +235,7 @@ def _read_side(side: Side, other: Side, sentence: int, trellis: Trellis, out: np
 
 @inlined
 def _set_emissions(
-    model: Model,
+    model: Hmms,
     fs: np.ndarray,
     es: np.ndarray,
     factors: np.ndarray,
