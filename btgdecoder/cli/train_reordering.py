@@ -15,13 +15,15 @@ from btgdecoder.cli.arguments import (
     whole_number,
 )
 from btgdecoder.phrases.extraction.orientation_types import ORIENTATIONS
-from btgdecoder.reordering import SIZES
+from btgdecoder.reordering import RIGHT_TO_LEFT, SIZES
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.storage.outputs import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, choices=["maxent", "neural", "word_choice"])
+    parser.add_argument(
+        "--model", required=True, choices=["maxent", "neural", "word_choice", RIGHT_TO_LEFT]
+    )
     parser.add_argument(
         "--architecture",
         metavar="NAME",

@@ -20,7 +20,9 @@ from btgdecoder.neural.lstm import (
     Activations,
     Layer,
     fill_rows,
+    layer_shapes,
     make_activations,
+    make_layer,
     run_layer,
 )
 from btgdecoder.neural.spelling import FEATURES, spelling_rows
@@ -54,12 +56,8 @@ def parameter_shapes(
     return {
         "words": (source_words + 1, word_width),
         "spellings": (spelling_rows(characters), word_width),
-        "lower_input": (2, word_width, 4 * width),
-        "lower_recurrent": (2, width, 4 * width),
-        "lower_bias": (2, 4 * width),
-        "upper_input": (2, 2 * width, 4 * width),
-        "upper_recurrent": (2, width, 4 * width),
-        "upper_bias": (2, 4 * width),
+        **layer_shapes("lower", word_width, width),
+        **layer_shapes("upper", 2 * width, width),
         "projection": (2 * width, GAP_WIDTH),
         "projection_bias": (GAP_WIDTH,),
         "lengths": (4, LONGEST + 1, UNITS),
@@ -70,15 +68,11 @@ def parameter_shapes(
 
 
 def make_network(parameters: Mapping[str, np.ndarray]) -> EncoderNetwork:
-    def layer(name: str) -> Layer:
-        matrices = parameters[f"{name}_input"], parameters[f"{name}_recurrent"]
-        return Layer(to_panels(matrices[0]), to_panels(matrices[1]), parameters[f"{name}_bias"])
-
     return EncoderNetwork(
         parameters["words"],
         parameters["spellings"],
-        layer("lower"),
-        layer("upper"),
+        make_layer(parameters, "lower"),
+        make_layer(parameters, "upper"),
         to_panels(parameters["projection"]),
         parameters["projection_bias"],
         Heads(*(parameters[name] for name in Heads._fields)),

@@ -17,8 +17,10 @@ import numpy as np
 
 from btgdecoder.kernels import inlined, vectorized
 from btgdecoder.neural.heads import GAP_WIDTH, ZERO
+from btgdecoder.neural.lstm import layer_shapes
 
 SCORES = "joint", "step", "fertility"
+RIGHT_TO_LEFT_SCORES = "word", "step"  # Its fertilities only shape its encoder.
 WORD, STEP, FERTILITY = range(3)
 FERTILITIES = 4  # A source word has no link, one, two, or more.
 
@@ -26,6 +28,7 @@ FERTILITIES = 4  # A source word has no link, one, two, or more.
 COPY, START, NO_WORD = 1, 1, 2
 REACH = 7  # Longer jumps share a vector.
 NO_JUMP = 2 * REACH + 1
+HISTORY_LAYER = "history"
 
 
 class JointNetwork(NamedTuple):
@@ -49,6 +52,11 @@ def parameter_shapes(target_words: int, width: int, units: int) -> dict[str, tup
         "step_output": (units + 1,),
         "fertility_output": (FERTILITIES, units + 1),
     }
+
+
+def history_shapes(units: int) -> dict[str, tuple[int, ...]]:
+    """Of the LSTM that the right-to-left model has besides."""
+    return layer_shapes(HISTORY_LAYER, units, units, directions=1)
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""One bidirectional LSTM layer, over a batch of sentences of one length.
+"""One LSTM layer, forward or bidirectional, over a batch of sentences of one length.
 
 Row `position * batch + sentence` of an array belongs to that word. States have one more position at
 either end; the one that a direction starts from holds zeros.
@@ -6,12 +6,13 @@ either end; the one that a direction starts from holds zeros.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from btgdecoder.kernels import inlined, inner, vectorized
-from btgdecoder.kernels.matmul import add_product, aligned_zeros
+from btgdecoder.kernels.matmul import add_product, aligned_zeros, to_panels
 
 FORWARD, BACKWARD = 0, 1
 # The gates, in the order of a weight matrix's columns.
@@ -36,18 +37,33 @@ class Activations(NamedTuple):
     states: np.ndarray
 
 
-def make_activations(width: int, length: int, batch: int) -> Activations:
+def layer_shapes(
+    name: str, inputs: int, width: int, directions: int = 2
+) -> dict[str, tuple[int, ...]]:
+    return {
+        f"{name}_input": (directions, inputs, 4 * width),
+        f"{name}_recurrent": (directions, width, 4 * width),
+        f"{name}_bias": (directions, 4 * width),
+    }
+
+
+def make_layer(parameters: Mapping[str, np.ndarray], name: str) -> Layer:
+    matrices = parameters[f"{name}_input"], parameters[f"{name}_recurrent"]
+    return Layer(to_panels(matrices[0]), to_panels(matrices[1]), parameters[f"{name}_bias"])
+
+
+def make_activations(width: int, length: int, batch: int, directions: int = 2) -> Activations:
     return Activations(
-        aligned_zeros(2, length * batch, 4 * width),
-        aligned_zeros(2, (length + 2) * batch, width),
-        aligned_zeros(2, (length + 2) * batch, width),
+        aligned_zeros(directions, length * batch, 4 * width),
+        aligned_zeros(directions, (length + 2) * batch, width),
+        aligned_zeros(directions, (length + 2) * batch, width),
     )
 
 
 @inner
 def run_layer(layer: Layer, inputs: np.ndarray, batch: int, out: Activations) -> None:
     rows = len(inputs)
-    for direction in (FORWARD, BACKWARD):
+    for direction in range(len(layer.bias)):
         gates, cells, states = out.gates[direction], out.cells[direction], out.states[direction]
         fill_rows(gates[:rows], layer.bias[direction])
         add_product(gates[:rows], inputs, layer.input[direction])
@@ -63,11 +79,11 @@ def run_layer(layer: Layer, inputs: np.ndarray, batch: int, out: Activations) ->
                 add_product(gates[first : first + batch], previous, layer.recurrent[direction])
             for sentence in range(batch):
                 row = first + sentence
-                _step(gates[row], cells[before + sentence], cells[row + batch], states[row + batch])
+                step(gates[row], cells[before + sentence], cells[row + batch], states[row + batch])
 
 
 @vectorized
-def _step(gates: np.ndarray, old_cell: np.ndarray, cell: np.ndarray, state: np.ndarray) -> None:
+def step(gates: np.ndarray, old_cell: np.ndarray, cell: np.ndarray, state: np.ndarray) -> None:
     width = len(cell)
     admit, keep, show, candidate = split_gates(gates, width)
     for unit in range(CANDIDATE * width):

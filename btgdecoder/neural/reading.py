@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,13 @@ class SentenceReader:
         encoded.fields.spellings[:length] = self._speller(sentence.words)
         _encode(encoded, length)
         return encoded
+
+    def gaps(self, ids: np.ndarray, words: Sequence[str]) -> np.ndarray:
+        """The gap vectors of any words, outside a search."""
+        done = make_pass(self._network, len(words), 1)
+        embed(self._network, ids, self._speller(words), done.inputs)
+        encode(self._network, done, len(words), 1)
+        return done.gaps
 
     def _make_scratch(self, scratch: Scratch) -> Any:
         length, words = scratch.capacity.words, scratch.of(self._words.make_map)

@@ -25,6 +25,7 @@ from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable, compiled_path
 from btgdecoder.phrases.union import join_tables
 from btgdecoder.progress import log
+from btgdecoder.reordering import RIGHT_TO_LEFT
 from btgdecoder.reordering.lexicalized.joining import join_orientations
 from btgdecoder.resources import Resources
 from btgdecoder.storage.files import PathLike, atomic_path, is_device
@@ -101,8 +102,8 @@ class _Packer:
             elif model.path:
                 self._add_network(model.path, f"a {model.model} model")
         for feature in config.features.values():
-            if feature.path and feature.kind == "word_choice":
-                self._add_network(feature.path, "a word_choice model")
+            if feature.path and feature.kind in ("word_choice", RIGHT_TO_LEFT):
+                self._add_network(feature.path, f"a {feature.kind} model")
             elif feature.path:
                 self._add_copy(feature.path, "feature", f"your {feature.kind} file, as it is")
         for file, role, description in (

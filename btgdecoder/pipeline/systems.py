@@ -8,12 +8,12 @@ from btgdecoder.phrases.stems import has_stemmer
 from btgdecoder.pipeline import MODELS_OF
 from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe
+from btgdecoder.reordering import RIGHT_TO_LEFT
 from btgdecoder.search.settings import SearchSettings
 from btgdecoder.system.config import Config, FeatureSettings, ReorderingSettings
 from btgdecoder.text.settings import TextSettings
 
 LEXICALIZED_TYPE = "hier-msd-bidirectional-fe"
-_WORD_CHOICE = "word-choice"
 _CLASSIFIERS: dict[str, dict[str, Any]] = {
     "maxent": {"model": "maxent"},
     "neural": {"model": "neural"},
@@ -33,13 +33,15 @@ def networks(recipe: Recipe, model: str) -> dict[str, dict[str, Any]]:
     settings = _CLASSIFIERS[model]
     # Only when used, so that older folders stay up to date.
     sized = {"size": recipe.size} if recipe.size != "base" else {}
-    if algorithm_of(recipe, model) == "stack":
-        chooses_words = model == "neural" and not recipe.reordering_only
-        chooser = {_WORD_CHOICE: {"model": "word_choice"} | sized} if chooses_words else {}
-        return {model: settings | {"orientations": "msd"}} | chooser
-    if model == "neural" and recipe.reordering_only:
-        return {model: settings | sized | {"word_choice": False}}
-    return {model: settings | sized if model == "neural" else settings}
+    kinds = ["word_choice"] * (is_stack := algorithm_of(recipe, model) == "stack")
+    kinds += [RIGHT_TO_LEFT] * (recipe.size == "large")
+    if is_stack:
+        settings = settings | {"orientations": "msd"}
+    elif model == "neural":
+        settings = settings | sized | ({"word_choice": False} if recipe.reordering_only else {})
+    if model != "neural" or recipe.reordering_only:
+        return {model: settings}
+    return {model: settings} | {kind.replace("_", "-"): {"model": kind} | sized for kind in kinds}
 
 
 def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[str, str]) -> Config:
@@ -49,10 +51,11 @@ def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[st
         table = files.reordering_table
         reordering.append(ReorderingSettings("lexicalized", table, type=LEXICALIZED_TYPE))
     for name, settings in networks(recipe, model).items():
-        if name == _WORD_CHOICE:
-            features["word_choice"] = FeatureSettings("word_choice", files.classifier(name))
+        kind, path = settings["model"], files.classifier(name)
+        if name == model:
+            reordering.append(ReorderingSettings(kind, path))
         else:
-            reordering.append(ReorderingSettings(settings["model"], files.classifier(name)))
+            features[kind] = FeatureSettings(kind, path)
     text = TextSettings() if recipe.tokenized else TextSettings(*languages, casing=files.casing)
     if (source := text.writings[0]) and has_stemmer(source.language):
         features["stems"] = FeatureSettings("stems")

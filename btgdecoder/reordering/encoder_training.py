@@ -1,4 +1,4 @@
-"""Training the models that are made of the encoder: the default neural one, and word choice."""
+"""Training the models that are made of the encoder: the default neural one, and two features."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from btgdecoder.neural.training.encoder_learner import EncoderLearner, EncoderSi
 from btgdecoder.neural.training.head import Head
 from btgdecoder.neural.training.heads.block import BlockHead
 from btgdecoder.neural.training.heads.joint import JointHead
+from btgdecoder.neural.training.heads.right_to_left import RightToLeftHead
 from btgdecoder.neural.training.heads.tree import TreeHead
 from btgdecoder.neural.training.heads.word_choice import WordChoiceHead
 from btgdecoder.neural.training.trainer import Trainer
+from btgdecoder.reordering import RIGHT_TO_LEFT
 from btgdecoder.reordering.autoencoder.derivation_learner import DerivationLearner
 from btgdecoder.storage.model_file import ModelFile
 
@@ -24,6 +26,7 @@ class EncoderDesign(NamedTuple):
     heads: Sequence[type[Head]]
     size: EncoderSize = EncoderSize(lstm_width=96, word_width=64, passes=4)
     autoencoder_passes: int = 3  # With 0, there are no autoencoders.
+    architecture: str = "encoder"
 
 
 # By the model's name, and whether it chooses words.
@@ -32,6 +35,9 @@ DESIGNS = {
     ("neural", False): EncoderDesign([TreeHead, BlockHead]),
     # With one task, a narrower LSTM does as well as the default's. Fewer passes do not.
     ("word_choice", True): EncoderDesign([WordChoiceHead], EncoderSize(64, 64, 4), 0),
+    (RIGHT_TO_LEFT, True): EncoderDesign(
+        [RightToLeftHead], EncoderSize(64, 64, 3), 0, RIGHT_TO_LEFT
+    ),
 }
 # Multiples of a design's width, and of its passes.
 _SCALES = {"small": (2 / 3, 1 / 2), "base": (1, 1), "large": (5 / 3, 2)}
@@ -63,4 +69,4 @@ def train_encoder(
     if autoencoders:
         trainer.train(autoencoders, trainer.passes(design.autoencoder_passes), rng)
         scores["autoencoder"], parts["autoencoder"] = _AUTOENCODER_WEIGHT, autoencoders.parameters
-    return ModelFile("neural", "encoder", scores, *data.vocabularies, parts)
+    return ModelFile("neural", design.architecture, scores, *data.vocabularies, parts)

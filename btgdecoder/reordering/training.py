@@ -10,7 +10,7 @@ from btgdecoder.neural.training.trainer import Trainer
 from btgdecoder.parallel.threads import available_cores
 from btgdecoder.phrases.extraction.orientation_types import ORIENTATIONS
 from btgdecoder.progress import log
-from btgdecoder.reordering import SIZES
+from btgdecoder.reordering import RIGHT_TO_LEFT, SIZES
 from btgdecoder.reordering.autoencoder import parameters
 from btgdecoder.reordering.autoencoder.hyperparameters import Hyperparameters
 from btgdecoder.reordering.autoencoder.paper_learner import network_logits
@@ -36,6 +36,7 @@ ARCHITECTURES = {
     "maxent": ("boundary", "context"),
     "neural": ("encoder", "paper"),
     "word_choice": ("encoder",),
+    RIGHT_TO_LEFT: ("encoder",),
 }
 
 
@@ -61,7 +62,7 @@ def train_reordering(
 
     With `orientations` it is for the stack search; without, for the BTG search. The default
     neural model of the latter also chooses words, unless `word_choice` is false, and the model
-    "word_choice" does only that.
+    "word_choice" does only that. "right_to_left" rescores whole translations.
     """
     vectors = _word_vectors(source_vectors), _word_vectors(target_vectors)
     architecture = choose_architecture(
@@ -69,7 +70,8 @@ def train_reordering(
     )
     if size != "base" and (size not in SIZES or architecture != "encoder" or orientations):
         raise InputError(
-            f"--size is {' or '.join(SIZES)}, for the default BTG and word_choice models"
+            f"--size is {' or '.join(SIZES)}, "
+            "for word_choice, right_to_left and the default BTG model"
         )
     resources = resources or Resources(threads or available_cores())
     with resources.scratch(output) as folder:
@@ -80,7 +82,7 @@ def train_reordering(
                 trainer, orientations, architecture, hyperparameters, vectors, seed
             )
         elif architecture == "encoder":
-            trainer = Trainer(corpus, resources, store, max_examples, rng)
+            trainer = Trainer(corpus, resources, store, max_examples, rng, model == RIGHT_TO_LEFT)
             trained = train_encoder(
                 trainer, resized(DESIGNS[model, word_choice], size), vectors, rng
             )
@@ -127,10 +129,11 @@ def choose_architecture(
         raise InputError("those settings are for --model neural --architecture paper only")
     if any(vectors) and model == "maxent":
         raise InputError("--source-vectors and --target-vectors are for --model neural only")
-    if model == "word_choice" and vectors[1]:
-        raise InputError("--model word_choice starts from --source-vectors only")
-    if model == "word_choice" and not word_choice:
-        raise InputError("--reordering-only leaves --model word_choice nothing to learn")
+    is_feature = model in ("word_choice", RIGHT_TO_LEFT)
+    if is_feature and vectors[1]:
+        raise InputError(f"--model {model} starts from --source-vectors only")
+    if is_feature and not word_choice:
+        raise InputError(f"--reordering-only leaves --model {model} nothing to learn")
     if orientations is not None:
         if orientations not in ORIENTATIONS:
             choices = " or ".join(ORIENTATIONS)

@@ -35,14 +35,23 @@ class Hypothesis:
         values: np.ndarray,
         layout: Layout,
         rules: Callable[[], Sequence[Rule]],
+        last_links: Callable[[], list[int]] | None = None,
     ) -> None:
+        self._find_links = last_links
         self.words, self.source_words = words, source.words
         self._source, self._values, self._layout, self._find_rules = source, values, layout, rules
 
     @classmethod
     def of(cls, found: Candidates, index: int, layout: Layout) -> Hypothesis:
         words, rules = found.words(index), partial(found.rules, index)
-        return cls(found.source, words, found.values[index], layout, rules)
+        return cls(
+            found.source,
+            words,
+            found.values[index],
+            layout,
+            rules,
+            partial(found.last_links, index),
+        )
 
     @property
     def target_words(self) -> list[str]:
@@ -75,6 +84,13 @@ class Hypothesis:
     def alignment(self) -> list[tuple[int, int]]:
         """(source position, target position)"""
         return sorted(link for rule in self._rules for link in rule.alignment)
+
+    @property
+    def last_links(self) -> list[int]:
+        """As for a `Rule`, and far quicker than `alignment`. It is for this package."""
+        if self._find_links:
+            return self._find_links()
+        return [link for rule in self._rules if not rule.children for link in rule.last_links()]
 
     @property
     def unknown_words(self) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,17 @@ class Rule:
     alignment: list[tuple[int, int]]  # Of a phrase, in the sentence's positions.
     entry: int = -1  # Likewise, as in an option.
     is_guess: bool = False
+
+    def last_links(self) -> list[int]:
+        """For each target word of a phrase: the last source position that it is linked to, or -1.
+
+        A phrase with no links at all has its words along the diagonal.
+        """
+        (start, end), words = self.source, range(*self.target)
+        if not self.alignment:
+            return [start + word * (end - start) // len(words) for word in range(len(words))]
+        last = {word: position for position, word in sorted(self.alignment)}
+        return [last.get(word, -1) for word in words]
 
 
 def phrase_rule(
@@ -93,6 +105,21 @@ class Candidates(ABC):
     def phrases(self, index: int) -> list[Rule]:
         """The leaves of `rules`, whose features may be left out."""
         return [rule for rule in self.rules(index) if not rule.children]
+
+    def last_links(self, index: int) -> list[int]:
+        """Those of a translation's phrases, one after another."""
+        return self._last_links[self.roots[index]]
+
+    @cached_property
+    def _last_links(self) -> list[list[int]]:
+        """By step, since translations share most of theirs. Children come before parents."""
+        links: list[list[int]] = []
+        for first, second in self.steps[["first", "second"]].tolist():
+            if first == NONE:
+                links.append(self._phrase(len(links), 0, _UNKNOWN_FEATURES).last_links())
+            else:
+                links.append(links[first] + links[second])
+        return links
 
     def output(self, index: int) -> Output:
         words, given, written = self.words(index), self.source.forced, dict[int, str]()

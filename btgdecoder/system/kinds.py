@@ -20,6 +20,7 @@ from btgdecoder.features.word_map import ModelWords
 from btgdecoder.memory.repairing import Repairs
 from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable
+from btgdecoder.reordering import RIGHT_TO_LEFT
 from btgdecoder.rescoring.ranking import RescoringModel
 from btgdecoder.search.models import Models
 from btgdecoder.search.sentence import WordIds
@@ -52,6 +53,17 @@ def _word_choice(key: str, path: Path, context: Context) -> Model:
     return WordChoice(feature, _reader(model, ModelWords(model, context.table.target_ids)))
 
 
+def _right_to_left(key: str, path: Path, context: Context) -> Model:
+    from btgdecoder.rescoring.right_to_left import RightToLeft
+
+    model = ModelFile.load(path)
+    if model.architecture != RIGHT_TO_LEFT:
+        remedy = "make one with btg train-reordering --model right_to_left"
+        raise InputError(f"{path} is not a right-to-left model; {remedy}")
+    reader = _reader(model, ModelWords(model, context.table.target_ids))
+    return RescoringModel(key, RightToLeft(model, reader))
+
+
 def _dictionary(key: str, path: Path, context: Context) -> Model:
     from btgdecoder.phrases.dictionary import Dictionary
 
@@ -72,6 +84,7 @@ def _stems(key: str, context: Context) -> Model:
 # Each takes a key, a path if it needs one, and the context.
 FEATURES: dict[str, Callable[..., Model]] = {
     "word_choice": _word_choice,
+    RIGHT_TO_LEFT: _right_to_left,
     "dictionary": _dictionary,
     "stems": _stems,
 }
@@ -171,9 +184,11 @@ def _reader(model: ModelFile, words: ModelWords) -> SentenceReader:
         sources, targets = len(model.source_vocabulary), len(model.target_vocabulary)
         chosen = targets if "word_choice" in model.scores else None
         found = encoder.parameter_shapes(sources, chosen, characters, width, word_width)
-        if "joint" in model.scores:
+        if "step" in model.scores:
             units = np.size(stored.get("step_output", ())) - 1
             found |= joint.parameter_shapes(targets, width, units)
+            if model.architecture == RIGHT_TO_LEFT:
+                found |= joint.history_shapes(units)
         return found
 
     stored = model.parts["encoder"]

@@ -130,8 +130,9 @@ def _load_trained(
             raise InputError(f"{path} is a trained network, not a table; set model: neural")
         return [kinds.lexicalized_model(path, settings.type, context)]
     model = ModelFile.load(path)
-    if list(model.scores) == ["word_choice"]:
-        remedy = "name it under features, as in choice: {kind: word_choice, path: FILE}"
+    kind = "word_choice" if list(model.scores) == ["word_choice"] else model.architecture
+    if kind in kinds.FEATURES:
+        remedy = f"name it under features, as in {kind}: {{kind: {kind}, path: FILE}}"
         raise InputError(f"{path} has no reordering score; {remedy}")
     _check_fit(context.config, str(path), "stack" if "orientation" in model.parts else "btg")
     if model.model != settings.model:

@@ -58,6 +58,9 @@ class Text:
         """A copy in memory of the sentences from `first` up to `end`, with the same word ids."""
         return Text(self.vocabulary, *_copy_rows(self.words, self.starts, first, end))
 
+    def mirrored(self) -> Text:
+        return Text(self.vocabulary, _reverse_rows(self.words, self.starts), self.starts)
+
     def release_pages(self) -> None:
         release_pages(self.words, self.starts)
 
@@ -87,6 +90,15 @@ class AlignedCorpus:
         """A copy in memory of the pairs from `first` up to `end`, with the same word ids."""
         links = _copy_rows(self.links, self.link_starts, first, end)
         return AlignedCorpus(self.source.part(first, end), self.target.part(first, end), *links)
+
+    def mirrored(self) -> AlignedCorpus:
+        """With both sides of each pair running from the last word to the first."""
+        lengths = np.stack([self.source.lengths, self.target.lengths], axis=1, dtype=np.int32)
+        ends = np.repeat(lengths - 1, np.diff(self.link_starts), axis=0)
+        links = ends - _reverse_rows(self.links, self.link_starts)
+        return AlignedCorpus(
+            self.source.mirrored(), self.target.mirrored(), links, self.link_starts
+        )
 
     def release_pages(self) -> None:
         self.source.release_pages()
@@ -175,6 +187,11 @@ def _sorted_links(points: np.ndarray, counts: np.ndarray, lengths: np.ndarray) -
         (sentences * width + points[:, 0]) * width + points[:, 1], return_index=True
     )
     return points.take(kept, axis=0), np.bincount(sentences[kept], minlength=len(counts))
+
+
+def _reverse_rows(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    ends = np.repeat(starts[:-1] + starts[1:] - 1, np.diff(starts))
+    return values[ends - np.arange(len(values))]
 
 
 def _copy_rows(values: np.ndarray, starts: np.ndarray, first: int, end: int) -> Rows:

@@ -26,8 +26,8 @@ _BYTES_PER_SPELLING = 160
 class Shards:
     """Runs of sentences are dealt out like cards, so each shard has every kind of text."""
 
-    def __init__(self, corpus: AlignedCorpus) -> None:
-        self.corpus = corpus
+    def __init__(self, corpus: AlignedCorpus, mirrored: bool = False) -> None:
+        self.corpus, self._mirrored = corpus, mirrored
         words = len(corpus.source.words) + len(corpus.target.words)
         self._count = max(math.ceil(words / SHARD_WORDS), 1)
         # In a shard, roughly.
@@ -40,6 +40,7 @@ class Shards:
     def read(self, shard: int) -> AlignedCorpus:
         """A copy in memory, with the corpus's word ids."""
         runs = [self.corpus.part(first, end) for first, end in self._runs(shard)]
+        runs = [run.mirrored() for run in runs] if self._mirrored else runs
         source, target = (
             Text(texts[0].vocabulary, *_join([(text.words, text.starts) for text in texts]))
             for texts in ([run.source for run in runs], [run.target for run in runs])

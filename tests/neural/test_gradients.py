@@ -6,7 +6,7 @@ from neural.conftest import noisy_pair
 
 from btgdecoder.neural import heads
 from btgdecoder.neural.heads import GAP_WIDTH, UNITS
-from btgdecoder.neural.joint import JointNetwork
+from btgdecoder.neural.joint import JointNetwork, history_shapes
 from btgdecoder.neural.supervision.data import Batch, TrainingData
 from btgdecoder.neural.training import adam
 from btgdecoder.neural.training.encoder_learner import EncoderLearner, EncoderSize
@@ -14,6 +14,7 @@ from btgdecoder.neural.training.head import Head
 from btgdecoder.neural.training.heads.block import BlockHead
 from btgdecoder.neural.training.heads.joint import JointHead
 from btgdecoder.neural.training.heads.jumps import JumpHead
+from btgdecoder.neural.training.heads.right_to_left import RightToLeftHead
 from btgdecoder.neural.training.heads.tree import TreeHead
 from btgdecoder.neural.training.heads.word_choice import WordChoiceHead
 from btgdecoder.neural.training.tally import LOSS, Loss
@@ -87,10 +88,21 @@ def check_gradient(learner, gradient, names, data, length, step):
         ([JumpHead], HIDDEN_LAYER, 64, 20),  # Long enough to jump out of reach.
         ([JointHead], list(JointNetwork._fields), 64, 6),
         ([JointHead], list(JointNetwork._fields), 64, 20),
+        ([RightToLeftHead], [*JointNetwork._fields, *history_shapes(0)], 64, 6),
         ([UnalignedHead], ["probes"], 128, 6),
         ([TreeHead, BlockHead, WordChoiceHead], [*HIDDEN_LAYER, "targets"], 64, 6),
     ],
-    ids=["tree", "block", "word choice", "jumps", "joint", "joint far", "a new head", "together"],
+    ids=[
+        "tree",
+        "block",
+        "word choice",
+        "jumps",
+        "joint",
+        "joint far",
+        "right to left",
+        "a new head",
+        "together",
+    ],
 )
 def test_encoder_gradient(data, chosen, names, word_width, length):
     rng, size = np.random.default_rng(1), EncoderSize(16, word_width, 1)

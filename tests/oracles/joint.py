@@ -51,3 +51,32 @@ def scores(model, words, phrases):
             totals[1] += log_expit(part["step_output"] @ np.append(hidden, 1))
             previous, last, before_last = position, own, last if index else nothing
     return totals
+
+
+def random_right_to_left(rng, source_words, target_words):
+    model = random_model(rng, source_words, target_words)
+    shapes = joint.history_shapes(UNITS) | {"targets": (0, 3, 64)}
+    more = {name: rng.normal(0, 0.25, shape).astype(np.float32) for name, shape in shapes.items()}
+    parts = {"encoder": model.parts["encoder"] | more}
+    return replace(model, architecture="right_to_left", scores={"word": 1, "step": 1}, parts=parts)
+
+
+def right_to_left_scores(model, source, target, links):
+    source, target = source[::-1], target[::-1]
+    links = [(len(source) - 1 - i, len(target) - 1 - j) for i, j in links]
+    read, size = encoder.Encoder(model, source), len(model.target_vocabulary)
+    part, halves = read.part, read.gaps[:, GAP_WIDTH:].reshape(len(source) + 1, 2, 2, -1)
+    vectors, places = halves[:-1, :, 0] + halves[1:, :, 1], affiliations(len(target), links)
+    ids = model.target_ids(target).tolist()
+    lasts, earlier = [size + joint.START, *ids], [size + joint.NO_WORD] * 2 + ids
+    pasts = part["history"][lasts[: len(ids)], 0] + part["history"][earlier[: len(ids)], 1]
+    pasts[1:] += vectors[places[:-1], 1]
+    layer = (part[f"history_{name}"][0] for name in ("input", "recurrent", "bias"))
+    jumps = part["jump_vectors"][np.clip(np.diff([-1, *places]), -7, 7) + 7]
+    hidden = np.maximum(vectors[places, 0] + pasts + encoder.lstm(pasts, *layer) + jumps, 0)
+    classes = [
+        size + joint.COPY if source[i] == w else own for i, w, own in zip(places, target, ids)
+    ]
+    steps = hidden @ part["step_output"][:-1] + part["step_output"][-1]
+    words = np.sum(hidden * part["classes"][classes]) + part["class_bias"][classes].sum()
+    return words, log_expit(steps).sum()

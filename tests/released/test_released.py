@@ -53,10 +53,10 @@ RELEASES = {
         },
     ),
     "0.2.0": Release(
-        systems=["neural", "stack", "several", "joint"],
+        systems=["neural", "stack", "several", "joint", "right-to-left"],
         trained=["flat", "lexicalized", "neural"],
         models=[
-            *("systems/neural", "systems/orientation", "joint/neural"),
+            *("systems/neural", "systems/orientation", "joint/neural", "systems/right-to-left"),
             *("training/neural", "training/word-choice"),
         ],
         trainings={

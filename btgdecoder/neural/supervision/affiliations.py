@@ -12,11 +12,8 @@ from btgdecoder.neural.joint import COPY, FERTILITIES, NO_JUMP, NO_WORD, REACH, 
 from btgdecoder.neural.supervision.data import Batch, TrainingData
 from btgdecoder.storage.model_file import UNKNOWN
 
-# The shares of words that see no history, and only one word of it, as at the start of a phrase.
-_NO_HISTORY, _SHORT_HISTORY = 0.25, 0.3
-_LEANS_BACK = (
-    0.25  # The share of unaligned words that go with the last word, as if ending a phrase.
-)
+# The share of unaligned words that go with the last word, as if ending a phrase.
+_LEANS_BACK = 0.25
 _WORD_DROPOUT = 3  # A word seen n times is hidden from a history with odds of this to n.
 _FLOOR = 0.5  # Times its share of all words: what a class has of any prior, even if never linked.
 _RIVALS = 2.0  # Translations drawn for each source word.
@@ -39,6 +36,9 @@ class Continuations(NamedTuple):
 
 class Affiliations:
     """Of one shard."""
+
+    # The shares of words that see no history, and only one word of it, as at a phrase's start.
+    no_history, short_history = 0.25, 0.3
 
     def __init__(self, data: TrainingData) -> None:
         self._data, corpus, self._words = data, data.corpus, len(data.target_vocabulary)
@@ -73,8 +73,8 @@ class Affiliations:
         hidden = rng.random(len(ids)) * (data.target_counts[ids] + _WORD_DROPOUT) < _WORD_DROPOUT
         ids = np.where(hidden, UNKNOWN, ids)
         chance = rng.random(len(ids))
-        sees_one = (chance >= _NO_HISTORY) & (np.roll(kept, 1) | (ranks == 0))
-        sees_two = sees_one & (chance >= _NO_HISTORY + _SHORT_HISTORY) & (ranks > 1)
+        sees_one = (chance >= self.no_history) & (np.roll(kept, 1) | (ranks == 0))
+        sees_two = sees_one & (chance >= self.no_history + self.short_history) & (ranks > 1)
         last = np.where(ranks == 0, self._words + START, np.roll(ids, 1))
         history = np.where([sees_one, sees_two], [last, np.roll(ids, 2)], no_word).T
         before = np.where(ranks == 0, -1, np.roll(own, 1))
@@ -114,6 +114,12 @@ class Affiliations:
         classes = np.union1d(np.flatnonzero(is_drawn), truths)
         log_weights = np.where(is_drawn[classes], -np.log(chances[classes]), -np.inf)
         return np.searchsorted(classes, truths), classes, log_weights.astype(np.float32)
+
+
+class WholeHistories(Affiliations):
+    """For a model that is only ever shown whole translations."""
+
+    no_history = short_history = 0.0
 
 
 @kernel

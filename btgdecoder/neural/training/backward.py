@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from btgdecoder.kernels import inner, vectorized
@@ -11,12 +14,9 @@ from btgdecoder.neural.lstm import BACKWARD, FORWARD, ONE, Activations, split_ga
 from btgdecoder.neural.training.row_layout import Arrays
 
 
-def transpose_recurrent(parameters: Arrays) -> Arrays:
-    """By layer: the recurrent matrices as `backpropagate` wants them."""
-    return {
-        layer: to_panels(parameters[f"{layer}_recurrent"].swapaxes(1, 2))
-        for layer in ("lower", "upper")
-    }
+def transpose_recurrent(parameters: Arrays, layers: Sequence[str] = ("lower", "upper")) -> Arrays:
+    """By layer: the recurrent matrices as `through_layer` wants them."""
+    return {layer: to_panels(parameters[f"{layer}_recurrent"].swapaxes(1, 2)) for layer in layers}
 
 
 def backpropagate(
@@ -25,28 +25,38 @@ def backpropagate(
     """Set the gradient of the projection and the layers, and return that of the inputs."""
     batch, length, width = len(gap_gradient), gap_gradient.shape[1] - 1, done.lower.states.shape[2]
     rows, gap_gradient = length * batch, gap_gradient.reshape(batch * (length + 1), -1)
-
-    def through_layer(
-        name: str, inputs: np.ndarray, out: Activations, above: np.ndarray
-    ) -> np.ndarray:
-        _through_time(transposed[name], out, above, np.zeros_like(above), batch)
-        gates = out.gates[:, :rows]
-        for direction, before in ((FORWARD, 0), (BACKWARD, 2 * batch)):
-            states = out.states[direction, before : before + rows]
-            np.matmul(states.T, gates[direction], out=gradient[f"{name}_recurrent"][direction])
-        np.matmul(inputs[:rows].T, gates, out=gradient[f"{name}_input"])
-        np.matmul(np.ones(rows, np.float32), gates, out=gradient[f"{name}_bias"])
-        return np.add(*(gates @ parameters[f"{name}_input"].swapaxes(1, 2)))
-
+    through = partial(through_layer, parameters, transposed, gradient)
     np.matmul(done.gap_states[: len(gap_gradient)].T, gap_gradient, out=gradient["projection"])
     gap_gradient.sum(axis=0, out=gradient["projection_bias"])
     by_gap = (gap_gradient @ parameters["projection"].T).reshape(batch, length + 1, 2, width)
     padded = np.zeros((2, length + 2, batch, width), np.float32)
     padded[FORWARD, :-1], padded[BACKWARD, 1:] = by_gap.transpose(2, 1, 0, 3)
     by_state = padded.reshape(2, -1, width)
-    by_middle = through_layer("upper", done.middle, done.upper, by_state.copy())
+    by_middle = through("upper", done.middle[:rows], done.upper, by_state.copy())
     by_state[:, batch:-batch] += by_middle.reshape(rows, 2, width).swapaxes(0, 1)
-    return through_layer("lower", done.inputs, done.lower, by_state)
+    return through("lower", done.inputs[:rows], done.lower, by_state)
+
+
+def through_layer(
+    parameters: Arrays,
+    transposed: Arrays,
+    gradient: Arrays,
+    name: str,
+    inputs: np.ndarray,
+    out: Activations,
+    by_state: np.ndarray,
+) -> np.ndarray:
+    """Set a layer's gradient, and return that of its inputs. `out` and `by_state` are used up."""
+    rows = len(inputs)
+    batch = (by_state.shape[1] - rows) // 2
+    _through_time(transposed[name], out, by_state, np.zeros_like(by_state), batch)
+    gates = out.gates[:, :rows]
+    for direction, own in enumerate(gates):
+        states = out.states[direction, 0 if direction == FORWARD else 2 * batch :][:rows]
+        np.matmul(states.T, own, out=gradient[f"{name}_recurrent"][direction])
+    np.matmul(inputs.T, gates, out=gradient[f"{name}_input"])
+    np.matmul(np.ones(rows, np.float32), gates, out=gradient[f"{name}_bias"])
+    return (gates @ parameters[f"{name}_input"].swapaxes(1, 2)).sum(axis=0)
 
 
 @inner
@@ -55,7 +65,7 @@ def _through_time(
 ) -> None:
     """Replace the gates in `out` with the gradient by their inputs."""
     rows = by_state.shape[1] - 2 * batch
-    for direction in (FORWARD, BACKWARD):
+    for direction in range(len(transposed)):
         gates, cells = out.gates[direction], out.cells[direction]
         for done in range(rows - batch, -1, -batch):
             first = done if direction == FORWARD else rows - batch - done

@@ -32,8 +32,9 @@ class Trainer:
         store: ArrayStore,
         max_examples: int | None,
         rng: np.random.Generator,
+        mirrored: bool = False,
     ) -> None:
-        shards = Shards(corpus)
+        shards = Shards(corpus, mirrored)
         self._threads = shards.fit_threads(resources, _BYTES + _BYTES_PER_WORD * shards.words, 0)
         self._sample = sample = Sample(shards, store, max_examples, rng)
         self.data = sample.data

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from btgdecoder.kernels import vectorized
@@ -20,16 +22,19 @@ _WORD, _STEP, _FERTILITY = Loss("next word"), Loss("step"), Loss("fertility")
 _WORD_WEIGHT, _STEP_WEIGHT, _FERTILITY_WEIGHT = 2.0, 1.0, 0.5
 _NORMALIZING = 0.1  # The weight of the squared log of the softmax's sum.
 _COMMON = 10  # A word seen less often than this learns more slowly.
-_UNITS = 128
+JOINT_UNITS = 128
+
+Backward = Callable[[np.ndarray], None]
 
 
 class JointHead(Head):
-    columns = range(GAP_WIDTH, GAP_WIDTH + 4 * _UNITS)
+    columns = range(GAP_WIDTH, GAP_WIDTH + 4 * JOINT_UNITS)
     scores = dict(zip(joint.SCORES, (0.35, 0.3, 0.15)))
     tables = "history", "classes"
+    affiliations = Affiliations
 
     def shapes(self) -> Shapes:
-        shapes = joint.parameter_shapes(len(self.data.target_vocabulary), 0, _UNITS)
+        shapes = joint.parameter_shapes(len(self.data.target_vocabulary), 0, JOINT_UNITS)
         return {name: shapes[name] for name in JointNetwork._fields}
 
     def initialize(self, parameters: Arrays, speeds: Arrays, rng: np.random.Generator) -> None:
@@ -40,7 +45,11 @@ class JointHead(Head):
             speeds[name][: len(counts)].T[:] = np.sqrt(np.minimum(counts / _COMMON, 1))
 
     def examples(self, batch: Batch, rng: np.random.Generator) -> Continuations:
-        return self.data.once(Affiliations).draw(batch, rng)
+        return self.data.once(self.affiliations).draw(batch, rng)
+
+    def remember(self, pasts: np.ndarray, drawn: Continuations, encoded: Encoded) -> Backward:
+        """Add any longer history to each word's vector. The result does so for their gradient."""
+        return lambda by_past: None
 
     def add_gradient(self, examples: Continuations, encoded: Encoded) -> Tallies:
         drawn, (size, gaps, _) = examples, encoded.gaps.shape
@@ -48,7 +57,7 @@ class JointHead(Head):
             JointNetwork(*(arrays[name] for name in JointNetwork._fields))
             for arrays in (encoded.parameters, encoded.gradient)
         )
-        own, units = slice(self.columns.start, self.columns.stop), _UNITS
+        own, units = slice(self.columns.start, self.columns.stop), JOINT_UNITS
         halves = encoded.gaps[..., own].reshape(size, gaps, 2, 2, units)
         # By role and position. The last row, which is position -1, stays zero.
         positions = np.zeros((2, size * (gaps - 1) + 1, units), np.float32)
@@ -58,6 +67,7 @@ class JointHead(Head):
 
         pasts = positions[1, drawn.previous] + network.history[drawn.history[:, 0], 0]
         pasts += network.history[drawn.history[:, 1], 1]
+        through_history = self.remember(pasts, drawn, encoded)
         hidden = positions[0, drawn.positions] + pasts + network.jump_vectors[drawn.jumps]
         by_past, word_tally = _through_words(network, gradient, drawn, np.maximum(hidden, 0))
         by_past *= hidden > 0
@@ -70,6 +80,7 @@ class JointHead(Head):
         )
         fertility_tally = _through_fertilities(network, gradient, drawn, here[:-1], by_here[:-1])
 
+        through_history(by_past)
         add_rows(by_position[1], drawn.previous[:, None], by_past)
         for back in range(2):
             add_rows(
