@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from xml.parsers import expat
 
 from btgdecoder.documents.formats.document import (
@@ -342,9 +342,13 @@ def _gaps(unit: _Unit) -> list[_Gap]:
     owns = {x.start: theirs[key] for key, x in ours.items() if key in theirs}
     if not any(_lacks(unit, x, owns.get(x.start)) for x in ours.values() if x.is_segment):
         return []
-    exits = {x.closing: x.end for key, x in theirs.items() if x.wraps and key not in ours}
+    # Formatting that the person added, or put around other segments, is theirs alone.
+    free = [
+        x for key, x in theirs.items() if x.wraps and not _is_in_place(ours.get(key), x, target)
+    ]
+    exits = {x.closing: x.end for x in free}
     marks = [x.start for x in theirs.values() if x.is_segment]
-    outside = {start for _, start, _ in target.outline()}
+    outside = {start for _, start, _ in target.outline()} - {x.start for x in free}
     gaps, position, missing = [], target.inside, list[Inline]()
     for step in (*_compare(unit, source, owns, outside), _Match(target.closing, target.closing)):
         if not isinstance(step, _Match):
@@ -368,6 +372,11 @@ def _gaps(unit: _Unit) -> list[_Gap]:
             gaps.append(_Gap(step.start, step.end, Passage(step.filling, unit.reflows)))
         position, missing = step.end, []
     return sorted(gaps, key=lambda gap: (gap.start, gap.end))
+
+
+def _is_in_place(ours: _Element | None, theirs: _Element, target: _Element) -> bool:
+    """Whether it is around the same segments on both sides, of those that the target has."""
+    return ours is not None and theirs.marked.keys() == ours.marked.keys() & target.marked.keys()
 
 
 def _identified(element: _Element) -> dict[tuple[str, str, int], _Element]:
@@ -403,7 +412,7 @@ def _compare(
             yield child
             continue
         own, copy = owns.get(start), [Code(slice(start, end), Role.FIXED)]
-        whole = copy if keeps else list(_inline(child))
+        whole = copy if keeps else _unused(child, own, owns)
         is_wrapper = child.wraps and not child.is_segment
         is_begun = is_wrapper and any(x in owns for _, x, _ in child.outline())
         if not (own or is_begun):
@@ -421,6 +430,17 @@ def _compare(
             yield _Match(own.start, own.inside)
             yield from _compare(unit, child, owns, outside, keeps or child.keeps)
             yield _Match(own.closing, own.end)
+
+
+def _unused(part: _Element, own: _Element | None, owns: dict[int, _Element]) -> list[Inline]:
+    """A part of the source, less the codes that the target has outside its `own` for that part."""
+    used = set()
+    for each in part.descendants():
+        if (theirs := owns.get(each.start)) and not (own and own.start <= theirs.start < own.end):
+            used |= {each.start, each.closing} if each.wraps else {each.start}
+    return [
+        x for x in _inline(part) if isinstance(x, str) or cast(slice, x.markup).start not in used
+    ]
 
 
 def _fill_gaps(
@@ -450,7 +470,7 @@ def _pairs(source: _Element, target: _Element, reflows: bool) -> Iterator[tuple[
     marked = source.marked, target.marked
     sides = [(each, marked[1][mid]) for mid, each in marked[0].items() if mid in marked[1]]
     for pair in sides or [(source, target)]:
-        if pair[1].is_blank:
+        if not _plain(pair[1]).strip():  # Tools copy the codes into an untranslated segment.
             continue
         numbers: dict[str, int] = {}
         one, other = ("".join(_as_text(side, numbers)) for side in pair)

@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from btgdecoder import InputError
-from btgdecoder.documents.formats import format_of
+from btgdecoder.documents.formats import format_of, xliff
 from btgdecoder.documents.formats.document import Draft
 from btgdecoder.translating.documents import open_document, translate_segments
 
@@ -367,6 +367,11 @@ def test_a_persons_segments_are_left(translated, target, state):
         ("[1 a] #1 [2 b] #1 [3 c]", "[1 x] #1", "[1 x] #1 [2 B] #1 [3 C]"),
         ("[1 a] #1 [2 b]", "[1 x#1]", "[1 x#1] [2 B]"),
         ("[1 a] #1 [2 b]", "#1 [1 x]", "#1 [1 x] [2 B]"),
+        ("[1 a] [2 b#1]", "[1 x#1]", "[1 x#1] [2 B]"),
+        ("[1 a] [2 (1 b)]", "[1 (1 x)] [2 ]", "[1 (1 x)] [2 B]"),
+        ("[1 a] (1 [2 b])", "(1 [1 x])", "(1 [1 x]) [2 B]"),
+        ("(1 [1 a]) [2 b] [3 c]", "(1 [1 x] [3 y])", "(1 [1 x] [2 B] [3 y])"),
+        ("(1 [1 a] [2 b]) [3 c]", "(1 [1 x] [3 y])", "(1 [1 x] [2 B] [3 y])"),
         ("[1 a] #1 [2 b] [3 c]", "[1 x] [3 y] #1", "[1 x] [2 B] [3 y] #1"),
         ("(1 [1 a] [2 b])", "(1 [1 x] [2 ])", "(1 [1 x] [2 B])"),
         ("(1 [1 a] [2 b])", "(1 [1 ] [2 ])", "(1 [1 A] [2 B])"),
@@ -507,3 +512,8 @@ def test_only_finished_translations_are_learnt(tmp_path):
     swapped = XLIFF_2.replace("Done", '<ph id="a"/> <pc id="b">x</pc>')
     swapped = swapped.replace("Theirs", '<pc id="b">y</pc> <ph id="a"/>')
     assert pairs("a.xlf", swapped) == [("{g1} <g2>x</g2>", "<g2>y</g2> {g1}")]
+
+
+def test_a_segment_that_has_only_its_codes_is_not_learnt(tmp_path):
+    (tmp_path / "a.xlf").write_text(segmented("[1 x] [2 (1 )]", source="[1 a] [2 (1 b)]"))
+    assert xliff.read_catalogue(tmp_path / "a.xlf").pairs == [("a", "x")]
