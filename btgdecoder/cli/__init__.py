@@ -36,7 +36,7 @@ COMMANDS = {
     "align": "align the words of parallel text",
     "extract": "extract and score a phrase table",
     "lm": "estimate a language model",
-    "train-reordering": "train a model of reordering or word choice",
+    "train-reordering": "train a reordering, word-choice or right-to-left model",
     "random-search": "choose the paper network's hyper-parameters",
     "vectors": "explore a neural model's phrase vectors",
     "import": "write a config for a Moses system",

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-examples", type=whole_number(1), metavar="N", help="train on a seeded sample"
     )
     add_memory(parser)
-    neural = parser.add_argument_group("with --model neural")
+    neural = parser.add_argument_group("with any model but maxent")
     neural.add_argument(
         "--reordering-only",
         dest="word_choice",

@@ -90,7 +90,7 @@ class BtgDecoder(ForcedDecoder):
             source = int(item["start"]), int(item["end"])
             target = int(item["target_start"]), int(item["target_end"])
             if item["order"] == bitext.PHRASE:
-                rules.append(pair_rule(self._search, pairs[item["left"]]))
+                rules.append(pair_rule(self._search, self._proposals, pairs[item["left"]]))
             else:
                 kind = "inverted" if item["order"] == INVERTED else "straight"
                 children, features = (len(queue), len(queue) + 1), np.zeros_like(self._weights)

@@ -92,7 +92,7 @@ class StackDecoder(ForcedDecoder):
         while item != EMPTY:
             item, index = items[["parent", "pair"]][item].tolist()
             pair = self.pairs[index - 1]
-            phrases.append(pair_rule(self._search, pair))
+            phrases.append(pair_rule(self._search, self._proposals, pair))
             prefixes.add_features(workspace, item, pair.option, phrases[-1].features)
         gap, ending = int(items["gap"][last]), np.zeros_like(self._weights)
         if gap == len(self.source.words):

@@ -29,7 +29,7 @@ class ForcedDecoder(ABC):
     ) -> None:
         self.source, self.target = source, list(target)
         self._system, self._search = book.system, book.open_search(**capacity)
-        self._sentence, _ = self._search.read(source)
+        self._sentence, self._proposals = self._search.read(source)
         pairs = matching_pairs(self._search, target)
         self.pairs = sorted(pairs, key=lambda pair: (pair.source[1], -pair.source[0]))
         self._settings = book.system.config.search
@@ -52,7 +52,7 @@ class ForcedDecoder(ABC):
         return 0 < self._settings.table_limit <= pair.rank
 
     def _score(self, pair: Pair) -> float:
-        return float(pair_rule(self._search, pair).features @ self._weights)
+        return float(pair_rule(self._search, self._proposals, pair).features @ self._weights)
 
     def _scored(self, rules: list[Rule], more: np.ndarray | float = 0.0) -> Derivation:
         system, features = self._system, np.sum([rule.features for rule in rules], axis=0) + more

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from btgdecoder.features.options import FIRST_OPTION, Options, target_of
+from btgdecoder.features.proposals import Proposals
 from btgdecoder.kernels import inner
 from btgdecoder.kernels.pointers import by_reference
 from btgdecoder.search.candidates import Rule, phrase_rule
@@ -88,14 +89,14 @@ def matching_pairs(search: Search, target: Sequence[str]) -> list[Pair]:
     return pairs
 
 
-def pair_rule(search: Search, pair: Pair) -> Rule:
+def pair_rule(search: Search, proposals: Proposals, pair: Pair) -> Rule:
     """With the features that depend on no neighbour."""
     features, table = np.zeros(len(search.weights) + 1), search.store.table
     _add_features(search.workspace, pair.option, features)
     # These belong to the whole sentence.
     features[search.models.layout.keys["lm"]] = features[search.bigrams.columns] = 0
     links = table.links[slice(*table.link_starts[max(pair.entry, 0) :][:2])]
-    return phrase_rule(pair.entry, pair.source, pair.target, links, features)
+    return phrase_rule(pair.entry, pair.source, pair.target, links, features, proposals)
 
 
 def occurrences(phrase: Sequence[object], words: Sequence[object]) -> Iterator[tuple[int, int]]:

@@ -44,7 +44,7 @@ def joined(parts: Sequence[Proposals], widths: Sequence[int]) -> Proposals:
     if len(parts[0].rows) and not any(len(part.rows) for part in parts[1:]):
         values = np.zeros((len(parts[0].rows), 2, sum(widths)))
         values[:, :, : widths[0]] = parts[0].values
-        return parts[0]._replace(values=values)
+        return parts[0]._replace(values=values, closest=max(part.closest for part in parts))
     rows = np.concatenate([part.rows for part in parts])
     values, row, word, column = np.zeros((len(rows), 2, sum(widths))), 0, 0, 0
     for part, width in zip(parts, widths):

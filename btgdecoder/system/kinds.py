@@ -39,6 +39,7 @@ class Context(NamedTuple):
 
     config: Config
     table: PhraseTable
+    score_counts: list[int]  # By table that it was joined from.
     word_ids: WordIds
 
 
@@ -78,7 +79,7 @@ def _stems(key: str, context: Context) -> Model:
         raise InputError(
             "stems need a text.source_language that Snowball knows; remove them and their weight"
         )
-    return Stems(key, source, context.table, context.word_ids)
+    return Stems(key, source, context.table, context.score_counts, context.word_ids)
 
 
 # Each takes a key, a path if it needs one, and the context.

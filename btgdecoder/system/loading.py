@@ -43,7 +43,7 @@ def load_models(config: Config) -> Models:
     _check_reordering(config)
 
     table, score_counts = load_tables(config.phrase_table)
-    context = kinds.Context(config, table, WordIds(table))
+    context = kinds.Context(config, table, score_counts, WordIds(table))
     with table.file:
         models = list(_load_reordering(context))
         models += [_load_feature(context, *named) for named in config.features.items()]

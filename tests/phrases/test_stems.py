@@ -50,3 +50,29 @@ def test_a_guess_gives_way_to_a_dictionary_and_to_a_memory(load, tmp_path):
 def test_what_stems_cannot_use_is_refused(load, tmp_path, override, problem):
     with pytest.raises(InputError, match=problem):
         load(STEMS, override.format(tmp_path / "table"))
+
+
+def test_a_term_of_the_glossary_is_not_guessed_at(load, tmp_path):
+    (tmp_path / "terms.csv").write_text("files,datei\n")
+    best = load(STEMS, f"text.glossary={tmp_path / 'terms.csv'}").nbest("upload files", 1)[0]
+    assert (best.text, best.features["stems"]) == ("hochladen datei", (0, 0))
+
+
+@pytest.mark.parametrize("line", ['"Files of"', "(Files of)", "<b>Files</b> of"])
+def test_a_first_word_after_a_mark_is_no_name(load, line):
+    assert "Datei" in load(STEMS).translate(line)
+
+
+@pytest.mark.parametrize(
+    ("language", "known", "new"), [("hi", "किताब", "किताबें"), ("nb", "bank", "bankene")]
+)
+def test_vowel_signs_and_either_norwegian_have_stems(load, tmp_path, language, known, new):
+    (tmp_path / "table").write_text(f"{known} ||| buch ||| 0.5 0.5 0.5 0.5\n", "utf-8")
+    assert load(STEMS, f"text.source_language={language}").translate(new).lower() == "buch"
+
+
+def test_a_second_table_does_not_change_a_guess_s_score(load, tmp_path):
+    (tmp_path / "other").write_text("a ||| b ||| 0.1 0.1\n")
+    both = f"phrase_table=[{tmp_path / 'other'}, {tmp_path / 'table'}]"
+    one, two = (load(STEMS, *more).nbest("files", 1)[0].features["stems"] for more in ([], [both]))
+    assert two == pytest.approx(one)

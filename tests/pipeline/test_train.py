@@ -444,3 +444,14 @@ def test_a_given_development_set_tunes_the_memory_and_confidence(run, monkeypatc
     assert len(config.confidence) == 8
     run(ALIGNED)  # Held-out pairs are scattered, and so teach nothing about one another.
     assert "memory" not in load_config("system/flat.yaml").weights
+
+
+def test_a_large_system_is_rescored_from_right_to_left_and_so_is_its_pack(run):
+    flags = {"source": "train.zh", "target": "train.en", "alignment": "train.align"}
+    config = train("large", **flags, models="neural", size="large").configs["neural"]
+    assert main(f"pack -c {config} -o large.pack".split()) == 0
+    line = lines("dev.zh")[0]
+    whole, packed = (Decoder(path).nbest(line, 1)[0] for path in (config, "large.pack"))
+    assert len(whole.features["right_to_left"]) == 2 and whole.features["right_to_left"][1] < 0
+    assert packed.text == whole.text
+    assert packed.features["right_to_left"] == pytest.approx(whole.features["right_to_left"], abs=1)
