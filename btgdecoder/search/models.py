@@ -19,7 +19,7 @@ from btgdecoder.storage.integrity import MappedFile
 Result = TypeVar("Result")
 Kind = TypeVar("Kind")
 
-LM_WEIGHT = 0.5
+_LM_WEIGHT = 0.5
 
 
 class Models:
@@ -42,7 +42,7 @@ class Models:
 
         names = [f"language model {number}" for number in range(1, len(lms) + 1)]
         self.lm_features = [
-            Feature("lm", f"LM{index}", {name: LM_WEIGHT / len(lms)})
+            Feature("lm", f"LM{index}", {name: _LM_WEIGHT / len(lms)})
             for index, name in enumerate(names if len(lms) > 1 else ["language model"])
         ]
         self.table_features = table_features(score_counts)

@@ -14,9 +14,10 @@ import numpy as np
 from btgdecoder.errors import InputError
 from btgdecoder.features.layout import MEMORY, Layout
 from btgdecoder.memory.repairing import with_repair
+from btgdecoder.memory.weights import default_scales
 from btgdecoder.rescoring.ranking import Ranking, Rescorer, RescoringModel
 from btgdecoder.search.candidates import Candidates
-from btgdecoder.search.models import LM_WEIGHT, Models
+from btgdecoder.search.models import Models
 from btgdecoder.search.pool import SearchPool
 from btgdecoder.search.settings import MAX_NBEST, SearchSettings
 from btgdecoder.storage.copies import Loaded
@@ -96,8 +97,9 @@ class System:
         if isinstance(own_memory := given.get(MEMORY), tuple) and len(own_memory) == _FIRST_SCORES:
             given[MEMORY] = *own_memory, *[0.0] * (layout.widths[MEMORY] - _FIRST_SCORES)
         weights = layout.vector(given, error)
-        if MEMORY in layout.keys and given.get(MEMORY) is None:  # In scale with the others.
-            weights[layout.keys[MEMORY]] *= abs(weights[layout.keys["lm"]].sum()) / LM_WEIGHT
+        if MEMORY in layout.keys and given.get(MEMORY) is None:
+            scales = default_scales(layout, weights, len(config.phrase_table))
+            weights[layout.keys[MEMORY]] *= scales
         self._configure(config, weights)
 
     def _with(self, config: Config, weights: np.ndarray) -> System:

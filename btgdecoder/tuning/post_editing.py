@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from btgdecoder.features.layout import MEMORY
 from btgdecoder.memory.index import GrowingIndex
 from btgdecoder.memory.learning import make_lesson
 from btgdecoder.memory.phrases import MemoryPhrases
+from btgdecoder.memory.weights import INSISTENT
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
 from btgdecoder.storage.files import PathLike
@@ -56,11 +59,7 @@ def tune_memory(
     system = system.remembering
     sources = system.models.steadily(replayed, system, sources, references, attempts)
     # References change no term on purpose, and seldom repeat one another closely.
-    rare = [
-        index
-        for index, name in enumerate(system.layout.names[system.layout.keys[MEMORY]])
-        if name in ("term", "repair")
-    ]
+    rare = np.flatnonzero(np.isin(system.layout.names[system.layout.keys[MEMORY]], INSISTENT))
     held = [*system.layout.widths.keys() - {MEMORY}, *(f"{MEMORY}.{index}" for index in rare)]
     task = make_task(system, sources, references, held, resources.threads, resources)
     work = TuningFolder(folder, fingerprint(system, sources, task, "mert"))

@@ -29,6 +29,18 @@ def system():
     return Decoder().system.remembering
 
 
+def test_the_defaults_are_in_scale_with_all_the_scores_that_choose_words(system):
+    def weights_of(*overrides):
+        system = Decoder(overrides=["weights.lm=0.5", *overrides]).system.remembering
+        return [system.weights[system.layout.names.index(x)] for x in ("close match", "term")]
+
+    table = "weights.translation=[0.5, 0.25, 0.25, 0.25]"
+    assert weights_of(*FLAT, table) == weights_of(*FLAT, table, "weights.reordering=9") == [0.5, 30]
+    assert weights_of(*FLAT, table, "weights.lm=2.25") == [1, 135]
+    assert system.layout.names[9] == "word_choice"
+    assert weights_of(table, "weights.reordering=[1, 1, 1.75, 1]") == [1, 30]
+
+
 def random_memory(rng, size):
     """Its entries, and a view of them in an index that has since grown."""
     entries, index = [], GrowingIndex()
