@@ -26,6 +26,16 @@ from btgdecoder.tuning.tune import make_task
 
 FEWEST_LINES = 500  # Fewer teach too little to improve on the defaults.
 ROUNDS = 3
+# References change no term on purpose, seldom repeat one another, and are on the system's subject.
+# So they say too little about these scores, which matter most on other text.
+_HELD = (
+    *INSISTENT,
+    "close match",
+    "length ratio",
+    "needed agreement",
+    "needed pairs",
+    "needed words",
+)
 
 
 def replayed(
@@ -58,11 +68,10 @@ def tune_memory(
     log.info("Tuning a memory's weights, with each reference as a correction.")
     system = system.remembering
     sources = system.models.steadily(replayed, system, sources, references, attempts)
-    # References change no term on purpose, and seldom repeat one another closely.
-    rare = np.flatnonzero(np.isin(system.layout.names[system.layout.keys[MEMORY]], INSISTENT))
+    rare = np.flatnonzero(np.isin(system.layout.names[system.layout.keys[MEMORY]], _HELD))
     held = [*system.layout.widths.keys() - {MEMORY}, *(f"{MEMORY}.{index}" for index in rare)]
     task = make_task(system, sources, references, held, resources.threads, resources)
     work = TuningFolder(folder, fingerprint(system, sources, task, "mert"))
     tuned = tune_weights(replace(task, rounds=ROUNDS), Mert, work, [seed], resources)
     work.remove()
-    return system.layout.named(tuned.weights)[MEMORY]
+    return system.layout.named(tuned.weights.round(6))[MEMORY]
