@@ -8,8 +8,7 @@ from btgdecoder.features.layout import MEMORY, Layout
 
 # These must bring in words that the language model finds unlikely. The others are votes.
 INSISTENT = "term", "repair"
-# In the neural system that the defaults were tuned for:
-_USUAL_LM, _USUAL_CHOICE = 0.5, 3.5
+_USUAL_LM, _USUAL_CHOICE = 0.5, 3.5  # The weights at which the factors are 1.
 
 
 def default_scales(layout: Layout, weights: np.ndarray, tables: int) -> np.ndarray:
