@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from neural.conftest import aligned
+from neural.conftest import aligned, noisy_pair
 from neural.test_joint import system_with_links
 
 from btgdecoder.errors import InputError
@@ -55,7 +55,9 @@ def test_a_phrase_without_links_has_its_words_along_the_diagonal():
     assert Rule("table", (3, 5), (1, 1), (), np.empty(0), []).last_links() == []
 
 
-def test_a_mirrored_corpus_keeps_its_links(noisy_pairs):
+def test_a_mirrored_corpus_keeps_its_links():
+    rng = np.random.default_rng(0)
+    noisy_pairs = [noisy_pair(rng, 2 + index % 5) for index in range(45)]
     mirrored = aligned(noisy_pairs).mirrored()
     expected = aligned(
         (f[::-1], e[::-1], [(len(f) - 1 - i, len(e) - 1 - j) for i, j in links])
