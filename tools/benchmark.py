@@ -81,11 +81,11 @@ class Benchmark:
         named = (peer.split("=", 1) for peer in args.peer)
         self.peers = {name: Job(shlex.split(line), args.peer_escaped) for name, line in named}
 
-    def in_turns(self, jobs: dict[str, Job], repeats: int | None = None) -> dict[str, Run]:
+    def in_turns(self, jobs: dict[str, Job]) -> dict[str, Run]:
         """Each job's median cost, less that of loading."""
         runs: dict[str, list[tuple[Run, Run]]] = {name: [] for name in jobs}
         run_once(decoding(self.config), [self.short_line])  # Compile, if need be.
-        for _ in range(repeats or self.args.repeats):
+        for _ in range(self.args.repeats):
             for name, job in jobs.items():
                 runs[name].append((run_once(job, [self.short_line]), run_once(job, self.lines)))
         return {
@@ -119,7 +119,7 @@ class Benchmark:
         for name, job in self.peers.items():  # Peers named alike up to a comma share a line.
             series.setdefault(name.split(",")[0], {})[name] = job
         jobs = {name: job for line in series.values() for name, job in line.items()}
-        runs = self.in_turns(jobs, repeats=1)
+        runs = self.in_turns(jobs)
         self.print_speeds(runs)
         figure = Figure(figsize=(7, 4.2), layout="constrained")
         axes = figure.subplots()
