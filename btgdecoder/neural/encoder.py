@@ -18,6 +18,7 @@ from btgdecoder.neural.lstm import (
     BACKWARD,
     FORWARD,
     Activations,
+    Arrange,
     Layer,
     fill_rows,
     layer_shapes,
@@ -26,6 +27,9 @@ from btgdecoder.neural.lstm import (
     run_layer,
 )
 from btgdecoder.neural.spelling import FEATURES, spelling_rows
+
+# What every word is multiplied by. A trained model has them quantized, for speed.
+MATRICES = "lower_input", "lower_recurrent", "upper_input", "upper_recurrent", "projection"
 
 
 class EncoderNetwork(NamedTuple):
@@ -67,13 +71,15 @@ def parameter_shapes(
     }
 
 
-def make_network(parameters: Mapping[str, np.ndarray]) -> EncoderNetwork:
+def make_network(
+    parameters: Mapping[str, np.ndarray], arrange: Arrange = to_panels
+) -> EncoderNetwork:
     return EncoderNetwork(
         parameters["words"],
         parameters["spellings"],
-        make_layer(parameters, "lower"),
-        make_layer(parameters, "upper"),
-        to_panels(parameters["projection"]),
+        make_layer(parameters, "lower", arrange),
+        make_layer(parameters, "upper", arrange),
+        arrange(parameters["projection"]),
         parameters["projection_bias"],
         Heads(*(parameters[name] for name in Heads._fields)),
     )

@@ -6,7 +6,7 @@ either end; the one that a direction starts from holds zeros.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ FORWARD, BACKWARD = 0, 1
 INPUT, FORGET, OUTPUT, CANDIDATE = range(4)
 
 ONE, HALF = np.float32(1), np.float32(0.5)
+
+Arrange = Callable[[np.ndarray], np.ndarray]
 
 
 class Layer(NamedTuple):
@@ -47,9 +49,11 @@ def layer_shapes(
     }
 
 
-def make_layer(parameters: Mapping[str, np.ndarray], name: str) -> Layer:
+def make_layer(
+    parameters: Mapping[str, np.ndarray], name: str, arrange: Arrange = to_panels
+) -> Layer:
     matrices = parameters[f"{name}_input"], parameters[f"{name}_recurrent"]
-    return Layer(to_panels(matrices[0]), to_panels(matrices[1]), parameters[f"{name}_bias"])
+    return Layer(arrange(matrices[0]), arrange(matrices[1]), parameters[f"{name}_bias"])
 
 
 def make_activations(width: int, length: int, batch: int, directions: int = 2) -> Activations:

@@ -10,9 +10,17 @@ import numpy as np
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.features.word_map import ModelWords, WordMap
 from btgdecoder.kernels import inner
-from btgdecoder.kernels.matmul import PANEL, aligned_zeros
+from btgdecoder.kernels.matmul import PANEL, aligned_zeros, is_quantized, to_byte_panels, to_panels
 from btgdecoder.kernels.pointers import pin
-from btgdecoder.neural.encoder import EncoderNetwork, Pass, embed, encode, make_network, make_pass
+from btgdecoder.neural.encoder import (
+    MATRICES,
+    EncoderNetwork,
+    Pass,
+    embed,
+    encode,
+    make_network,
+    make_pass,
+)
 from btgdecoder.neural.spelling import FEATURES, Speller
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -44,7 +52,9 @@ class SentenceReader:
                 raise ValueError(f"the encoder's {name} should have the shape {shape}")
             parameters[name] = aligned_zeros(*shape)
             parameters[name][...] = stored[name]
-        self._network, self._words = make_network(parameters), words
+        in_bytes = all(is_quantized(parameters[name]) for name in MATRICES)
+        self._network = make_network(parameters, to_byte_panels if in_bytes else to_panels)
+        self._words = words
         self.parameters = parameters
         self._speller = Speller(stored["characters"])
 

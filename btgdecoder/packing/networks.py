@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from btgdecoder.kernels.matmul import is_quantized
 from btgdecoder.packing.archive import Pack, PackWriter
 
 _STEPS = 64  # In an array's root mean square. A weight then takes about eight bits.
@@ -14,8 +15,9 @@ _STEPS = 64  # In an array's root mean square. A weight then takes about eight b
 def pack_network(pack: PackWriter, name: str, path: Path) -> None:
     with np.load(path) as arrays:
         for key, array in arrays.items():
-            is_real = array.dtype.kind == "f" and array.size > 0
-            size = float(np.sqrt(np.mean(np.square(array, dtype=np.float64)))) if is_real else 0.0
+            # Rounded again, a quantized matrix would lose its speed.
+            rounds = array.dtype.kind == "f" and array.size > 0 and not is_quantized(array)
+            size = float(np.sqrt(np.mean(np.square(array, dtype=np.float64)))) if rounds else 0.0
             pack.put_array(f"{name}/{key}", array, size / _STEPS)
 
 

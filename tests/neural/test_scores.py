@@ -8,7 +8,14 @@ import pytest
 from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.inversions import inversion_place, inversion_places
 from btgdecoder.features.sentence import Scratch, Sentence
-from btgdecoder.kernels.matmul import add_product, to_panels
+from btgdecoder.kernels.matmul import (
+    add_product,
+    is_quantized,
+    quantized,
+    to_byte_panels,
+    to_panels,
+)
+from btgdecoder.neural.encoder import MATRICES
 from btgdecoder.neural.spelling import Speller, spelling_rows
 from btgdecoder.text.source import Source
 from oracles.encoder import Encoder, random_model
@@ -17,9 +24,13 @@ from oracles.hooks import models_of, phrase_scores
 SOURCE, TARGET = ["的", "文件", "系统", "linux", "3", "，"], ["the", "file", "of"]
 
 
-@pytest.fixture(scope="module")
-def model():
-    return random_model(np.random.default_rng(0), SOURCE, TARGET)
+@pytest.fixture(scope="module", params=["floats", "bytes"])
+def model(request):
+    model = random_model(np.random.default_rng(0), SOURCE, TARGET)
+    if request.param == "bytes":
+        arrays = model.parts["encoder"]
+        arrays |= {name: quantized(arrays[name]) for name in MATRICES}
+    return model
 
 
 def inversion_scores(tree, sentence, width):
@@ -48,6 +59,12 @@ def test_scores_match_the_plain_network_when_scratch_is_reused(model):
         np.testing.assert_allclose(found, np.transpose(expected)[::2], atol=1e-3)
 
 
+def test_only_a_quantized_model_is_read_in_bytes(model, request):
+    (tree, *_), scratch = models_of(model, TARGET), Scratch(Capacity())
+    network = tree.reader.read(Sentence(Source(SOURCE), [], scratch)).fields.network
+    assert (network.projection.dtype == np.int8) == (request.node.callspec.id == "bytes")
+
+
 def test_a_thousand_words(model):
     (tree, *_), words = models_of(model, TARGET), (SOURCE * 200)[:1000]
     score = inversion_scores(tree, Sentence(Source(words), [], Scratch(Capacity(words=1000))), 4)
@@ -73,6 +90,29 @@ def test_products(rows, columns):
     expected = out + left @ right
     add_product(out, left, to_panels(right))
     np.testing.assert_allclose(out, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 16), (1, 96), (7, 80), (69, 64), (0, 16)])
+@pytest.mark.parametrize("size", [0, 1, 1000])
+def test_products_in_bytes(rows, columns, size):
+    rng = np.random.default_rng(rows)
+    out, left, right = (
+        rng.normal(size=shape).astype(np.float32)
+        for shape in ((rows, columns), (rows, 14), (14, columns))
+    )
+    right[:, 3], left = 0, size * left
+    assert not is_quantized(right) and is_quantized(rounded := quantized(right))
+    assert np.abs(rounded - right).max() < np.abs(right).max() / 250
+    expected = out + left @ rounded
+    add_product(out, left, to_byte_panels(rounded))
+    np.testing.assert_allclose(out, expected, atol=1e-3 * size)
+
+
+def test_the_deepest_product_in_bytes_does_not_overflow():
+    right, out = np.ones((512, 16), np.float32), np.zeros((2, 16), np.float32)
+    assert is_quantized(right) and not is_quantized(np.ones((514, 16), np.float32))
+    add_product(out, np.float32([[3] * 512, [-3] * 512]), to_byte_panels(right))
+    np.testing.assert_allclose(out, [[1536] * 16, [-1536] * 16], rtol=1e-5)
 
 
 def test_spelling_tells_unknown_words_apart():

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from btgdecoder.errors import InputError
+from btgdecoder.kernels.matmul import is_quantized
 from btgdecoder.neural import joint
-from btgdecoder.neural.encoder import parameter_shapes
+from btgdecoder.neural.encoder import MATRICES, parameter_shapes
 from btgdecoder.reordering.autoencoder.parameters import from_model
 from btgdecoder.reordering.training import train_reordering
 from btgdecoder.storage.model_file import ModelFile
@@ -66,6 +67,7 @@ def test_learns_its_scores_from_distant_context(corpus, train, caplog, choices, 
         width, units = arrays["lower_recurrent"].shape[1], arrays["classes"].shape[1]
         shapes |= joint.parameter_shapes(len(model.target_vocabulary), width, units)
     assert {name: array.shape for name, array in arrays.items()} == shapes
+    assert all(is_quantized(arrays[name]) for name in MATRICES)
     assert ("held-out word choice loss" in caplog.text) == ("word_choice" in scores)
     if "tree" in scores:
         assert re.search(r"100.0% of \d+ straight gaps, 100.0% of \d+ inverted gaps", caplog.text)

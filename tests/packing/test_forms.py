@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from btgdecoder.kernels.matmul import quantized
 from btgdecoder.lm.model import LanguageModel
 from btgdecoder.packing import archive, ngrams, tables
 from btgdecoder.packing.archive import open_pack, rounded, writing_pack
@@ -78,6 +79,16 @@ def test_a_network_is_rounded_by_size_and_type_alone(tmp_path):
         assert arrays["large"].dtype == np.float32 and arrays["large"][0, 0, 0] == 0
         assert 0 < np.abs(arrays["large"] - large).max() < large.std() / 120
     assert (tmp_path / "pack").stat().st_size < exact["keys"].nbytes + large.nbytes / 3
+
+
+def test_a_quantized_matrix_stays_so(tmp_path):
+    matrix = quantized(np.random.default_rng(0).normal(size=(2, 192, 384)).astype(np.float32))
+    np.savez(tmp_path / "model.npz", matrix=matrix)
+    path = through_a_pack(
+        tmp_path, lambda pack: pack_network(pack, "it", tmp_path / "model.npz"), unpack_network
+    )
+    with np.load(path) as arrays:
+        np.testing.assert_array_equal(arrays["matrix"], matrix, strict=True)
 
 
 def test_half_precision_is_rounded_without_overflow(tmp_path):

@@ -8,9 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from btgdecoder.kernels.matmul import aligned_zeros
+from btgdecoder.kernels.matmul import aligned_zeros, quantized
 from btgdecoder.neural import lstm
-from btgdecoder.neural.encoder import embed, encode, make_network, make_pass, parameter_shapes
+from btgdecoder.neural.encoder import (
+    MATRICES,
+    embed,
+    encode,
+    make_network,
+    make_pass,
+    parameter_shapes,
+)
 from btgdecoder.neural.heads import GAP_WIDTH
 from btgdecoder.neural.supervision.data import Batch, TrainingData
 from btgdecoder.neural.supervision.word_vectors import WordVectors
@@ -90,7 +97,8 @@ class EncoderLearner(Learner):
 
     def arrays(self) -> Arrays:
         """As a model's file holds them."""
-        return self.parameters | {"characters": self._data.characters}
+        matrices = {name: quantized(self.parameters[name]) for name in MATRICES}
+        return self.parameters | matrices | {"characters": self._data.characters}
 
     def refresh(self) -> None:
         self._network = make_network(self._in_use(self.parameters))
