@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 
 def multiply_high(a: np.uint64, b: np.uint64) -> np.uint64:
@@ -32,21 +32,19 @@ def _compile_multiply_high(a: Any, b: Any) -> Any:
 
 
 def prefetch(array: np.ndarray, index: Any) -> None:
-    """Start fetching an item from memory, so that several fetches can overlap."""
+    """Start fetching an item of the flattened array, so that several fetches can overlap."""
 
 
-@intrinsic
-def _prefetch_instruction(typing_context: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # Read data; keep it.
-
-    return types.none(array, types.int64), generate
+@type_callable(prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda array, index: types.none(array, types.int64)
 
 
-@overload(prefetch, inline="always", strict=False)
-def _compile_prefetch(array: Any, index: Any) -> Any:
-    return lambda array, index: _prefetch_instruction(array, index)  # type: ignore[call-arg]
+@lower_builtin(prefetch, types.Array, types.int64)
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # Read data; keep it.
+    return context.get_dummy_value()

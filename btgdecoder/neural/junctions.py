@@ -12,7 +12,8 @@ from btgdecoder.features.scorers import PhraseScorer
 from btgdecoder.features.sentence import Scratch, Sentence
 from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix, slot_of
-from btgdecoder.kernels.matmul import aligned_zeros
+from btgdecoder.kernels.instructions import prefetch
+from btgdecoder.kernels.matmul import PANEL, aligned_zeros
 from btgdecoder.kernels.pointers import pin
 from btgdecoder.neural import joint
 from btgdecoder.neural.heads import GAP_WIDTH, log_sigmoid
@@ -182,9 +183,25 @@ def _score_phrases(
     start = own.ends[BEGIN]
     start.last, start.before_last, start.last_position = no_word - 1, no_word, -1
     for row in range(FIRST_OPTION, options.size[0]):
+        _expect_options(reading, encoded, options, row)
         target = target_of(options, row)
         out[FERTILITY, row] = _place_words(reading, options, options.rows[row], len(target))
         out[WORD, row], out[STEP, row] = _score_words(reading, encoded, target, own.ends[row])
+
+
+@inlined
+def _expect_options(
+    reading: _Reading, encoded: EncodedSentence, options: Options, row: int
+) -> None:
+    """Start fetching what the options after `row` will read."""
+    network, table, last = reading.junctions.network, reading.table, options.size[0] - 1
+    units = network.classes.shape[1]
+    for word in target_of(options, min(row + 2, last)):
+        for unit in range(0, units, PANEL):
+            prefetch(network.classes, encoded.words.target_ids[word] * units + unit)
+            prefetch(network.history, encoded.words.target_ids[word] * 2 * units + unit)
+    prefetch(table.link_starts, options.rows[min(row + 8, last)].entry)
+    prefetch(table.links, table.link_starts[max(options.rows[min(row + 4, last)].entry, 0)])
 
 
 @inlined

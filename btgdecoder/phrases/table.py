@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from btgdecoder.kernels import inlined
+from btgdecoder.kernels.instructions import prefetch
 from btgdecoder.phrases.compiling.storage import (
     LINK_BASE,
     VERSION,
@@ -107,3 +108,13 @@ def next_node(arrays: TableArrays, node: int, source_id: int) -> int:
         else:
             high = middle
     return NO_NODE
+
+
+@inlined
+def expect_node(arrays: TableArrays, node: int) -> None:
+    """Start fetching its middle child and its first entry."""
+    prefetch(arrays.node_words, (arrays.child_starts[node] + arrays.child_starts[node + 1]) >> 1)
+    entry = arrays.entry_starts[node]
+    prefetch(arrays.scores, entry * arrays.scores.shape[1])
+    prefetch(arrays.target_starts, entry)
+    prefetch(arrays.link_starts, entry)

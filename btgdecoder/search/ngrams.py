@@ -17,7 +17,7 @@ from btgdecoder.kernels import inlined, inner
 from btgdecoder.kernels.hashing import mix, slot_of
 from btgdecoder.lm import state
 from btgdecoder.lm.model import LanguageModel
-from btgdecoder.lm.probing import Tables
+from btgdecoder.lm.probing import Tables, expect, extend_key
 
 _JUNCTION_SLOTS = 1 << 14
 _JUNCTION = np.dtype([("key", np.uint64), ("score", np.float64)])
@@ -71,6 +71,18 @@ def make_language_models(
 
 def make_states(lms: LanguageModels, strings: int) -> np.ndarray:
     return np.empty((strings, len(lms.models) + bool(len(lms.bigrams.columns))), state.STATE)
+
+
+@inlined
+def expect_phrase(lms: LanguageModels, target: np.ndarray) -> None:
+    """Start fetching the n-grams that `score_phrase` may read."""
+    for index in range(len(lms.models)):
+        model = lms.models[index]
+        for last in range(1, len(target)):
+            key = np.uint64(model.ids[target[last]])
+            for order in range(2, min(last + 1, model.tables.order) + 1):
+                key = extend_key(key, model.ids[target[last + 1 - order]])
+                expect(model.tables, order, key)
 
 
 @inlined

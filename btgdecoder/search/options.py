@@ -21,14 +21,16 @@ from btgdecoder.features.options import (
 )
 from btgdecoder.features.penalties import COPYING_PENALTY
 from btgdecoder.kernels import CapacityExceeded, inlined, inner
+from btgdecoder.kernels.instructions import prefetch
 from btgdecoder.kernels.pointers import by_reference
-from btgdecoder.phrases.table import NO_NODE, ROOT, next_node
+from btgdecoder.phrases.table import NO_NODE, ROOT, expect_node, next_node
 from btgdecoder.search.phrases import (
     PASSING,
     PhraseStore,
     add_best_entries,
     add_phrase,
     best_phrases,
+    expect_phrases,
     start_sentence,
 )
 from btgdecoder.search.sentence import FREE, SentenceIds, cuts_forced, given_target, obeys_forced
@@ -38,6 +40,7 @@ class Collector(NamedTuple):
     store: PhraseStore
     options: Options
     copied: np.ndarray  # One word.
+    trie_nodes: np.ndarray  # By start and width.
 
 
 def make_collector(
@@ -53,7 +56,8 @@ def make_collector(
         columns,
         weights[columns],
     )
-    return Collector(store, options, np.empty(1, np.int32))
+    trie_nodes = np.full(options.ranges.shape, ROOT, np.int64)
+    return Collector(store, options, np.empty(1, np.int32), trie_nodes)
 
 
 @inner
@@ -61,6 +65,7 @@ def collect_options(collector: Collector, whole_sentence: SentenceIds, width: in
     """List the options of every span up to `width` words wide."""
     store, options, sentence = collector.store, collector.options, by_reference(whole_sentence)
     start_sentence(store)
+    _walk_trie(collector, sentence, width)
     options.size[0] = proposal = 0
     _add_options(collector, sentence, BEGIN, BEGIN + 1, 0, 0)
     _add_options(collector, sentence, END, END + 1, sentence.length, sentence.length)
@@ -69,7 +74,7 @@ def collect_options(collector: Collector, whole_sentence: SentenceIds, width: in
         for end in range(start + 1, min(start + width, sentence.length) + 1):
             word, own = sentence.words[end - 1], options.ranges[start, end - start]
             if trie_node != NO_NODE:
-                trie_node = next_node(store.table, trie_node, word.source_id)
+                trie_node = collector.trie_nodes[start, end - start]
             free, own.first = free and word.forced == FREE, options.size[0]
             if not free:
                 _add_constrained(collector, sentence, trie_node, start, end)
@@ -84,6 +89,29 @@ def collect_options(collector: Collector, whole_sentence: SentenceIds, width: in
                 _add_proposal(collector, sentence, proposal, own.first)
                 proposal += 1
             own.end = options.size[0]
+
+
+@inner
+def _walk_trie(collector: Collector, sentence: SentenceIds, widest: int) -> None:
+    """From all starts in step, so that their waits for memory overlap."""
+    table, nodes = collector.store.table, collector.trie_nodes
+    for width in range(1, widest + 1):
+        goes_on = False
+        for start in range(sentence.length - width + 1):
+            node = nodes[start, width - 1]
+            if node != NO_NODE:
+                node = next_node(table, node, sentence.words[start + width - 1].source_id)
+            if node != NO_NODE:
+                goes_on = True
+                prefetch(table.child_starts, node)
+                prefetch(table.entry_starts, node)
+                expect_phrases(collector.store, node)
+            nodes[start, width] = node
+        if not goes_on:
+            return
+        for start in range(sentence.length - width + 1):
+            if nodes[start, width] != NO_NODE:
+                expect_node(table, nodes[start, width])
 
 
 @inner

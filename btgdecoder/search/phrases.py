@@ -14,6 +14,7 @@ from btgdecoder.features.capacity import Capacity
 from btgdecoder.features.options import BEGIN, END, MARKER
 from btgdecoder.kernels import CapacityExceeded, inlined, inner, slicing
 from btgdecoder.kernels.hashing import mix, slot_of
+from btgdecoder.kernels.instructions import prefetch
 from btgdecoder.phrases.table import NO_NODE, TableArrays
 from btgdecoder.search import heap, ngrams
 from btgdecoder.search.kbest import STRING, hash_words
@@ -98,6 +99,11 @@ def start_sentence(store: PhraseStore) -> None:
 
 
 @inlined
+def expect_phrases(store: PhraseStore, trie_node: int) -> None:
+    prefetch(store.cache, slot_of(mix(0, trie_node), store.cache))
+
+
+@inlined
 def best_phrases(store: PhraseStore, sentence: SentenceIds, trie_node: int) -> tuple[int, int]:
     """The range of a source phrase's translations, wherever it is unconstrained."""
     cached = store.cache[slot_of(mix(0, trie_node), store.cache)]
@@ -130,6 +136,9 @@ def add_best_entries(
         kept += 1
     for size in range(kept, 0, -1):
         worst_first[size - 1].item = heap.pop(worst_first, size)
+    for rank in range(kept):  # So that their waits for memory overlap.
+        prefetch(table.links, table.link_starts[worst_first[rank].item])
+        ngrams.expect_phrase(store.lms, _entry_target(table, worst_first[rank].item))
     for rank in range(kept):
         entry = worst_first[rank].item
         add_phrase(store, region, entry, _table_score(store, entry), _entry_target(table, entry))
