@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 
+from btgdecoder.reordering import CHOOSING_WORDS
 from btgdecoder.storage.integrity import checksum
 from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.system.config import RESERVED_KEYS, Config, with_paths
@@ -34,7 +35,7 @@ def _traits(config: Config) -> dict[str, object]:
     own = [key for key in config.weights if key not in (*RESERVED_KEYS, *config.features)]
     networks = (each.path for each in config.reordering if each.path and each.model == "neural")
     scores = [name for path in networks for name in ModelFile.load(path).scores]
-    files = {name: [""] for name in (*own, *(x for x in scores if x in ("word_choice", "joint")))}
+    files = {name: [""] for name in (*own, *(x for x in scores if x in CHOOSING_WORDS))}
     for feature in by_content.features.values():
         files[feature.kind] = sorted([*files.get(feature.kind, ()), str(feature.path)])
     return traits | {f"the {kind} score": listed for kind, listed in files.items()}

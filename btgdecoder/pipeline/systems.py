@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from btgdecoder.features.layout import Weights
 from btgdecoder.phrases.stems import has_stemmer
 from btgdecoder.pipeline import MODELS_OF
 from btgdecoder.pipeline.layout import FolderLayout
@@ -19,15 +18,6 @@ _CLASSIFIERS: dict[str, dict[str, Any]] = {
     "maxent": {"model": "maxent"},
     "neural": {"model": "neural"},
     "paper": {"model": "neural", "architecture": "paper"},
-}
-# Where the default neural system's tuning starts. Its lists hold few bad orders, so on a long way
-# from the usual defaults the weights that keep them out wear away, which costs about 0.2 BLEU.
-_NEURAL_START: Weights = {
-    "lm": 0.34,
-    "translation": (0.3, 0.04, 0.57, 0.22),
-    "word_penalty": -0.76,
-    "phrase_penalty": 0.19,
-    "reordering": (0.72, 1.45, 1.1, 0.36, 0.29, 0.22, 0.45),
 }
 
 
@@ -70,7 +60,6 @@ def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[st
     if (source := text.writings[0]) and has_stemmer(source.language):
         features["stems"] = FeatureSettings("stems")
     preset = SearchSettings("default", algorithm=algorithm).preset_values
-    has_joint_model = (algorithm, model, recipe.reordering_only) == ("btg", "neural", False)
     return Config(
         (files.phrase_table,),
         (files.language_model,),
@@ -78,5 +67,4 @@ def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[st
         SearchSettings("default", algorithm=algorithm, **preset),
         text=text,
         features=features,
-        weights=dict(_NEURAL_START) if has_joint_model else {},
     )

@@ -24,6 +24,7 @@ from btgdecoder.storage.model_file import ModelFile
 
 class EncoderDesign(NamedTuple):
     heads: Sequence[type[Head]]
+    weights: Sequence[float]  # Of the heads' scores, then the autoencoders'. From Chinese-English.
     size: EncoderSize = EncoderSize(lstm_width=96, word_width=64, passes=4)
     autoencoder_passes: int = 3  # With 0, there are no autoencoders.
     architecture: str = "encoder"
@@ -31,18 +32,19 @@ class EncoderDesign(NamedTuple):
 
 # By the model's name, and whether it chooses words.
 DESIGNS = {
-    ("neural", True): EncoderDesign([TreeHead, BlockHead, WordChoiceHead, JointHead]),
-    ("neural", False): EncoderDesign([TreeHead, BlockHead]),
+    ("neural", True): EncoderDesign(
+        [TreeHead, BlockHead, WordChoiceHead, JointHead], [0.72, 1.45, 1.1, 0.36, 0.29, 0.22, 0.45]
+    ),
+    ("neural", False): EncoderDesign([TreeHead, BlockHead], [1.0, 0.9, 0.6]),
     # With one task, a narrower LSTM does as well as the default's. Fewer passes do not.
-    ("word_choice", True): EncoderDesign([WordChoiceHead], EncoderSize(64, 64, 4), 0),
+    ("word_choice", True): EncoderDesign([WordChoiceHead], [0.8], EncoderSize(64, 64, 4), 0),
     (RIGHT_TO_LEFT, True): EncoderDesign(
-        [RightToLeftHead], EncoderSize(64, 64, 3), 0, RIGHT_TO_LEFT
+        [RightToLeftHead], [0.5, 0.2], EncoderSize(64, 64, 3), 0, RIGHT_TO_LEFT
     ),
 }
 # Multiples of a design's width, and of its passes.
 _SCALES = {"small": (2 / 3, 1 / 2), "base": (1, 1), "large": (5 / 3, 2)}
 _FEW_WORDS = 2_000_000  # A smaller corpus has the time for more passes, and gains from up to twice.
-_AUTOENCODER_WEIGHT = 0.6  # Like the heads', chosen on Chinese-English.
 
 
 def resized(design: EncoderDesign, size: str) -> EncoderDesign:
@@ -64,9 +66,11 @@ def train_encoder(
     autoencoders = DerivationLearner(data, rng, vectors) if design.autoencoder_passes else None
     longer = min(max(_FEW_WORDS / data.source_counts.sum(), 1), 2)
     trainer.train(encoder, trainer.passes(round(longer * design.size.passes)), rng)
-    scores = {name: weight for head in design.heads for name, weight in head.scores.items()}
+    names = [name for head in design.heads for name in head.scores]
     parts = {"encoder": encoder.arrays()}
     if autoencoders:
         trainer.train(autoencoders, trainer.passes(design.autoencoder_passes), rng)
-        scores["autoencoder"], parts["autoencoder"] = _AUTOENCODER_WEIGHT, autoencoders.parameters
+        names.append("autoencoder")
+        parts["autoencoder"] = autoencoders.parameters
+    scores = dict(zip(names, design.weights))
     return ModelFile("neural", design.architecture, scores, *data.vocabularies, parts)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -154,7 +155,8 @@ def _for_charts(model: ModelFile, words: ModelWords, table: PhraseTable) -> Iter
                 yield WordChoice(features.pop("word_choice"), reader)
             if "joint" in features:
                 scores = {name: features.pop(name).scores[name] for name in joint.SCORES}
-                yield JointModel(Feature.reordering(scores), reader, table)
+                feature = replace(Feature.reordering(scores), beside=joint.OTHER_WEIGHTS)
+                yield JointModel(feature, reader, table)
         else:
             feature = features.pop([*features][0])
             yield BlockClassifier(feature, kind, KINDS[kind].load(model), words)

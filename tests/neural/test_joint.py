@@ -34,6 +34,20 @@ def system_with_links(rng, folder):
     return made, System(replace(config, weights={})).with_weights(weights), links
 
 
+def test_it_changes_the_defaults_of_the_weights_that_it_fits(tmp_path):
+    made, system, _ = system_with_links(np.random.default_rng(0), tmp_path)
+
+    def weights(config, **changes):
+        system = System(replace(config, **{"weights": {}} | changes))
+        return system.layout.named(system.weights)
+
+    assert weights(made.system.config)["word_penalty"] == (-1,)
+    own = weights(system.config, weights={"phrase_penalty": 3.0})
+    assert (own["lm"], own["word_penalty"], own["phrase_penalty"]) == ((0.34,), (-0.76,), (3,))
+    two = system.config.language_model * 2
+    assert weights(system.config, language_model=two)["lm"] == (0.25, 0.25)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_search_and_forced_decoding_equal_enumeration(seed, tmp_path):
     rng = np.random.default_rng(seed)

@@ -118,3 +118,16 @@ def test_every_step_of_a_derivation_is_a_phrase_pair(corpus, evidence, noisy_pai
                 assert (order == INVERTED) == (right["target_end"] <= left["target_start"])
             orders.add(order)
     assert len(orders) == 3
+
+
+def test_a_mirrored_corpus_keeps_its_links(make_corpus, noisy_pairs):
+    mirrored = make_corpus(noisy_pairs).mirrored()
+    expected = make_corpus(
+        (f[::-1], e[::-1], [(len(f) - 1 - i, len(e) - 1 - j) for i, j in links])
+        for f, e, links in noisy_pairs
+    )
+    np.testing.assert_array_equal(mirrored.links, expected.links)
+    for ours, theirs in (mirrored.source, expected.source), (mirrored.target, expected.target):
+        assert [ours.vocabulary[x] for x in ours.words] == [
+            theirs.vocabulary[x] for x in theirs.words
+        ]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from neural.conftest import aligned, noisy_pair
+from neural.conftest import aligned
 from neural.test_joint import system_with_links
 
 from btgdecoder.errors import InputError
@@ -53,21 +53,6 @@ def test_a_list_s_scores_equal_those_of_each_translation_alone(seed, algorithm, 
 def test_a_phrase_without_links_has_its_words_along_the_diagonal():
     assert Rule("table", (3, 5), (1, 5), (), np.empty(0), []).last_links() == [3, 3, 4, 4]
     assert Rule("table", (3, 5), (1, 1), (), np.empty(0), []).last_links() == []
-
-
-def test_a_mirrored_corpus_keeps_its_links():
-    rng = np.random.default_rng(0)
-    noisy_pairs = [noisy_pair(rng, 2 + index % 5) for index in range(45)]
-    mirrored = aligned(noisy_pairs).mirrored()
-    expected = aligned(
-        (f[::-1], e[::-1], [(len(f) - 1 - i, len(e) - 1 - j) for i, j in links])
-        for f, e, links in noisy_pairs
-    )
-    np.testing.assert_array_equal(mirrored.links, expected.links)
-    for ours, theirs in (mirrored.source, expected.source), (mirrored.target, expected.target):
-        assert [ours.vocabulary[x] for x in ours.words] == [
-            theirs.vocabulary[x] for x in theirs.words
-        ]
 
 
 def test_it_learns_to_agree_with_the_word_to_the_right(tmp_path):

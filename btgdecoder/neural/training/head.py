@@ -42,7 +42,7 @@ class Head(ABC):
     """A loss on the gap vectors, with its parameters. Threads share it, so it never changes."""
 
     columns: range  # Its own of the gap vectors, which widen to have them. In steps of UNITS.
-    scores: dict[str, float] = {}  # What it gives the search, with default weights.
+    scores: tuple[str, ...] = ()  # What it gives the search.
     tables: tuple[str, ...] = ()  # Its arrays of vectors that move only when marked as touched.
 
     def __init__(self, data: TrainingData) -> None:

@@ -29,7 +29,7 @@ Backward = Callable[[np.ndarray], None]
 
 class JointHead(Head):
     columns = range(GAP_WIDTH, GAP_WIDTH + 4 * JOINT_UNITS)
-    scores = dict(zip(joint.SCORES, (0.35, 0.3, 0.15)))
+    scores: tuple[str, ...] = joint.SCORES
     tables = "history", "classes"
     affiliations = Affiliations
 

@@ -19,7 +19,7 @@ _LSTM_SPEED = 0.3
 class RightToLeftHead(JointHead):
     """It is given a mirrored corpus."""
 
-    scores = dict(zip(RIGHT_TO_LEFT_SCORES, (0.5, 0.2)))
+    scores = RIGHT_TO_LEFT_SCORES
     affiliations = WholeHistories
 
     def shapes(self) -> Shapes:

@@ -26,7 +26,7 @@ _HOPELESS = 500.0  # Beyond this loss, probabilities near the limits of a float6
 
 class TreeHead(Head):
     columns = range(layout.MERGE_START, layout.MERGE_END + UNITS)
-    scores = {"tree": 1.0, "inversions": 0.9}
+    scores = "tree", "inversions"
 
     def initialize(self, parameters: Arrays, speeds: Arrays, rng: np.random.Generator) -> None:
         parameters["outputs"][INVERSION] = rng.normal(0, OUTPUT_SPREAD, UNITS)

@@ -27,7 +27,7 @@ _COMMON = 2000
 
 class WordChoiceHead(Head):
     columns = range(layout.PHRASE_START, layout.PHRASE_END + UNITS)
-    scores = {"word_choice": 0.8}
+    scores = ("word_choice",)
     tables = ("targets",)
 
     def shapes(self) -> Shapes:
