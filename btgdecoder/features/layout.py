@@ -24,8 +24,8 @@ class Feature:
     label: str  # In an n-best list.
     scores: Mapping[str, float]  # Each column's name and default weight.
     stage: Stage = "search"  # A fixed feature's weights are never tuned.
-    # By key, the default weights that suit other features when this one is beside them.
-    beside: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    # By name, other scores' default weights in a system that has this feature.
+    beside: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def named(cls, key: str, scores: Mapping[str, float], stage: Stage = "search") -> Feature:
@@ -50,10 +50,9 @@ class Layout:
             self.names += feature.scores
             self._columns[feature] = own = slice(first, len(self.names))
             self.keys[feature.key] = slice(self.keys.get(feature.key, own).start, own.stop)
-        self._defaults = np.array([w for each in self.features for w in each.scores.values()])
-        for key, weights in (pair for each in self.features for pair in each.beside.items()):
-            if len(defaults := self._defaults[self.keys.get(key, slice(0))]) == len(weights):
-                defaults[:] = weights
+        changed = {name: w for each in self.features for name, w in each.beside.items()}
+        usual = (pair for each in self.features for pair in each.scores.items())
+        self._defaults = np.array([changed.get(name, weight) for name, weight in usual])
         self._stages = np.array([each.stage for each in self.features for _ in each.scores])
         self.tuned = slice(0, int(np.count_nonzero(self._stages != "fixed")))
 

@@ -24,12 +24,7 @@ RIGHT_TO_LEFT_SCORES = "word", "step"  # Its fertilities only shape its encoder.
 WORD, STEP, FERTILITY = range(3)
 # The usual defaults are far from what suits a system with this model. Its n-best lists hold few bad
 # orders, so on a long way tuning wears away the weights that keep them out: about 0.2 BLEU.
-OTHER_WEIGHTS = {
-    "lm": (0.34,),
-    "translation": (0.3, 0.04, 0.57, 0.22),
-    "word_penalty": (-0.76,),
-    "phrase_penalty": (0.19,),
-}
+TABLE_WEIGHTS = {"p(f|e)": 0.42, "lex(f|e)": 0.06, "p(e|f)": 0.8, "lex(e|f)": 0.31}
 FERTILITIES = 4  # A source word has no link, one, two, or more.
 
 # After the model's own target words. A copy of its source word is a class of its own.

@@ -15,6 +15,8 @@ from btgdecoder.kernels import inner
 from btgdecoder.neural.heads import LONGEST_CHOICE, choice_logit
 from btgdecoder.neural.reading import EncodedSentence, SentenceReader
 
+WEIGHT_ALONE = 0.8  # Without the other scores of its network.
+
 
 @dataclass(eq=False)
 class WordChoice(PhraseScorer):

@@ -17,6 +17,7 @@ from btgdecoder.neural.training.heads.right_to_left import RightToLeftHead
 from btgdecoder.neural.training.heads.tree import TreeHead
 from btgdecoder.neural.training.heads.word_choice import WordChoiceHead
 from btgdecoder.neural.training.trainer import Trainer
+from btgdecoder.neural.word_choice import WEIGHT_ALONE
 from btgdecoder.reordering import RIGHT_TO_LEFT
 from btgdecoder.reordering.autoencoder.derivation_learner import DerivationLearner
 from btgdecoder.storage.model_file import ModelFile
@@ -33,13 +34,15 @@ class EncoderDesign(NamedTuple):
 # By the model's name, and whether it chooses words.
 DESIGNS = {
     ("neural", True): EncoderDesign(
-        [TreeHead, BlockHead, WordChoiceHead, JointHead], [0.72, 1.45, 1.1, 0.36, 0.29, 0.22, 0.45]
+        [TreeHead, BlockHead, WordChoiceHead, JointHead], [1.0, 2.0, 1.55, 0.5, 0.4, 0.3, 0.62]
     ),
     ("neural", False): EncoderDesign([TreeHead, BlockHead], [1.0, 0.9, 0.6]),
     # With one task, a narrower LSTM does as well as the default's. Fewer passes do not.
-    ("word_choice", True): EncoderDesign([WordChoiceHead], [0.8], EncoderSize(64, 64, 4), 0),
+    ("word_choice", True): EncoderDesign(
+        [WordChoiceHead], [WEIGHT_ALONE], EncoderSize(64, 64, 4), 0
+    ),
     (RIGHT_TO_LEFT, True): EncoderDesign(
-        [RightToLeftHead], [0.5, 0.2], EncoderSize(64, 64, 3), 0, RIGHT_TO_LEFT
+        [RightToLeftHead], [0.6, 0.5], EncoderSize(64, 64, 3), 0, RIGHT_TO_LEFT
     ),
 }
 # Multiples of a design's width, and of its passes.
@@ -61,16 +64,15 @@ def resized(design: EncoderDesign, size: str) -> EncoderDesign:
 def train_encoder(
     trainer: Trainer, design: EncoderDesign, vectors: Pretrained, rng: np.random.Generator
 ) -> ModelFile:
-    data = trainer.data
+    names = [name for head in design.heads for name in head.scores]
+    names += ["autoencoder"] * bool(design.autoencoder_passes)
+    data, scores = trainer.data, dict(zip(names, design.weights, strict=True))
     encoder = EncoderLearner(data, design.heads, design.size, rng, vectors[0])
     autoencoders = DerivationLearner(data, rng, vectors) if design.autoencoder_passes else None
     longer = min(max(_FEW_WORDS / data.source_counts.sum(), 1), 2)
     trainer.train(encoder, trainer.passes(round(longer * design.size.passes)), rng)
-    names = [name for head in design.heads for name in head.scores]
     parts = {"encoder": encoder.arrays()}
     if autoencoders:
         trainer.train(autoencoders, trainer.passes(design.autoencoder_passes), rng)
-        names.append("autoencoder")
         parts["autoencoder"] = autoencoders.parameters
-    scores = dict(zip(names, design.weights))
     return ModelFile("neural", design.architecture, scores, *data.vocabularies, parts)

@@ -45,13 +45,13 @@ class Context(NamedTuple):
 
 
 def _word_choice(key: str, path: Path, context: Context) -> Model:
-    from btgdecoder.neural.word_choice import WordChoice
+    from btgdecoder.neural.word_choice import WEIGHT_ALONE, WordChoice
 
     model = ModelFile.load(path)
     if "word_choice" not in model.scores:
         remedy = "make one with btg train-reordering --model word_choice"
         raise InputError(f"{path} has no word_choice score; {remedy}")
-    feature = Feature.named(key, {"word_choice": model.scores["word_choice"]})
+    feature = Feature.named(key, {"word_choice": WEIGHT_ALONE})
     return WordChoice(feature, _reader(model, ModelWords(model, context.table.target_ids)))
 
 
@@ -155,7 +155,7 @@ def _for_charts(model: ModelFile, words: ModelWords, table: PhraseTable) -> Iter
                 yield WordChoice(features.pop("word_choice"), reader)
             if "joint" in features:
                 scores = {name: features.pop(name).scores[name] for name in joint.SCORES}
-                feature = replace(Feature.reordering(scores), beside=joint.OTHER_WEIGHTS)
+                feature = replace(Feature.reordering(scores), beside=joint.TABLE_WEIGHTS)
                 yield JointModel(feature, reader, table)
         else:
             feature = features.pop([*features][0])

@@ -7,9 +7,11 @@ import pytest
 
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import forced_decoder
-from btgdecoder.neural.joint import COPY, NO_JUMP, NO_WORD, REACH, START
+from btgdecoder.features.layout import Feature, Layout
+from btgdecoder.neural.joint import COPY, NO_JUMP, NO_WORD, REACH, START, TABLE_WEIGHTS
 from btgdecoder.neural.supervision.affiliations import Affiliations
 from btgdecoder.neural.supervision.data import Batch, TrainingData
+from btgdecoder.phrases.union import table_features
 from btgdecoder.system.config import ReorderingSettings
 from btgdecoder.system.system import System
 from btgdecoder.text.source import Source
@@ -34,18 +36,24 @@ def system_with_links(rng, folder):
     return made, System(replace(config, weights={})).with_weights(weights), links
 
 
-def test_it_changes_the_defaults_of_the_weights_that_it_fits(tmp_path):
+def test_it_changes_the_default_weights_of_a_table():
+    def defaults(score_counts, *others):
+        return Layout([*table_features(score_counts), *others]).vector({}, ValueError).tolist()
+
+    own = Feature("reordering", "Reordering0", {"joint": 2.0}, beside=TABLE_WEIGHTS)
+    assert defaults([4], own) == [0.42, 0.06, 0.8, 0.31, 2]
+    assert defaults([5], own) == [0.42, 0.06, 0.8, 0.31, 0, 2]
+    assert defaults([2, 2], own) == [*defaults([2, 2]), 2]
+
+
+def test_a_system_with_it_has_those_defaults(tmp_path):
     made, system, _ = system_with_links(np.random.default_rng(0), tmp_path)
-
-    def weights(config, **changes):
-        system = System(replace(config, **{"weights": {}} | changes))
-        return system.layout.named(system.weights)
-
-    assert weights(made.system.config)["word_penalty"] == (-1,)
-    own = weights(system.config, weights={"phrase_penalty": 3.0})
-    assert (own["lm"], own["word_penalty"], own["phrase_penalty"]) == ((0.34,), (-0.76,), (3,))
-    two = system.config.language_model * 2
-    assert weights(system.config, language_model=two)["lm"] == (0.25, 0.25)
+    lines = (tmp_path / "linked").read_text("utf-8").splitlines()
+    pairs = (" ||| ".join([*line.split(" ||| ")[:2], "1 1 1 1\n"]) for line in lines)
+    (tmp_path / "four").write_text("".join(pairs), "utf-8")
+    for config, first in (made.system.config, 0.28), (system.config, 0.42):
+        loaded = System(replace(config, phrase_table=(tmp_path / "four",), weights={}))
+        assert loaded.layout.named(loaded.weights)["translation"][0] == first
 
 
 @pytest.mark.parametrize("seed", range(3))
