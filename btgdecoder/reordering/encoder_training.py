@@ -29,12 +29,15 @@ class EncoderDesign(NamedTuple):
     size: EncoderSize = EncoderSize(lstm_width=96, word_width=64, passes=4)
     autoencoder_passes: int = 3  # With 0, there are no autoencoders.
     architecture: str = "encoder"
+    size_for_many_words: EncoderSize | None = None
 
 
 # By the model's name, and whether it chooses words.
 DESIGNS = {
     ("neural", True): EncoderDesign(
-        [TreeHead, BlockHead, WordChoiceHead, JointHead], [1.0, 2.0, 1.55, 0.5, 0.4, 0.3, 0.62]
+        [TreeHead, BlockHead, WordChoiceHead, JointHead],
+        [1.0, 2.0, 1.55, 0.5, 0.4, 0.3, 0.62],
+        size_for_many_words=EncoderSize(160, 64, 3),  # In the same time, width gains more.
     ),
     ("neural", False): EncoderDesign([TreeHead, BlockHead], [1.0, 0.9, 0.6]),
     # With one task, a narrower LSTM does as well as the default's. Fewer passes do not.
@@ -47,12 +50,15 @@ DESIGNS = {
 }
 # Multiples of a design's width, and of its passes.
 _SCALES = {"small": (2 / 3, 1 / 2), "base": (1, 1), "large": (5 / 3, 2)}
-_FEW_WORDS = 2_000_000  # A smaller corpus has the time for more passes, and gains from up to twice.
+_MANY_WORDS = 3_000_000
+_WIDEST = 256  # The upper layer reads twice as many, which is the most for sums in integers.
 
 
-def resized(design: EncoderDesign, size: str) -> EncoderDesign:
-    (wider, longer), (width, word_width, passes) = _SCALES[size], design.size
-    width = PANEL * round(wider * width / PANEL)
+def resized(design: EncoderDesign, size: str, source_words: int) -> EncoderDesign:
+    wider, longer = _SCALES[size]
+    has_many = source_words >= _MANY_WORDS
+    width, word_width, passes = (has_many and design.size_for_many_words) or design.size
+    width = min(PANEL * round(wider * width / PANEL), _WIDEST)
     return design._replace(
         size=EncoderSize(width, word_width, round(longer * passes)),
         autoencoder_passes=min(
@@ -69,8 +75,8 @@ def train_encoder(
     data, scores = trainer.data, dict(zip(names, design.weights, strict=True))
     encoder = EncoderLearner(data, design.heads, design.size, rng, vectors[0])
     autoencoders = DerivationLearner(data, rng, vectors) if design.autoencoder_passes else None
-    longer = min(max(_FEW_WORDS / data.source_counts.sum(), 1), 2)
-    trainer.train(encoder, trainer.passes(round(longer * design.size.passes)), rng)
+    # A smaller corpus has the time for more passes, and gains from up to twice as many.
+    trainer.train(encoder, trainer.passes(design.size.passes, most=2 * design.size.passes), rng)
     parts = {"encoder": encoder.arrays()}
     if autoencoders:
         trainer.train(autoencoders, trainer.passes(design.autoencoder_passes), rng)

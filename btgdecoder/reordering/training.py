@@ -83,9 +83,8 @@ def train_reordering(
             )
         elif architecture == "encoder":
             trainer = Trainer(corpus, resources, store, max_examples, rng, model == RIGHT_TO_LEFT)
-            trained = train_encoder(
-                trainer, resized(DESIGNS[model, word_choice], size), vectors, rng
-            )
+            design = resized(DESIGNS[model, word_choice], size, trainer.source_words)
+            trained = train_encoder(trainer, design, vectors, rng)
         else:
             settings = hyperparameters or Hyperparameters()
             if model == "maxent":

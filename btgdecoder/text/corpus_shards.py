@@ -90,9 +90,9 @@ class ArrayStore:
             (self._folder / f"{name}-{shard}.npy").unlink()
 
 
-def fewer_passes(passes: int, examples: int) -> int:
-    """A large corpus needs fewer passes to give as many steps, but every example is seen."""
-    return min(passes, math.ceil(passes * FULL_PASSES_EXAMPLES / examples))
+def passes_over(examples: int, usual: int, most: int | None = None) -> int:
+    """Those that take as long as the `usual` ones over six million, but every example is seen."""
+    return min(most or usual, math.ceil(usual * FULL_PASSES_EXAMPLES / examples))
 
 
 def _join(runs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from btgdecoder.errors import InputError
 from btgdecoder.kernels.matmul import is_quantized
 from btgdecoder.neural import joint
 from btgdecoder.neural.encoder import MATRICES, parameter_shapes
+from btgdecoder.reordering import encoder_training
 from btgdecoder.reordering.autoencoder.parameters import from_model
 from btgdecoder.reordering.training import train_reordering
 from btgdecoder.storage.model_file import ModelFile
@@ -91,6 +92,21 @@ def test_the_seed_decides_the_model_and_threads_do_not(
         return (tmp_path / "model").read_bytes()
 
     assert trained(1, 1) == trained(1, 3) != trained(2, 1)
+
+
+@pytest.mark.parametrize(
+    ("many_words", "size", "width", "passes"),
+    [(10**6, "base", 96, 8), (100, "base", 160, 6), (100, "large", 256, 12)],
+)
+def test_a_large_corpus_gets_a_wider_encoder_that_still_runs_in_integers(
+    corpus, train, caplog, monkeypatch, many_words, size, width, passes
+):
+    monkeypatch.setattr(encoder_training, "_MANY_WORDS", many_words)
+    monkeypatch.setattr("btgdecoder.neural.training.trainer._FEWEST_STEPS", 1)
+    arrays = train(corpus, size=size, max_examples=200).parts["encoder"]
+    assert arrays["lower_recurrent"].shape[1] == width
+    assert f"Encoder: {passes} passes" in caplog.text
+    assert all(is_quantized(arrays[name]) for name in MATRICES)
 
 
 def test_max_examples_takes_whole_sentences(corpus, train, caplog):

@@ -11,7 +11,7 @@ from btgdecoder.neural.training.trainer import Schedule
 from btgdecoder.reordering import dataset
 from btgdecoder.reordering.examples import extract_examples
 from btgdecoder.text import corpus_shards as shards
-from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
+from btgdecoder.text.corpus_shards import ArrayStore, Shards, passes_over
 from oracles.examples import aligned_corpus, postposition_language
 
 
@@ -117,4 +117,9 @@ def test_every_model_holds_out_the_same_sentences(corpus):
 
 def test_passes_fall_as_the_corpus_grows_but_never_to_none():
     sizes = 10, 6_000_000, 12_000_000, 35_000_000, 10**10
-    assert [fewer_passes(4, examples) for examples in sizes] == [4, 4, 2, 1, 1]
+    assert [passes_over(examples, 4) for examples in sizes] == [4, 4, 2, 1, 1]
+
+
+def test_a_smaller_corpus_gets_more_passes_up_to_a_limit():
+    sizes = 10, 3_000_000, 3_800_000, 5_000_000, 6_000_000, 12_000_000
+    assert [passes_over(examples, 4, most=8) for examples in sizes] == [8, 8, 7, 5, 4, 2]

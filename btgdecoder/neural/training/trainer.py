@@ -16,7 +16,7 @@ from btgdecoder.neural.training.tally import CORRECT, EXAMPLES, describe_accurac
 from btgdecoder.progress import log
 from btgdecoder.resources import Resources
 from btgdecoder.text.corpus import AlignedCorpus
-from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
+from btgdecoder.text.corpus_shards import ArrayStore, Shards, passes_over
 
 _BYTES, _BYTES_PER_WORD = 150 << 20, 130  # For the learners, and for a shard.
 _FEWEST_STEPS = 400
@@ -37,11 +37,11 @@ class Trainer:
         shards = Shards(corpus, mirrored)
         self._threads = shards.fit_threads(resources, _BYTES + _BYTES_PER_WORD * shards.words, 0)
         self._sample = sample = Sample(shards, store, max_examples, rng)
-        self.data = sample.data
+        self.data, self.source_words = sample.data, sample.source_words
         log.info(f"Training on {sample.sentences:,} sentences of {sample.source_words:,} words.")
 
-    def passes(self, most: int) -> int:
-        return fewer_passes(most, self._sample.source_words - self._sample.sentences)
+    def passes(self, usual: int, most: int | None = None) -> int:
+        return passes_over(self._sample.source_words - self._sample.sentences, usual, most)
 
     def train(self, learner: Learner, passes: int, rng: np.random.Generator) -> None:
         sample, data, name = self._sample, self.data, learner.name

@@ -26,7 +26,7 @@ from btgdecoder.reordering.dataset import (
 )
 from btgdecoder.resources import Resources
 from btgdecoder.storage.model_file import ModelFile
-from btgdecoder.text.corpus_shards import Shards, fewer_passes
+from btgdecoder.text.corpus_shards import Shards, passes_over
 
 _STEPS_PER_PASS, _SMALLEST_STEP, _LARGEST_STEP = 400, 8, 4096  # The last two in examples.
 # L-BFGS stops once so many iterations have not cut the held-out error by this share.
@@ -64,7 +64,7 @@ def train_paper(
     threads: int,
     vectors: Pretrained = (None, None),
 ) -> ModelFile:
-    settings = settings.with_defaults_lowered(lambda count: fewer_passes(count, dataset.size))
+    settings = settings.with_defaults_lowered(lambda count: passes_over(dataset.size, count))
     rng = np.random.default_rng(seed)
     vocabularies = dataset.source_vocabulary, dataset.target_vocabulary
     network = zero_network(settings.dimension, *(len(words) + 1 for words in vocabularies))

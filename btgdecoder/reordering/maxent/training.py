@@ -15,7 +15,7 @@ from btgdecoder.reordering.maxent.features import TEMPLATES
 from btgdecoder.reordering.maxent.part import KIND
 from btgdecoder.resources import Resources
 from btgdecoder.storage.model_file import ModelFile
-from btgdecoder.text.corpus_shards import ArrayStore, Shards, fewer_passes
+from btgdecoder.text.corpus_shards import ArrayStore, Shards, passes_over
 
 _VARIANCE = 0.3  # Of the Gaussian prior on each weight: the inverse of the L2 penalty.
 _MOST_FEATURES = 1_000_000  # Those with the smallest weights are dropped, so that loading is quick.
@@ -34,7 +34,7 @@ def maxent_threads(shards: Shards, architecture: str, resources: Resources) -> i
 def train_maxent(dataset: Dataset, architecture: str, seed: int, threads: int) -> ModelFile:
     templates = np.array(TEMPLATES[architecture], np.int32)
     keys = _shelve_features(dataset, templates, threads)
-    passes = max(fewer_passes(_PASSES, dataset.size), _FEWEST_PASSES)
+    passes = max(passes_over(dataset.size, _PASSES), _FEWEST_PASSES)
     log.info(f"Fitting {len(keys):,} features in {passes} passes.")
     weights, bias = fit_weights(
         dataset.store, len(dataset.sizes), len(keys), _VARIANCE, passes, seed
