@@ -223,16 +223,17 @@ def _translate(
     from btgdecoder.decoder import Decoder
     from btgdecoder.evaluation.differences import differences
     from btgdecoder.system.config import load_config
-    from btgdecoder.translating.batches import decode_each
+    from btgdecoder.translating.batches import decode_each, shedding_pages
 
     # All are read now, so that a mistake in the last does not wait for the first to finish.
     loaded = {name: load_config(config, overrides) for name, config in configs.items()}
     outputs, unmatched = {}, {}
     for name, config in configs.items():
         own = {key: feature for key, feature in features.items() if key in loaded[name].weights}
-        decoder = Decoder(config, overrides, features=own)
-        answers = decode_each(partial(_both_ways, decoder), decoder.system, lines, resources)
-        both = list(progress(answers, os.fspath(config), len(lines)))
+        with shedding_pages(resources):
+            decoder = Decoder(config, overrides, features=own)
+            answers = decode_each(partial(_both_ways, decoder), decoder.system, lines, resources)
+            both = list(progress(answers, os.fspath(config), len(lines)))
         outputs[config] = [texts[0] for texts in both]
         unmatched[config] = {number: texts[1] for number, texts in enumerate(both) if texts[1:]}
     is_escaped = any(each.text.escaped for each in loaded.values())

@@ -9,7 +9,6 @@ none of these models. Scores are written unweighted.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -25,10 +24,6 @@ class Model:
     """Loaded once, and never changed: what it needs to write goes in a sentence's `scratch`."""
 
     feature: Feature
-
-    def mapped_arrays(self) -> Iterable[np.ndarray]:
-        """Those that lie in files, whose pages can be given back."""
-        return ()
 
 
 class Proposer(Model, ABC):

@@ -38,6 +38,7 @@ from btgdecoder.text.corpus import AlignedCorpus, read_aligned
 from btgdecoder.text.output.casing import train_casing
 from btgdecoder.text.pairs import ParallelText
 from btgdecoder.text.processing import TextProcessor
+from btgdecoder.translating.batches import shedding_pages
 from btgdecoder.tuning.calibration import attempts_of, calibrate
 from btgdecoder.tuning.development import development_set
 from btgdecoder.tuning.post_editing import tune_memory
@@ -225,7 +226,12 @@ class TrainingPlan:
 
     def tune(self, model: str) -> Stage:
         def make() -> float:
-            resources, system, dev = self._spare(), System(for_tuning), self._dev_set()
+            resources = self._spare()
+            with shedding_pages(resources):
+                return tune_within(resources)
+
+        def tune_within(resources: Resources) -> float:
+            system, dev = System(for_tuning), self._dev_set()
             lines = [line * (number not in seen) for number, line in enumerate(dev.lines)]
             text, table = TextProcessor(config.text), system.models.table
             pairs = development_set(text, lines, dev.references, dev.name, table)

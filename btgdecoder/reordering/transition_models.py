@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,9 +54,6 @@ class LexicalizedModel(Model):
     def __init__(self, kind: LexicalizedType, scores: np.ndarray) -> None:
         self.kind, self.scores = kind, scores
         self.feature = Feature.reordering(dict.fromkeys(kind.score_names, MOSES_WEIGHT))
-
-    def mapped_arrays(self) -> Iterable[np.ndarray]:
-        return [self.scores]
 
 
 @dataclass(eq=False)

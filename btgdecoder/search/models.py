@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -65,11 +65,6 @@ class Models:
 
     def columns_of(self, models: Sequence[Model]) -> np.ndarray:
         return self.layout.indices([model.feature for model in models])
-
-    def mapped_arrays(self) -> Iterator[np.ndarray]:
-        yield from (*self.table.arrays, *(lm.tables.cells for lm in self.lms))
-        for model in self.others:
-            yield from model.mapped_arrays()
 
     def steadily(self, read: Callable[..., Result], *arguments: Any) -> Result:
         """Call a function that reads the mapped models, which cannot change meanwhile."""

@@ -22,7 +22,7 @@ from btgdecoder.errors import Changed, InputError
 from btgdecoder.storage.cache import cache_folder, remembered
 from btgdecoder.storage.files import PathLike
 from btgdecoder.storage.leases import Lease
-from btgdecoder.storage.mapped import release_pages
+from btgdecoder.storage.mapped import map_model, release_pages
 
 SEAL = struct.Struct("<12sII")  # The magic, the seal's version, and the CRC-32 of all before it.
 _MAGIC, _VERSION = b"btg checksum", 1
@@ -62,7 +62,7 @@ class MappedFile:
         try:
             self._state = self._read_state()
             size = self._state[1]
-            self.data = mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ) if size else b""
+            self.data = map_model(self._descriptor) if size else b""
             ending = self.data[-SEAL.size :]
             self._seal = SEAL.unpack(ending) if size > SEAL.size and ending[:12] == _MAGIC else None
             self.size = size - SEAL.size * self.is_sealed

@@ -4,11 +4,26 @@ from __future__ import annotations
 
 import mmap
 import os
+import weakref
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from btgdecoder.storage.files import PathLike
+
+_models: weakref.WeakValueDictionary[int, mmap.mmap] = weakref.WeakValueDictionary()
+
+
+def map_model(descriptor: int) -> mmap.mmap:
+    """A whole file, read-only, whose pages `release_models` gives back."""
+    data = mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
+    _models[id(data)] = data
+    return data
+
+
+def release_models() -> None:
+    for reference in _models.valuerefs():  # A copy: another thread may be loading a model.
+        release_pages(reference())
 
 
 def map_array(path: PathLike, dtype: DTypeLike) -> np.ndarray:
@@ -19,7 +34,7 @@ def map_array(path: PathLike, dtype: DTypeLike) -> np.ndarray:
         return np.frombuffer(mmap.mmap(file.fileno(), 0), dtype)
 
 
-def release_pages(*arrays: np.ndarray) -> None:
+def release_pages(*arrays: np.ndarray | mmap.mmap | None) -> None:
     """Give back the pages of the files under these arrays, which return when next touched.
 
     Nothing is lost, and other threads may go on reading. An array in memory is left alone.

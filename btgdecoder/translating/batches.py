@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from btgdecoder.parallel.threads import map_in_order
 from btgdecoder.resources import UNLIMITED, Resident, Resources, give_back_freed_memory
-from btgdecoder.storage.mapped import release_pages
+from btgdecoder.storage.mapped import release_models
 from btgdecoder.system.system import System
 
 Item = TypeVar("Item")
@@ -31,9 +31,11 @@ def decode_each(
     elif resources.memory == UNLIMITED:
         yield from map_in_order(decode, items, resources.threads)
     else:
-        with _shedding_pages(system, resources.memory):
-            room = (resources.memory - sum(Resident.now())) // _THREAD_BYTES
-            yield from map_in_order(decode, items, min(resources.threads, room))
+        release_models()
+        if Resident.now().own > resources.memory / 4:
+            give_back_freed_memory()  # The last round's workspaces, which new threads do not reuse.
+        room = (resources.memory - sum(Resident.now())) // _THREAD_BYTES
+        yield from map_in_order(decode, items, min(resources.threads, room))
 
 
 def _decode(function: Callable[[Item], Result], system: System, item: Item) -> Result:
@@ -41,23 +43,26 @@ def _decode(function: Callable[[Item], Result], system: System, item: Item) -> R
 
 
 @contextmanager
-def _shedding_pages(system: System, memory: int) -> Iterator[None]:
-    """Mapped models count as memory once touched. Give their pages back well before the limit."""
+def shedding_pages(resources: Resources) -> Iterator[None]:
+    """Mapped models count as memory once touched. Give their pages back well before the limit.
 
-    def watch() -> None:
+    It goes around all the work with a system, since loading and learning sweep through models too.
+    """
+
+    def watch(libraries: int) -> None:
         while not finished.wait(_WATCH_SECONDS):
             held = Resident.now()
-            if held.mapped - libraries > memory - sum(held):  # They have half of what was free.
-                release_pages(*arrays)
+            if held.mapped - libraries > resources.memory - sum(held):  # Half of what was free.
+                release_models()
 
-    arrays, finished = list(system.models.mapped_arrays()), threading.Event()
-    release_pages(*arrays)
-    if Resident.now().own > memory / 4:
-        give_back_freed_memory()  # The last round's workspaces, which new threads do not reuse.
-    libraries = Resident.now().mapped
-    threading.Thread(target=watch, daemon=True).start()
+    if resources.memory == UNLIMITED:
+        yield
+        return
+    finished = threading.Event()
+    release_models()
+    threading.Thread(target=watch, args=[Resident.now().mapped], daemon=True).start()
     try:
         yield
     finally:
         finished.set()
-        release_pages(*arrays)
+        release_models()

@@ -24,7 +24,7 @@ from btgdecoder.system.config import write_config
 from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.source import Source
-from btgdecoder.translating.batches import decode_each
+from btgdecoder.translating.batches import decode_each, shedding_pages
 from btgdecoder.tuning.calibration import attempts_of, calibrate
 from btgdecoder.tuning.development import checked_set
 from btgdecoder.tuning.fingerprint import fingerprint
@@ -74,16 +74,18 @@ def tune(
     paths = listed(references)
     lines, reference_lines = list(read_lines(source, encoding)), read_references(paths, encoding)
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
-    decoder = Decoder(config, overrides, features=features)
-    check_outputs([output], [source, *paths, *decoder.files])
-    sources, targets = checked_set(decoder, lines, reference_lines, source)
-    system, seeds = decoder.system, range(seed, seed + runs)
-
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
-    path = folder or f"{output}.tuning"
-    tuned, work = tune_system(system, sources, targets, path, seeds, fixed, resources, optimizer)
-    system = system.with_weights(tuned.weights)
-    confidence = calibrate(attempts_of(system, sources, resources), targets)
+    with shedding_pages(resources):
+        decoder = Decoder(config, overrides, features=features)
+        check_outputs([output], [source, *paths, *decoder.files])
+        sources, targets = checked_set(decoder, lines, reference_lines, source)
+        system, seeds = decoder.system, range(seed, seed + runs)
+        path = folder or f"{output}.tuning"
+        tuned, work = tune_system(
+            system, sources, targets, path, seeds, fixed, resources, optimizer
+        )
+        system = system.with_weights(tuned.weights)
+        confidence = calibrate(attempts_of(system, sources, resources), targets)
     write_config(replace(system.config, confidence=confidence), output)
     if folder is None:
         work.remove()

@@ -46,8 +46,10 @@ def load_orientation_scores(
         is_joined = stream.read(len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX
     entry = f"reordering-{kind.conditioning}"
     joined = path if is_joined else cached(path, entry, version, join, table_paths)
-    MappedFile(joined).verify()
-    scores = np.asarray(np.lib.format.open_memmap(joined, "r"))
+    file = MappedFile(joined)
+    file.verify()
+    header = np.lib.format.open_memmap(joined, "r")
+    scores = np.ndarray(header.shape, header.dtype, file.data, header.offset)
     if len(scores) != len(table.arrays.scores):
         raise InputError("was packed with another phrase table; use the two together", path)
     if scores.shape[1] != kind.width:
