@@ -83,7 +83,7 @@ def train_reordering(
             )
         elif architecture == "encoder":
             trainer = Trainer(corpus, resources, store, max_examples, rng, model == RIGHT_TO_LEFT)
-            design = resized(DESIGNS[model, word_choice], size, trainer.source_words)
+            design = resized(DESIGNS[model, word_choice], size, trainer.data.source_counts.sum())
             trained = train_encoder(trainer, design, vectors, rng)
         else:
             settings = hyperparameters or Hyperparameters()

@@ -17,7 +17,7 @@ from btgdecoder.storage.files import atomic_path
 from btgdecoder.text.corpus import AlignedCorpus, Text
 
 SHARD_WORDS = 10_000_000  # Of the two languages together.
-FULL_PASSES_EXAMPLES = 6_000_000  # More than these get fewer passes.
+FULL_PASSES_EXAMPLES = 6_000_000  # These get a model's usual passes; see `passes_over`.
 
 _RUNS = 256  # Of neighbouring sentences, in a shard.
 _BYTES_PER_SPELLING = 160

@@ -37,7 +37,7 @@ class Trainer:
         shards = Shards(corpus, mirrored)
         self._threads = shards.fit_threads(resources, _BYTES + _BYTES_PER_WORD * shards.words, 0)
         self._sample = sample = Sample(shards, store, max_examples, rng)
-        self.data, self.source_words = sample.data, sample.source_words
+        self.data = sample.data
         log.info(f"Training on {sample.sentences:,} sentences of {sample.source_words:,} words.")
 
     def passes(self, usual: int, most: int | None = None) -> int:
