@@ -43,9 +43,9 @@ class PhraseTable:
     max_source_length: int
 
     @classmethod
-    def load(cls, path: PathLike) -> PhraseTable:
+    def load(cls, path: PathLike, resources: Resources | None = None) -> PhraseTable:
         """Open a compiled table, or one in Moses' text format, which is compiled on first use."""
-        file = MappedFile(compiled_path(path))
+        file = MappedFile(compiled_path(path, resources))
         arrays, source_words, target_words, longest = map_table(file)
         return cls(file, arrays, Vocabulary(source_words), Vocabulary(target_words), longest)
 
@@ -64,10 +64,10 @@ class PhraseTable:
         return list(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
-def compiled_path(path: PathLike) -> PathLike:
+def compiled_path(path: PathLike, resources: Resources | None = None) -> PathLike:
     if is_compiled(path):
         return path
-    return cached(path, "phrase-table", VERSION, lambda file: _compile(path, file))
+    return cached(path, "phrase-table", VERSION, lambda file: _compile(path, file, resources))
 
 
 def compile_table(

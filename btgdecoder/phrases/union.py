@@ -22,27 +22,33 @@ from btgdecoder.storage.mapped import release_pages
 
 if TYPE_CHECKING:
     from btgdecoder.phrases.compiling.reading import Entries, WordNumbers
+    from btgdecoder.resources import Resources
 
 _MOSES_SCORES = {"p(f|e)": 0.28, "lex(f|e)": 0.22, "p(e|f)": 0.25, "lex(e|f)": 0.125}
 _ENTRIES_AT_ONCE = 1 << 16
 
 
-def load_tables(paths: Sequence[Path]) -> tuple[PhraseTable, list[int]]:
+def load_tables(
+    paths: Sequence[Path], resources: Resources | None = None
+) -> tuple[PhraseTable, list[int]]:
     """The table to search, and how many scores each of these has."""
     if len(paths) == 1:
-        table = PhraseTable.load(paths[0])
+        table = PhraseTable.load(paths[0], resources)
         return table, [table.score_count]
-    counts = [map_table(MappedFile(compiled_path(path))).arrays.scores.shape[1] for path in paths]
-    joined = cached(paths[0], "phrase-tables", VERSION, partial(join_tables, paths), paths[1:])
+    files = [MappedFile(compiled_path(path, resources)) for path in paths]
+    counts = [map_table(file).arrays.scores.shape[1] for file in files]
+    join = partial(join_tables, paths, resources=resources)
+    joined = cached(paths[0], "phrase-tables", VERSION, join, paths[1:])
     return PhraseTable.load(joined), counts
 
 
-def join_tables(paths: Sequence[Path], output: Path) -> None:
+def join_tables(paths: Sequence[Path], output: Path, resources: Resources | None = None) -> None:
     from btgdecoder.phrases.compiling.trie import compile_entries
 
     files = [MappedFile(compiled_path(path)) for path in paths]
     name, size = " with ".join(map(str, paths)), sum(file.size for file in files)
-    compile_entries(name, size, partial(_entries, files, list(map(map_table, files))), output)
+    entries = partial(_entries, files, list(map(map_table, files)))
+    compile_entries(name, size, entries, output, resources)
 
 
 def table_features(score_counts: Sequence[int]) -> list[Feature]:

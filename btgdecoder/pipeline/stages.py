@@ -128,7 +128,7 @@ class TrainingPlan:
 
     def copy_lm(self, path: PathLike) -> Stage:
         def make() -> None:
-            compiled = LanguageModel.load(path).path
+            compiled = LanguageModel.load(path, self._spare()).path
             with atomic_path(self.files.language_model, copy_of=[path]) as scratch:
                 shutil.copyfile(compiled, scratch)
 

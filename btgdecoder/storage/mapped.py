@@ -14,9 +14,9 @@ from btgdecoder.storage.files import PathLike
 _models: weakref.WeakValueDictionary[int, mmap.mmap] = weakref.WeakValueDictionary()
 
 
-def map_model(descriptor: int) -> mmap.mmap:
-    """A whole file, read-only, whose pages `release_models` gives back."""
-    data = mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
+def map_model(descriptor: int, access: int = mmap.ACCESS_READ) -> mmap.mmap:
+    """A whole file, whose pages `release_models` gives back."""
+    data = mmap.mmap(descriptor, 0, access=access)
     _models[id(data)] = data
     return data
 

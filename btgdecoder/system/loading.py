@@ -14,6 +14,7 @@ from btgdecoder.lm.model import LanguageModel
 from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.union import load_tables
 from btgdecoder.reordering.flat import flat_model
+from btgdecoder.resources import Resources
 from btgdecoder.search.models import Models
 from btgdecoder.search.sentence import WordIds
 from btgdecoder.storage.files import describe_model
@@ -32,7 +33,8 @@ _ALGORITHM_OF = {"flat": "btg", "maxent": "btg", "distance": "stack", "lexicaliz
 _MOST_TABLES = 4  # Lexicalized ones, as the stack search has room for.
 
 
-def load_models(config: Config) -> Models:
+def load_models(config: Config, resources: Resources | None = None) -> Models:
+    """`resources` bound the compiling of those that are text."""
     # What is wrong on its face is refused before any table is compiled.
     for key in "phrase_table", "language_model":
         for place, path in _listed(config, key, getattr(config, key)):
@@ -42,12 +44,12 @@ def load_models(config: Config) -> Models:
         raise config.error("lm_order", "lm_order needs an order for each language model")
     _check_reordering(config)
 
-    table, score_counts = load_tables(config.phrase_table)
+    table, score_counts = load_tables(config.phrase_table, resources)
     context = kinds.Context(config, table, score_counts, WordIds(table))
     with table.file:
         models = list(_load_reordering(context))
         models += [_load_feature(context, *named) for named in config.features.items()]
-    lms = [LanguageModel.load(path).up_to(n) for path, n in zip(config.language_model, orders)]
+    lms = [LanguageModel.load(x, resources).up_to(n) for x, n in zip(config.language_model, orders)]
     return Models(table, score_counts, lms, models, context.word_ids)
 
 

@@ -20,7 +20,8 @@ from btgdecoder.resources import UNLIMITED, Resources
 from btgdecoder.storage.files import PathLike, listed
 from btgdecoder.storage.lines import read_lines
 from btgdecoder.storage.outputs import check_outputs
-from btgdecoder.system.config import write_config
+from btgdecoder.system.config import load_config, write_config
+from btgdecoder.system.loading import load_models
 from btgdecoder.system.system import System
 from btgdecoder.text.corpus import require_parallel
 from btgdecoder.text.source import Source
@@ -76,6 +77,8 @@ def tune(
     require_parallel((source, len(lines)), (paths[0], len(reference_lines)))
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
     with shedding_pages(resources):
+        if resources.memory != UNLIMITED:  # A decoder would compile text models past the limit.
+            load_models(load_config(config, overrides), resources)
         decoder = Decoder(config, overrides, features=features)
         check_outputs([output], [source, *paths, *decoder.files])
         sources, targets = checked_set(decoder, lines, reference_lines, source)

@@ -1,5 +1,6 @@
 import gzip
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,10 +8,13 @@ import pytest
 from btgdecoder.errors import InputError
 from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
 from btgdecoder.phrases.table import PhraseTable, compile_table
+from btgdecoder.reordering.lexicalized import joining
 from btgdecoder.reordering.lexicalized.table import load_orientation_scores
 from btgdecoder.storage import scanning
+from btgdecoder.storage.mapped import release_models
 from oracles.orientation_table import join
 
+MAPS = Path("/proc/self/smaps")
 TABLE = "a ||| x ||| 0.9\na ||| x &amp; ||| 0.1\na b c ||| y ||| 1\n"
 ORIENTATIONS = "a b c ||| y ||| 1 0\na ||| x & ||| 0.25 0.75\n"
 EXPECTED = [[0, 0], np.log([0.25, 0.75]), [0, -100]]
@@ -35,6 +39,25 @@ def test_scores_are_floored_logs_and_a_missing_pair_has_zeros(load):
     np.testing.assert_allclose(scores, EXPECTED, rtol=1e-6)
     assert (type(scores), scores.dtype) == (np.ndarray, np.float32)
     assert scores.flags.c_contiguous and not scores.flags.writeable
+
+
+@pytest.mark.skipif(not MAPS.exists(), reason="needs Linux's account of a process' pages")
+def test_pages_can_be_given_back_during_the_join_and_after(load, tmp_path, monkeypatch):
+    def resident():
+        release_models()
+        own = MAPS.read_text().split(str(tmp_path))[1:]
+        return {int(text.partition("Rss:")[2].split()[0]) for text in own}
+
+    def releasing(*arguments):
+        matched = join_lines(*arguments)
+        assert resident() == {0}
+        return matched
+
+    join_lines = joining._join_lines
+    monkeypatch.setattr(joining, "_join_lines", releasing)
+    scores = load(ORIENTATIONS)
+    np.testing.assert_allclose(scores, EXPECTED, rtol=1e-6)
+    assert resident() == {0}
 
 
 @pytest.mark.parametrize("name", ["msd-bidirectional-fe", "hier-mslr-f"])

@@ -1,11 +1,12 @@
 """Joining a reordering table's lines, in any order, to the entries of a compiled phrase table.
 
 The trie finds a line's source phrase, and a hash of its target finds the entry. The hash table
-and the result are mapped files, so memory does not grow with either table.
+and the result are mapped files, whose pages are given back when memory is short.
 """
 
 from __future__ import annotations
 
+import mmap
 import tempfile
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -21,6 +22,7 @@ from btgdecoder.phrases.table import NO_NODE, ROOT, PhraseTable, next_node
 from btgdecoder.progress import log
 from btgdecoder.reordering.lexicalized.reading import OrientationLines, read_orientations
 from btgdecoder.storage.files import PathLike
+from btgdecoder.storage.mapped import map_model
 
 _SLOTS_PER_ENTRY = 2
 _EMPTY = 0
@@ -65,7 +67,7 @@ def _append_zeros(file: IO[bytes], dtype: str, count: int) -> np.ndarray:
     for done in range(0, size, _BLOCK_BYTES):
         file.write(bytes(min(_BLOCK_BYTES, size - done)))
     file.flush()
-    return np.asarray(np.memmap(file, dtype, "r+", start, count))
+    return np.frombuffer(map_model(file.fileno(), mmap.ACCESS_WRITE), dtype, count, start)
 
 
 @inner
