@@ -56,7 +56,7 @@ _WIDEST = 256  # The upper layer reads twice as many, which is the most for sums
 
 def resized(design: EncoderDesign, size: str, source_words: int) -> EncoderDesign:
     wider, longer = _SCALES[size]
-    has_many = source_words >= _MANY_WORDS
+    has_many = source_words >= _MANY_WORDS and size != "small"  # Which is to stay quick.
     width, word_width, passes = (has_many and design.size_for_many_words) or design.size
     width = min(PANEL * round(wider * width / PANEL), _WIDEST)
     return design._replace(

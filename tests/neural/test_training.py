@@ -96,7 +96,7 @@ def test_the_seed_decides_the_model_and_threads_do_not(
 
 @pytest.mark.parametrize(
     ("many_words", "size", "width", "passes"),
-    [(10**6, "base", 96, 8), (100, "base", 160, 6), (100, "large", 256, 12)],
+    [(10**6, "base", 96, 8), (100, "base", 160, 6), (100, "large", 256, 12), (100, "small", 64, 4)],
 )
 def test_a_large_corpus_gets_a_wider_encoder_that_still_runs_in_integers(
     corpus, train, caplog, monkeypatch, many_words, size, width, passes
