@@ -8,7 +8,6 @@ from btgdecoder.phrases.stems import has_stemmer
 from btgdecoder.pipeline import MODELS_OF
 from btgdecoder.pipeline.layout import FolderLayout
 from btgdecoder.pipeline.recipe import Recipe
-from btgdecoder.reordering import RIGHT_TO_LEFT
 from btgdecoder.search.settings import SearchSettings
 from btgdecoder.system.config import Config, FeatureSettings, ReorderingSettings
 from btgdecoder.text.settings import TextSettings
@@ -33,15 +32,14 @@ def networks(recipe: Recipe, model: str) -> dict[str, dict[str, Any]]:
     settings = _CLASSIFIERS[model]
     # Only when used, so that older folders stay up to date.
     sized = {"size": recipe.size} if recipe.size != "base" else {}
-    kinds = ["word_choice"] * (is_stack := algorithm_of(recipe, model) == "stack")
-    kinds += [RIGHT_TO_LEFT] * (recipe.size == "large")
+    is_stack = algorithm_of(recipe, model) == "stack"
     if is_stack:
         settings = settings | {"orientations": "msd"}
     elif model == "neural":
         settings = settings | sized | ({"word_choice": False} if recipe.reordering_only else {})
-    if model != "neural" or recipe.reordering_only:
-        return {model: settings}
-    return {model: settings} | {kind.replace("_", "-"): {"model": kind} | sized for kind in kinds}
+    if is_stack and model == "neural" and not recipe.reordering_only:
+        return {model: settings, "word-choice": {"model": "word_choice"} | sized}
+    return {model: settings}
 
 
 def untuned(recipe: Recipe, model: str, files: FolderLayout, languages: tuple[str, str]) -> Config:

@@ -14,6 +14,7 @@ from btgdecoder.phrases.table import PhraseTable
 from btgdecoder.pipeline.train import train
 from btgdecoder.storage.integrity import SEAL
 from btgdecoder.storage.lines import read_lines
+from btgdecoder.storage.model_file import ModelFile
 from btgdecoder.system.config import load_config
 from oracles.orientation_table import table_pairs
 
@@ -446,12 +447,8 @@ def test_a_given_development_set_tunes_the_memory_and_confidence(run, monkeypatc
     assert "memory" not in load_config("system/flat.yaml").weights
 
 
-def test_a_large_system_is_rescored_from_right_to_left_and_so_is_its_pack(run):
+def test_a_large_system_has_a_wider_encoder(run):
     flags = {"source": "train.zh", "target": "train.en", "alignment": "train.align"}
-    config = train("large", **flags, models="neural", size="large").configs["neural"]
-    assert main(f"pack -c {config} -o large.pack".split()) == 0
-    line = lines("dev.zh")[0]
-    whole, packed = (Decoder(path).nbest(line, 1)[0] for path in (config, "large.pack"))
-    assert len(whole.features["right_to_left"]) == 2 and whole.features["right_to_left"][1] < 0
-    assert packed.text == whole.text
-    assert packed.features["right_to_left"] == pytest.approx(whole.features["right_to_left"], abs=1)
+    train("large", **flags, models="neural", size="large")
+    encoder = ModelFile.load("large/neural.npz").parts["encoder"]
+    assert encoder["lower_recurrent"].shape == (2, 160, 4 * 160)

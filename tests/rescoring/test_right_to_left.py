@@ -1,5 +1,6 @@
 """The right-to-left model against a plain version, and from training to explaining."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from neural.conftest import aligned
 from neural.test_joint import system_with_links
 
+from btgdecoder import Decoder
+from btgdecoder.cli import main
 from btgdecoder.errors import InputError
 from btgdecoder.explaining.phrasebook import Phrasebook
 from btgdecoder.explaining.verdict import forced_decoder
@@ -65,6 +68,18 @@ def test_it_learns_to_agree_with_the_word_to_the_right(tmp_path):
     model = train_reordering(corpus, tmp_path / "back", model="right_to_left", threads=1)
     right, wrong = (joint.right_to_left_scores(model, *pair("[", end))[0] for end in "]}")
     assert right > wrong + 2
+
+
+def test_a_pack_keeps_it(demo, tmp_path):
+    folder = shutil.copytree(demo, tmp_path / "demo")
+    model = joint.random_right_to_left(np.random.default_rng(0), ["布什"], ["bush"])
+    model.save(folder / "back")
+    config, pack = folder / "flat.yaml", tmp_path / "flat.pack"
+    with config.open("a") as file:
+        file.write("features: {back: {kind: right_to_left, path: back}}\n")
+    assert main(["pack", "-c", str(config), "-o", str(pack)]) == 0
+    whole, packed = (Decoder(path).nbest("布什", 1)[0].features["back"] for path in (config, pack))
+    assert any(whole) and packed == pytest.approx(whole, abs=0.1)
 
 
 def test_a_model_in_the_wrong_place_is_refused(tmp_path):
