@@ -85,7 +85,7 @@ def watch(fatal=None, token=None):
     served.clear()
     loaded.clear()
     worker.serve = serve_and_record
-    PhraseTable.load = staticmethod(lambda path: loaded.append(path) or load(path))
+    PhraseTable.load = staticmethod(lambda path, *rest: loaded.append(path) or load(path, *rest))
 
 
 _originals = {}

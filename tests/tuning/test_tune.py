@@ -76,7 +76,7 @@ def test_a_kept_folder_is_reused_until_something_changes(here, capsys):
         ("--source blank -o out", 2, "nothing to tune on"),
         ("--source long -o out", 2, "long:25: has 2,001 words"),
         ("--fix translation.4 -o out", 2, "no weight is called 'translation.4'"),
-        ("--memory 300M -o out", 2, "give --memory 600M or more"),
+        ("--memory 500M -o out", 2, "give --memory 600M or more"),
         ("-o dev.e", 2, "is also an input"),
         ("-o .", 2, "is a folder"),
         ("-o dev.e/out", 2, "cannot be written"),
