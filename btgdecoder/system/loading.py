@@ -44,12 +44,13 @@ def load_models(config: Config, resources: Resources | None = None) -> Models:
         raise config.error("lm_order", "lm_order needs an order for each language model")
     _check_reordering(config)
 
+    # First, since compiling one may take all the memory that the others would hold.
+    lms = [LanguageModel.load(x, resources).up_to(n) for x, n in zip(config.language_model, orders)]
     table, score_counts = load_tables(config.phrase_table, resources)
     context = kinds.Context(config, table, score_counts, WordIds(table))
     with table.file:
         models = list(_load_reordering(context))
         models += [_load_feature(context, *named) for named in config.features.items()]
-    lms = [LanguageModel.load(x, resources).up_to(n) for x, n in zip(config.language_model, orders)]
     return Models(table, score_counts, lms, models, context.word_ids)
 
 

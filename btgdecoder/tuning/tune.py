@@ -78,7 +78,7 @@ def tune(
     resources = resources or Resources(threads or available_cores(), UNLIMITED)
     with shedding_pages(resources):
         if resources.memory != UNLIMITED:  # A decoder would compile text models past the limit.
-            load_models(load_config(config, overrides), resources)
+            load_models(load_config(config, overrides), replace(resources, cluster=None))
         decoder = Decoder(config, overrides, features=features)
         check_outputs([output], [source, *paths, *decoder.files])
         sources, targets = checked_set(decoder, lines, reference_lines, source)

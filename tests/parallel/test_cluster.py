@@ -135,6 +135,12 @@ def test_tuning_runs_go_side_by_side_and_load_the_models_once(btg, cluster, opti
     assert max(cluster.client.run(loopback_cluster.tables_loaded).values()) == 1
 
 
+def test_workers_need_not_see_the_cache_of_tuning_within_a_limit(btg, cluster, monkeypatch):
+    monkeypatch.setenv("BTG_CACHE", "own-cache")
+    assert btg(f"{TUNE} --memory 1G -o tuned.yaml", cluster)[0] == 0
+    assert list(Path("own-cache").iterdir()) and not tasks(cluster, b"own-cache")
+
+
 def test_a_changed_model_is_loaded_again(btg, cluster):
     before = btg(DECODE, cluster)[1]
     assert btg("extract --source dev.f --target dev.e --alignment dev.align -o table.gz")[0] == 0
