@@ -66,18 +66,19 @@ def test_a_models_pages_are_given_back_at_any_step(command, step, demo, tmp_path
 def test_text_models_are_compiled_within_the_limit(command, demo, tmp_path, monkeypatch):
     def noting(real):
         def compile_model(source, output, resources):
-            limits[real.__name__] = resources.memory
+            compiled.append(real.__name__)
+            limits.append(resources.memory)
             real(source, output, resources)
 
         return compile_model
 
     monkeypatch.chdir(shutil.copytree(demo, tmp_path / "demo"))
     Path("flat.yaml").write_text("phrase_table: phrase-table.gz\nlanguage_model: lm.arpa.gz\n")
-    limits = {}
+    compiled, limits = [], []
     for name in "btgdecoder.lm.compiler.compile_arpa", "btgdecoder.phrases.table._compile":
         monkeypatch.setattr(name, noting(pkgutil.resolve_name(name)))
     assert main(f"{command} --memory 900M".split()) == 0
-    assert list(limits) == ["compile_arpa", "_compile"] and max(limits.values()) <= 900 * M
+    assert compiled == ["compile_arpa", "_compile"] and max(limits) <= 900 * M
 
 
 def test_a_system_is_freed_as_soon_as_its_decoding_ends(demo):
