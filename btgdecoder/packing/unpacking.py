@@ -18,10 +18,8 @@ TABLE, ORIENTATIONS, NGRAMS, NETWORK, COPY = "table", "orientations", "ngrams", 
 
 def unpacked(pack: Pack, path: PathLike, name: str) -> Path:
     """One of the files of the pack at `path`. It keeps its suffix, which may tell its format."""
-    stem = name.partition(".")[0]
     state = VERSION << 32 | int(pack.checksum, 16)
-    unpack = partial(_unpack, pack, name)
-    return cached(path, f"pack-{stem}", state, unpack, suffix=name.removeprefix(stem))
+    return cached(path, "pack", state, partial(_unpack, pack, name), part=name)
 
 
 def _unpack(pack: Pack, name: str, output: Path) -> None:

@@ -30,7 +30,7 @@ from btgdecoder.storage.files import PathLike, atomic_path, write_text
 _SAMPLE_BYTES = 1 << 18
 _OURS = re.compile(
     r"(?P<partial>\.partial-\w{8}-)*(?P<slot>(?P<kind>[\w-]+?)-[0-9a-f]{16})"
-    r"(?:(?P<state>-[0-9a-f]{24})\.btg(?:\.\w+)*|\.source|\.checked)"
+    r"(?:(?P<state>-[0-9a-f]{24})\.btg(?:\.[\w-]+)*|\.source|\.checked)"
 )
 
 
@@ -50,10 +50,11 @@ def cached(
     version: int,
     build: Callable[[Path], None],
     other_sources: Sequence[PathLike] = (),
-    suffix: str = "",
+    part: str = "",
 ) -> Path:
     """The compiled form of `source`. If there is none, `build` writes it at the path given.
 
+    A source may have several `part`s, which are all removed when it changes.
     Processes that compile at once each write a file of their own, and the last one's stays.
     """
     sources = [source, *other_sources]
@@ -62,12 +63,13 @@ def cached(
     states = [_state(path, version) for path in sources]
     joint_state = hashlib.sha256("".join(states).encode()).hexdigest()[:24]
     folder = cache_folder()
-    name = f"{slot}-{joint_state if other_sources else states[0]}.btg{suffix}"
+    current = f"{slot}-{joint_state if other_sources else states[0]}.btg"
+    name = f"{current}.{part}" if part else current
     if not os.path.isfile(folder / name) and not _is_writable(folder):
         folder = _stand_in_for(folder)
     if not os.path.isfile(folder / name):
         for outdated in folder.glob(f"{slot}-*.btg*"):
-            if outdated.name != name:
+            if not outdated.name.startswith(current):
                 with suppress(OSError):
                     outdated.unlink()
         with atomic_path(folder / name, copy_of=sources) as scratch:

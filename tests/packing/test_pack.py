@@ -132,7 +132,17 @@ def test_it_is_unpacked_once_for_each_of_its_states(packed, demo, capsys):
     pack(demo / "maxent.yaml", packed, max_pairs=10)
     scores = Decoder(packed).system.models.table.arrays.scores
     assert len(scores) < len(Decoder(demo / "maxent.yaml").system.models.table.arrays.scores)
-    assert len(list(Path("cache").glob("pack-*.btg"))) == 3
+    assert len(list(Path("cache").glob("pack-*.btg.*"))) == 3
+
+
+def test_what_a_replaced_pack_no_longer_holds_leaves_the_cache():
+    def unpack(**settings):
+        pack(FROZEN / "known/flat.yaml", "system.pack", **settings)
+        return set(files_of(Decoder("system.pack").system.config))
+
+    before, after = unpack(known_sentences=True), unpack()
+    assert len(after) < len(before)
+    assert set(Path("cache").absolute().glob("*.btg*")) == after
 
 
 @pytest.mark.parametrize(
