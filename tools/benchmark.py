@@ -126,8 +126,8 @@ class Benchmark:
         for label, line in series.items():
             speeds = [self.words / runs[name].cpu for name in line]
             axes.plot(speeds, [self.bleu(runs[name]) for name in line], "o-", label=label)
-        axes.set(xscale="log", xlabel="Source words per CPU second", ylabel="BLEU")
-        axes.grid(alpha=0.3, which="both")
+        axes.set(xlim=0, xlabel="Source words per CPU second", ylabel="BLEU")
+        axes.grid(alpha=0.3)
         axes.legend()
         self.args.output.mkdir(parents=True, exist_ok=True)
         figure.savefig(self.args.output / "speed.png", dpi=110)
