@@ -241,6 +241,9 @@ class MemoryFile:
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
+            if isinstance(error, sqlite3.Error) and self.path and not self.path.exists():
+                problem = "has been moved or removed; open the memory or the system again"
+                raise BtgError(f"{self._name}: {problem}") from None
             remedy = "check its permissions and the free space, and that nothing else holds it"
             raise BtgError(f"{self._name}: cannot be used ({error}); {remedy}") from None
         except sqlite3.DatabaseError as error:

@@ -71,7 +71,7 @@ def cached(
         for outdated in folder.glob(f"{slot}-*.btg*"):
             if not outdated.name.startswith(current):
                 with suppress(OSError):
-                    outdated.unlink()
+                    _remove(outdated)
         with atomic_path(folder / name, copy_of=sources) as scratch:
             build(scratch)
             for path, before in zip(sources, states, strict=True):
@@ -80,6 +80,16 @@ def cached(
             with atomic_path(folder / f"{slot}.source", copy_of=sources) as label:
                 label.write_bytes(place)
     return folder / name
+
+
+def _remove(entry: Path) -> None:
+    """With all that was compiled from it in turn, as from a pack's files."""
+    place = os.fsencode(os.path.realpath(entry))
+    entry.unlink()
+    for label, name in _our_files():
+        if label.name == f"{name['slot']}.source" and place in label.read_bytes():
+            for file in label.parent.glob(f"{name['slot']}*"):
+                file.unlink()
 
 
 def remembered(kind: str, path: PathLike, state: str, read_through: Callable[[], str]) -> str:

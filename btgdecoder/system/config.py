@@ -120,9 +120,14 @@ def _read_pack(path: PathLike, overrides: Sequence[str]) -> Config:
     with open_pack(path) as pack:
         lines = pack.read(CONFIG).decode().split("\n", MAX_CHARACTERS)
         own = {Path(os.path.realpath(path), name): name for name in pack.files}
-        if not own.keys() >= set(files_of(read(()))):
+        packed, config = read(()), read(overrides)
+        if not own.keys() >= set(files_of(packed)):
             raise InputError("names a file outside itself, as no pack does; make it again", path)
-        return with_paths(read(overrides), located)
+        is_joined = any(x.model == "lexicalized" and x.path in own for x in config.reordering)
+        if is_joined and config.phrase_table != packed.phrase_table:
+            problem = "its reordering table was packed with another phrase table"
+            raise InputError(f"{problem}; set that table's path too", path)
+        return with_paths(config, located)
 
 
 def _read(root: yaml.Node, path: PathLike, overrides: Sequence[str]) -> Config:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from btgdecoder import Decoder, InputError
+from btgdecoder import BtgError, Decoder, InputError
 from btgdecoder.cli import main
 from btgdecoder.packing import archive, ngrams
 from btgdecoder.phrases.extraction.orientation_types import LexicalizedType
@@ -77,8 +77,14 @@ def test_orientations_follow_their_pairs_through_pruning_and_rounding(monkeypatc
     expected = join(lines, LexicalizedType.parse(settings.type), system.models.table)
     assert len(expected) < 450
     assert np.load(settings.path) == pytest.approx(expected, abs=1 / 64)
+
+
+def test_orientations_refuse_another_table_of_as_many_pairs():
+    pack(FROZEN / "training/lexicalized.yaml", "system.pack")
+    first, *rest = read_lines(FROZEN / "training/phrase-table.gz")
+    Path("other").write_text("\n".join([f"other {first}", *rest, ""]), "utf-8")
     with pytest.raises(InputError, match="packed with another phrase table"):
-        Decoder("system.pack", [TWO_TABLES])
+        Decoder("system.pack", ["phrase_table=other"])
 
 
 def test_a_language_model_too_large_to_search_is_copied(demo, monkeypatch):
@@ -135,14 +141,24 @@ def test_it_is_unpacked_once_for_each_of_its_states(packed, demo, capsys):
     assert len(list(Path("cache").glob("pack-*.btg.*"))) == 3
 
 
-def test_what_a_replaced_pack_no_longer_holds_leaves_the_cache():
-    def unpack(**settings):
-        pack(FROZEN / "known/flat.yaml", "system.pack", **settings)
-        return set(files_of(Decoder("system.pack").system.config))
+@pytest.mark.parametrize("config", ["known/flat.yaml", "systems/several.yaml"])
+def test_what_a_replaced_pack_no_longer_holds_leaves_the_cache(config, monkeypatch):
+    pack(FROZEN / config, "system.pack", known_sentences=True)
+    pack(FROZEN / "known/flat.yaml", "next.pack")
+    monkeypatch.setenv("BTG_CACHE", os.path.abspath("own"))
+    Decoder("system.pack")
+    os.replace("next.pack", "system.pack")
+    files = files_of(Decoder("system.pack").system.config)
+    assert set(Path("own").absolute().glob("*.btg*")) == set(files)
 
-    before, after = unpack(known_sentences=True), unpack()
-    assert len(after) < len(before)
-    assert set(Path("cache").absolute().glob("*.btg*")) == after
+
+def test_a_copy_of_a_decoder_says_that_its_known_sentences_are_gone():
+    pack(FROZEN / "known/flat.yaml", "system.pack", known_sentences=True)
+    old = Decoder("system.pack")
+    pack(FROZEN / "known/flat.yaml", "system.pack")
+    Decoder("system.pack")
+    with pytest.raises(BtgError, match="moved or removed"):
+        pickle.loads(pickle.dumps(old)).translate(LINES[-1])
 
 
 @pytest.mark.parametrize(
