@@ -241,8 +241,8 @@ class MemoryFile:
         try:
             yield
         except (sqlite3.OperationalError, OSError) as error:
-            if isinstance(error, sqlite3.Error) and self.path and not self.path.exists():
-                problem = "has been moved or removed; open the memory or the system again"
+            if isinstance(error, sqlite3.Error) and self.path and not os.path.exists(self.path):
+                problem = "has been moved or removed, or is out of reach; open it again"
                 raise BtgError(f"{self._name}: {problem}") from None
             remedy = "check its permissions and the free space, and that nothing else holds it"
             raise BtgError(f"{self._name}: cannot be used ({error}); {remedy}") from None

@@ -70,8 +70,7 @@ def cached(
     if not os.path.isfile(folder / name):
         for outdated in folder.glob(f"{slot}-*.btg*"):
             if not outdated.name.startswith(current):
-                with suppress(OSError):
-                    _remove(outdated)
+                _remove(outdated)
         with atomic_path(folder / name, copy_of=sources) as scratch:
             build(scratch)
             for path, before in zip(sources, states, strict=True):
@@ -85,11 +84,13 @@ def cached(
 def _remove(entry: Path) -> None:
     """With all that was compiled from it in turn, as from a pack's files."""
     place = os.fsencode(os.path.realpath(entry))
-    entry.unlink()
     for label, name in _our_files():
-        if label.name == f"{name['slot']}.source" and place in label.read_bytes():
-            for file in label.parent.glob(f"{name['slot']}*"):
-                file.unlink()
+        with suppress(OSError):  # It may be another user's, or gone already.
+            if label.name == f"{name['slot']}.source" and place in label.read_bytes():
+                for file in label.parent.glob(f"{name['slot']}*"):
+                    file.unlink()
+    with suppress(OSError):
+        entry.unlink()
 
 
 def remembered(kind: str, path: PathLike, state: str, read_through: Callable[[], str]) -> str:

@@ -126,7 +126,7 @@ def _read_pack(path: PathLike, overrides: Sequence[str]) -> Config:
         is_joined = any(x.model == "lexicalized" and x.path in own for x in config.reordering)
         if is_joined and config.phrase_table != packed.phrase_table:
             problem = "its reordering table was packed with another phrase table"
-            raise InputError(f"{problem}; set that table's path too", path)
+            raise InputError(f"{problem}; set the reordering table's path too", path)
         return with_paths(config, located)
 
 
