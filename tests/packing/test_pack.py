@@ -77,6 +77,8 @@ def test_orientations_follow_their_pairs_through_pruning_and_rounding(monkeypatc
     expected = join(lines, LexicalizedType.parse(settings.type), system.models.table)
     assert len(expected) < 450
     assert np.load(settings.path) == pytest.approx(expected, abs=1 / 64)
+    with pytest.raises(InputError, match="packed with another phrase table"):
+        Decoder("system.pack", [TWO_TABLES])
 
 
 def test_orientations_refuse_another_table_of_as_many_pairs():
